@@ -25,7 +25,7 @@ require("node:http").createServer(({ headers }, response) => {
   if (loading-- > 0) return response.writeHead(503).end('{"error":{"message":"Loading model"}}');
   if (headers.authorization !== "Bearer " + process.env.LLAMA_API_KEY) return response.writeHead(401).end("{}");
   const default_generation_settings = { n_ctx: Math.min(flag("ctx-size"), 20000) };
-  const chat_template_caps = { supports_tools: weights !== "GGUF chat" };
+  const chat_template_caps = { supports_tools: true, supports_tool_calls: weights !== "GGUF chat" };
   response.end(JSON.stringify({ default_generation_settings, chat_template_caps }));
 }).listen(flag("port"), flag("host"));
 `;
@@ -130,14 +130,14 @@ describe.skipIf(process.platform === "win32")("a local model, with a stand-in hu
   test("the server is on loopback, has its key off the command line and none of ours, and stops", async () => {
     vi.stubEnv("OPENAI_API_KEY", "sk-ours-0123456789");
     onTestFinished(() => void vi.unstubAllEnvs());
-    const { start, started, home, notices } = computer("LLAMA_ARG_THREADS=3", { "我的 模型.GGUF": "GGUF chat" });
+    const { start, started, home } = computer("LLAMA_ARG_THREADS=3", { "我的 模型.GGUF": "GGUF chat" });
     const model = await start(join(home, "我的 模型.GGUF"));
     const { args, env } = started();
     expect(args.join(" ")).toMatch(/--host 127\.0\.0\.1 .*--jinja/);
     expect(args.join(" ")).not.toContain(model.apiKey);
     expect(env).toMatchObject({ LLAMA_API_KEY: model.apiKey, LLAMA_ARG_THREADS: "3" });
     expect(JSON.stringify(env)).not.toContain("sk-ours");
-    expect(notices.at(-1)).toMatch(/^我的 模型 can only chat/);
+    expect(model).toMatchObject({ name: "我的 模型", nativeCalls: false });
     await model.close();
     expect(await isUp(model.baseURL)).toBe(false);
   });

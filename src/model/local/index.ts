@@ -21,13 +21,5 @@ export async function startLocalModel(options: LocalOptions): Promise<LocalModel
   const name = basename(file).replace(/\.gguf$/i, "");
 
   onProgress({ type: "notice", text: say(`Loading ${name}…`, `正在加载 ${name}…`) });
-  const { takesTools, ...server } = await startServer(llama, { file, contextWindow }, options);
-  if (!takesTools) {
-    const text = say(
-      `${name} can only chat: its chat template has no place for tools. Choose a model made for tool calling.`,
-      `${name} 只能聊天：它的对话模板不支持工具。请换一个支持工具调用的模型。`,
-    );
-    onProgress({ type: "notice", text });
-  }
-  return { ...server, name };
+  return { ...(await startServer(llama, { file, contextWindow }, options)), name };
 }

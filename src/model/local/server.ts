@@ -19,7 +19,7 @@ const TUNING = { LLAMA_ARG_CACHE_RAM: "0", LLAMA_ARG_BATCH: "512" };
 
 const propsSchema = z.object({
   default_generation_settings: z.object({ n_ctx: z.number() }),
-  chat_template_caps: z.object({ supports_tools: z.boolean().optional() }).optional(),
+  chat_template_caps: z.object({ supports_tools: z.boolean(), supports_tool_calls: z.boolean() }).partial().optional(),
 });
 
 interface Running {
@@ -33,7 +33,7 @@ export async function startServer(
   llama: Llama,
   { file, contextWindow }: { file: string; contextWindow: number },
   { settings: { say }, signal }: LocalOptions,
-): Promise<Omit<LocalModel, "name"> & { takesTools: boolean }> {
+): Promise<Omit<LocalModel, "name">> {
   const port = await freePort();
   const origin = `http://${HOST}:${port}`;
   const apiKey = randomBytes(24).toString("hex");
@@ -47,11 +47,12 @@ export async function startServer(
       await sleep(100, undefined, { signal });
       const props = await readProps(origin, apiKey);
       if (!props) continue;
+      const caps = props.chat_template_caps;
       return {
         baseURL: `${origin}/v1`,
         apiKey,
         contextWindow: props.default_generation_settings.n_ctx,
-        takesTools: props.chat_template_caps?.supports_tools ?? true,
+        nativeCalls: Boolean(caps?.supports_tools && caps.supports_tool_calls),
         close: server.stop,
       };
     }

@@ -18,5 +18,7 @@ export interface LocalModel {
   name: string;
   /** What the server gave, which may be less than was asked for. */
   contextWindow: number;
+  /** Whether the server takes `tools` and shows the model its earlier calls. If not, both must be written as text. */
+  nativeCalls: boolean;
   close(): Promise<void>;
 }
