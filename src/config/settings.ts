@@ -18,11 +18,18 @@ import { spendingSchema } from "./spending.js";
 import { telemetrySchema } from "./telemetry.js";
 import { readText } from "./text.js";
 
-/** An OpenAI-compatible model. Whatever is left out comes from the environment, `config.yaml` or a preset. */
+const apiSchema = z.enum(["chat", "responses", "anthropic"]);
+
+/** A wire format: Chat Completions, OpenAI's Responses API or Anthropic's Messages API. */
+export type ModelApi = z.infer<typeof apiSchema>;
+
+/** A model and where it is served. Whatever is left out comes from the environment, `config.yaml` or a preset. */
 export interface ModelSettings {
   name?: string;
   baseURL?: string;
   apiKey?: string;
+  /** The wire format. By default that is told from the provider and the name. */
+  api?: ModelApi;
   contextWindow?: number;
   temperature?: number;
   maxTokens?: number;
@@ -38,6 +45,7 @@ const modelSchema = z.strictObject({
   name: z.string().optional(),
   baseURL: z.url({ protocol: /^https?$/ }).optional(),
   apiKey: z.string().optional(),
+  api: apiSchema.optional(),
   contextWindow: count.optional(),
   temperature: z.number().optional(),
   maxTokens: count.optional(),

@@ -1,8 +1,16 @@
+import type { ModelApi } from "../config/settings.js";
+
 /** A provider that Clawgraph knows. Differences between providers are columns here, not branches elsewhere. */
 export interface Preset {
   id: string;
   label: string;
   baseURL: string;
+  /** The variable that replaces `baseURL`, as in the provider's own SDK. */
+  urlVariable?: string;
+  /** Its wire format, where that is not Chat Completions. */
+  api?: ModelApi;
+  /** The models that take tools on its own hosts only through the Responses API. */
+  responsesModels?: RegExp;
   /** Every host of this provider, in all regions. */
   hosts: RegExp;
   /** Where the key is looked for, in order. Empty where none is needed. */
@@ -85,6 +93,7 @@ export const presets: readonly Preset[] = [
     // Later models take tools on this API only with their reasoning turned off.
     defaultModel: "gpt-5.4-mini",
     modelNames: /^(gpt-|o\d)/i,
+    responsesModels: /^gpt-(5\.([6-9]|\d\d)|[6-9])|codex|-pro\b/i,
     quotaIsCredit: true,
   },
   {
@@ -107,6 +116,18 @@ export const presets: readonly Preset[] = [
     defaultModel: "gemini-3.8-flash",
     modelNames: /^gemini-/i,
     standIns: { call: { extra_content: { google: { thought_signature: "skip_thought_signature_validator" } } } },
+  },
+  {
+    id: "anthropic",
+    label: "Claude (Anthropic)",
+    baseURL: "https://api.anthropic.com",
+    urlVariable: "ANTHROPIC_BASE_URL",
+    api: "anthropic",
+    hosts: /^api\.anthropic\.com$/,
+    keyVariables: ["ANTHROPIC_API_KEY"],
+    keyPage: "https://platform.claude.com/settings/keys",
+    defaultModel: "claude-sonnet-5-6",
+    modelNames: /^claude-/i,
   },
   {
     id: "ollama",

@@ -1,12 +1,16 @@
 import { UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
-import type { ModelSettings, Settings } from "../config/settings.js";
+import type { ModelApi, ModelSettings, Settings } from "../config/settings.js";
 import { familyOf } from "./families.js";
 import { localPreset, type Preset, presets } from "./presets.js";
 
 export interface ResolvedModel extends ModelSettings {
   name: string;
+  /** For the `anthropic` format it has no `/v1`, as in Anthropic's SDK. */
   baseURL: string;
+  api: ModelApi;
+  /** The most tokens that the model can write in one reply, where that is known. */
+  maxOutput?: number;
   /** Empty where the endpoint needs none. */
   apiKey: string;
   preset?: Preset;
@@ -40,7 +44,7 @@ export function resolveModel(given: ModelSettings | undefined, settings: Setting
   const keys = layers.includes(environment) || !environment.baseURL ? env : { ...env, OPENAI_API_KEY: "" };
   const ownKey = caller.apiKey || pick("apiKey");
   const preset = pick("preset") ?? (chosen ? undefined : guessPreset(pick("name"), ownKey ? {} : keys));
-  const baseURL = pick("baseURL") ?? preset?.baseURL;
+  const baseURL = pick("baseURL") ?? (preset && urlOf(preset, env, say));
   if (!baseURL) {
     if (!pick("name") && !ownKey) return undefined;
     throw new UsageError(`${say("The model's provider is not set.", "还没有指定模型服务商。")} ${howToSet(say)}`);
@@ -66,25 +70,53 @@ export function resolveModel(given: ModelSettings | undefined, settings: Setting
   const family = local ? undefined : familyOf(name);
   const serverWindow = Number(env[preset?.windowVariable ?? ""]) || preset?.contextWindow;
   const window = (preset?.windowVariable ? layers : own).find((layer) => layer.contextWindow)?.contextWindow;
+  const extraBody = pick("extraBody");
+  const stated = layers.find((layer) => layer.api && (layer.baseURL || layer.preset || own.includes(layer)))?.api;
+  const api = stated ?? apiOf({ name, baseURL, preset, extraBody });
   return {
     name,
-    baseURL,
+    baseURL: baseURL.replace(endpointPaths[api], ""),
+    api,
     apiKey,
     preset,
     contextWindow: window ?? serverWindow ?? family?.contextWindow,
     vision: own.find((layer) => layer.vision !== undefined)?.vision ?? family?.vision,
     temperature: pick("temperature"),
     maxTokens: pick("maxTokens"),
-    extraBody: pick("extraBody"),
+    extraBody,
   };
+}
+
+/** What each format's client adds to the base URL. Vendors' docs show the whole endpoint as often as its base. */
+const endpointPaths: Record<ModelApi, RegExp> = {
+  chat: /\/chat\/completions$/,
+  responses: /\/responses$/,
+  anthropic: /\/v1(\/messages)?$/,
+};
+
+/** Chat Completions is what every gateway speaks, so another format is chosen only on a clear sign. */
+function apiOf({ name, baseURL, preset, extraBody }: Omit<ResolvedModel, "api" | "apiKey">): ModelApi {
+  const { host, pathname } = new URL(baseURL);
+  if (pathname.endsWith("/responses")) return "responses";
+  if (/\/(anthropic|v1\/messages)$/.test(pathname)) return "anthropic";
+  if (!preset?.hosts.test(host)) return preset?.api ?? "chat";
+  // Anthropic documents its Chat Completions endpoint with /v1, and its own format without.
+  if (preset.api) return pathname === "/v1" ? "chat" : preset.api;
+  // `reasoning_effort` is a field of Chat Completions alone, where "none" lets these models take tools.
+  return preset.responsesModels?.test(name) && !extraBody?.reasoning_effort ? "responses" : "chat";
+}
+
+function urlOf(preset: Preset, env: NodeJS.ProcessEnv, say: Say): string {
+  const url = env[preset.urlVariable ?? ""];
+  return url ? checkURL(url, say) : preset.baseURL;
 }
 
 /** `fallbackModel`, read as `--model` is. It borrows the first model's provider and key at most, never its options. */
 export function resolveFallback(settings: Settings): ResolvedModel | undefined {
   const { env, config, say } = settings;
   if (!config.fallbackModel) return undefined;
-  const { preset, baseURL, apiKey } = readLayer(config.model, say);
-  const model = { provider: preset?.id, baseURL, apiKey };
+  const { preset, baseURL, apiKey, api } = readLayer(config.model, say);
+  const model = { provider: preset?.id, baseURL, apiKey, api: baseURL ? api : undefined };
   return resolveModel(config.fallbackModel, {
     ...settings,
     env: { ...env, MODEL_NAME: "" },

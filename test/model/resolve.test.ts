@@ -147,3 +147,32 @@ test.each([
   const fallback = resolveFallback({ home: "", env, config, say: sayFor({}) });
   expect(fallback).toMatchObject({ ...expected, temperature: undefined });
 });
+
+test.each<[Config["model"], string]>([
+  [{ name: "gpt-5.5" }, "chat"],
+  [{ name: "gpt-5.6-luna" }, "responses"],
+  [{ name: "gpt-6-astra" }, "responses"],
+  [{ name: "o3-pro" }, "responses"],
+  [{ name: "gpt-5.6-luna", extraBody: { reasoning_effort: "none" } }, "chat"],
+  [{ name: "gpt-6-astra", provider: "openai", baseURL: gateway }, "chat"],
+  [{ name: "gpt-6-astra", baseURL: gateway, api: "responses" }, "responses"],
+  [{ name: "openai/gpt-6-astra" }, "chat"],
+  [{ name: "claude-opus-5-6" }, "anthropic"],
+  [{ name: "claude-opus-5-6", baseURL: gateway }, "chat"],
+  [{ name: "claude-opus-5-6", provider: "anthropic", baseURL: gateway }, "anthropic"],
+  [{ name: "claude-opus-5-6", baseURL: "https://api.anthropic.com/v1/" }, "chat"],
+  [{ name: "deepseek-flash", baseURL: "https://api.deepseek.com/anthropic" }, "anthropic"],
+])("%o speaks %s", (model, api) => {
+  expect(resolve({}, undefined, { ...model, apiKey: "key" })?.api).toBe(api);
+});
+
+test.each(["", "/", "/v1", "/v1/messages"])("ANTHROPIC_BASE_URL ending in '%s' is taken as its base", (path) => {
+  const env = { ANTHROPIC_API_KEY: "key", ANTHROPIC_BASE_URL: `https://gateway.example${path}` };
+  expect(resolve(env)).toMatchObject({ api: "anthropic", baseURL: "https://gateway.example", apiKey: "key" });
+});
+
+test("a wire format stays with the model or the host that it was set for", () => {
+  const env = { DEEPSEEK_API_KEY: "key" };
+  expect(resolve(env, { name: "deepseek" }, { name: "gpt-5.5", api: "responses" })?.api).toBe("chat");
+  expect(resolve(env, { name: "b" }, { name: "a", baseURL: gateway, api: "responses" })?.api).toBe("responses");
+});

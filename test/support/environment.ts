@@ -9,7 +9,8 @@ const SHARED_FOLDERS = [
   ...[".npm", ".pip", "pip", ".config/pip", "Library/Application Support/pip", ".cache", "Library/Caches"],
   ...[".pyenv", ".asdf", ".volta", ".config/mise", ".local/share/mise"],
 ];
-const PRIVATE = /^(CLAWGRAPH_|OPENAI_|LANGSMITH_|LANGCHAIN_|LC_|(MODEL_NAME|SKILLS_API_URL|XDG_STATE_HOME)$)|_API_KEY$/;
+const PRIVATE =
+  /^(CLAWGRAPH_|OPENAI_|ANTHROPIC_|LANGSMITH_|LANGCHAIN_|LC_|(MODEL_NAME|SKILLS_API_URL|XDG_STATE_HOME)$)|_API_KEY$/;
 
 for (const name of Object.keys(process.env)) if (PRIVATE.test(name)) delete process.env[name];
 const root = realpathSync(mkdtempSync(join(tmpdir(), "clawgraph-test-")));
