@@ -173,6 +173,6 @@ test.each(["", "/", "/v1", "/v1/messages"])("ANTHROPIC_BASE_URL ending in '%s' i
 
 test("a wire format stays with the model or the host that it was set for", () => {
   const env = { DEEPSEEK_API_KEY: "key" };
-  expect(resolve(env, { name: "deepseek" }, { name: "gpt-5.5", api: "responses" })?.api).toBe("chat");
+  expect(resolve(env, { name: "deepseek-flash" }, { name: "gpt-5.5", api: "responses" })?.api).toBe("chat");
   expect(resolve(env, { name: "b" }, { name: "a", baseURL: gateway, api: "responses" })?.api).toBe("responses");
 });
