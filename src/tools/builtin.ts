@@ -9,7 +9,7 @@ export interface BuiltinContext extends ToolContext {
   folders: string[];
   /** The `facts` that a person saw and approved for this call. Empty in a review, and when nobody was asked. */
   approvedFacts: string[];
-  /** Files that the user's rules keep from a search. */
+  /** Files that the user's rules keep from a search, and from what a file tool's error shows. */
   hides?(path: string): boolean;
 }
 

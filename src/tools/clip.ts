@@ -5,6 +5,19 @@ export const RESULT_LIMIT = 16_000;
 export function clip(text: string, limit: number = RESULT_LIMIT): string {
   if (text.length <= limit) return text.toWellFormed();
   const keep = Math.floor(limit / 2);
-  const gap = `\n[… ${text.length - 2 * keep} characters left out …]\n`;
-  return (text.slice(0, keep) + gap + text.slice(-keep)).toWellFormed();
+  const [head, tail] = [cut(text, 0, keep), cut(text, text.length - keep)];
+  return `${head}\n[… ${text.length - head.length - tail.length} characters left out …]\n${tail}`.toWellFormed();
+}
+
+/** Like `slice`, but leaves out a character that either end would split, as an emoji takes two places in a string. */
+export function cut(text: string, start: number, end?: number): string {
+  return text.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, "");
+}
+
+/** At most `length` characters of a line, from a little before `position`. */
+export function excerpt(line: string, position: number, length: number): string {
+  if (line.length <= length) return line;
+  const start = Math.max(0, position - Math.floor(length / 4));
+  const end = start + length;
+  return (start > 0 ? "…" : "") + cut(line, start, end) + (end < line.length ? "…" : "");
 }

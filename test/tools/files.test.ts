@@ -89,7 +89,7 @@ describe("read_file", () => {
     const calls = [read("myreport.txt"), read("no/such"), read("."), read("My Report.md", { encoding: "ansi" })];
     const { texts, ok } = await run({ "My Report.md": "x" }, ...calls);
     expect(ok).not.toContain(true);
-    const advice = [/Did you mean .*My Report\.md/, /search_files/, /list_directory/, /Unknown encoding/];
+    const advice = [/Did you mean .*My Report\.md/, /has:\nMy Report\.md/, /list_directory/, /Unknown encoding/];
     expect(texts).toEqual(advice.map((words) => expect.stringMatching(words)));
   });
 });

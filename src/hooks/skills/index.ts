@@ -1,15 +1,19 @@
 import { AIMessage, type BaseMessage, HumanMessage, type ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
+import { visible } from "../../config/visible.js";
 import { type Catalog, keyOf, named } from "../../skills/catalog.js";
 import { invokedName } from "../../skills/invocation.js";
 import type { Boundary } from "../../tools/boundary.js";
 import { type BuiltinTool, defineBuiltin } from "../../tools/builtin.js";
+import { nearest } from "../../tools/nearest.js";
 import type { Hook } from "../hook.js";
 import { isParsed } from "../rule-parser.js";
 import { promptSection, search } from "./listing.js";
 import { folderSkill, type Skill } from "./skill.js";
 
 export const READ_SKILL = "read_skill";
+const MOST_NAMES = 20;
+const WITHOUT = "If none fits, do the task with your other tools.";
 
 interface Sources {
   catalog: Catalog;
@@ -50,8 +54,16 @@ export function skillSystem({ catalog, boundary, given: all = [], bound }: Sourc
       const broken = named(await catalog.list(context.workspace), name);
       if (broken?.problem) throw new Error(`${broken.path} cannot be loaded. ${broken.problem}`);
       const matches = search(skills, name);
-      if (matches.length === 0) throw new Error(`No skill matches "${name}". Try other keywords, or go on without.`);
-      return `No skill has that name. These match; read one by its name:\n${matches.join("\n")}`;
+      if (matches.length > 0) {
+        return `No skill has that name. These match; read one by its name:\n${matches.join("\n")}\n${WITHOUT}`;
+      }
+      const names = nearest(
+        name,
+        skills.map((each) => each.name),
+        0,
+      );
+      const shown = visible(names.slice(0, MOST_NAMES).join(", ")) + (names.length > MOST_NAMES ? " and more" : "");
+      throw new Error(`There is no skill "${name}". The skills are: ${shown || "none"}. ${WITHOUT}`);
     },
   });
 

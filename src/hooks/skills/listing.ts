@@ -1,5 +1,7 @@
 import { visible } from "../../config/visible.js";
 import { keyOf } from "../../skills/catalog.js";
+import { cut } from "../../tools/clip.js";
+import { wordsOf } from "../../tools/nearest.js";
 import type { Skill } from "./skill.js";
 
 /** Characters of the prompt that the list may take: about 2,000 tokens of English. */
@@ -27,9 +29,7 @@ export function promptSection(skills: Skill[]): string | undefined {
 
 /** The lines of the skills that match a query best. A rare word counts for more, and so does one in the name. */
 export function search(skills: Skill[], query: string): string[] {
-  // Chinese has no spaces to split at.
-  const segments = new Intl.Segmenter("zh", { granularity: "word" }).segment(keyOf(query.slice(0, 200)));
-  const words = new Set([...segments].filter(({ isWordLike }) => isWordLike).map(({ segment }) => segment));
+  const words = wordsOf(keyOf(query.slice(0, 200)));
   const scored = skills.map((skill) => ({ skill, text: keyOf(`${skill.name} ${skill.description}`), score: 0 }));
   for (const word of words) {
     const hits = scored.filter(({ text }) => text.includes(word));
@@ -42,5 +42,5 @@ export function search(skills: Skill[], query: string): string[] {
 /** Always one item of the list, so that no author's text can pose as a section of ours. */
 function lineOf({ name, description }: Skill): string {
   const line = visible(`- ${name}: ${description}`.slice(0, 2 * LONGEST_LINE).replace(/\s+/g, " "));
-  return line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE).toWellFormed()}…` : line;
+  return line.length > LONGEST_LINE ? `${cut(line, 0, LONGEST_LINE)}…` : line;
 }

@@ -2,9 +2,11 @@ import { z } from "zod";
 import type { Say } from "../../config/language.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { marked, unifiedDiff } from "./diff.js";
+import { adviceOnAbsent, adviceOnRepeated } from "./edit-advice.js";
 import { locate, oneLine } from "./locate.js";
+import { statOrSuggest } from "./missing.js";
 import { firstNewline, withNewline } from "./newlines.js";
-import { type Reviewer, reviewWrite } from "./review.js";
+import { type Reviewer, readableIn, reviewWrite } from "./review.js";
 import { loadText, saveText } from "./text-file.js";
 
 const MAX_GROWTH = 50e6;
@@ -27,24 +29,40 @@ export function editFileTool(reviewer: Reviewer): BuiltinTool {
     effect: "write",
     review: (edit, context) =>
       reviewWrite(reviewer, edit.path, context, (real) => describe(reviewer.say, real, edit, context.signal)),
-    async run(edit, { workspace, signal }) {
+    async run(edit, context) {
+      const { workspace, signal } = context;
       const path = await locate(edit.path, workspace);
+      const readable = readableIn(reviewer, context);
+      await statOrSuggest(path, readable);
       const file = await loadText(path, edit.encoding, signal);
-      const { text, count } = applyEdit(file.text, edit);
+      const { text, count } = applyEdit(file.text, edit, readable.has(path));
       await saveText(path, { ...file, text }, signal);
       return `Edited ${path}: ${count} ${count === 1 ? "replacement" : "replacements"}.`;
     },
   });
 }
 
-/** Any line ending matches any other, new lines take the file's, and all else stays as it is. */
-function applyEdit(text: string, { old_text, new_text, replace_all }: Edit): { text: string; count: number } {
+/**
+ * Any line ending matches any other, new lines take the file's, and all else stays as it is. An error quotes the file
+ * only if `mayQuote`, since leave to change a file is not leave to read it.
+ */
+function applyEdit(
+  text: string,
+  { old_text, new_text, replace_all }: Edit,
+  mayQuote = false,
+): { text: string; count: number } {
   const [plain, wanted] = [withNewline(text, "\n"), withNewline(old_text, "\n")];
   if (!wanted) throw new Error("old_text is empty. Give text that is in the file, or use write_file.");
   const [head = "", ...gaps] = plain.split(wanted);
-  if (gaps.length === 0) throw new Error(`old_text is not in the file. ${adviceOn(plain, wanted)}`);
+  if (gaps.length === 0) {
+    const advice = mayQuote ? adviceOnAbsent(plain, wanted) : "Call read_file, and copy old_text exactly from it.";
+    throw new Error(`Nothing was changed: old_text is not in the file. ${advice}`);
+  }
   if (!replace_all && plain.includes(wanted, head.length + 1)) {
-    throw new Error("old_text is in the file more than once. Add the lines around it, or set replace_all.");
+    throw new Error(
+      "Nothing was changed: old_text is in the file more than once. To change one place, add the text around it to " +
+        `old_text and new_text. To change all, set replace_all.${mayQuote ? `\n${adviceOnRepeated(plain, wanted)}` : ""}`,
+    );
   }
   if (gaps.length * (new_text.length - old_text.length) > MAX_GROWTH) {
     throw new Error(`${gaps.length} replacements would make the file too large. Use python or shell.`);
@@ -64,13 +82,6 @@ function applyEdit(text: string, { old_text, new_text, replace_all }: Edit): { t
     result += (newline ? withNewline(new_text, newline) : new_text) + take(gap.length);
   }
   return { text: result, count: gaps.length };
-}
-
-function adviceOn(text: string, wanted: string): string {
-  const withoutSpace = (words: string): string => words.replace(/\s+/g, "");
-  return withoutSpace(text).includes(withoutSpace(wanted))
-    ? "It differs only in spaces, tabs or line breaks: copy it exactly from read_file."
-    : "Use read_file to see what is there now.";
 }
 
 async function describe(say: Say, path: string, edit: Edit, signal: AbortSignal): Promise<string> {

@@ -4,14 +4,15 @@ import { extname } from "node:path";
 export class NotTextError extends Error {}
 
 const READERS: [extensions: RegExp, advice: string][] = [
-  [/^\.pdf$/, "Read it with the pdf-extractor skill if it is listed, or with python (pypdf)."],
-  [/^\.docx$/, "Read it with python (python-docx)."],
-  [/^\.xls[xm]$/, "Read it with python (openpyxl)."],
-  [/^\.pptx$/, "Read it with python (python-pptx)."],
-  [/^\.(png|jpe?g|gif|webp|bmp|tiff?)$/, "Inspect the image with python (Pillow)."],
-  [/^\.(zip|tar|t?gz|7z|rar)$/, "List or unpack the archive with shell."],
+  [/^\.pdf$/, "Call read_skill for pdf-extractor if it is listed, or call python and read it with pypdf."],
+  [/^\.docx$/, "Call python and read it with python-docx."],
+  [/^\.xls[xm]$/, "Call python and read it with openpyxl."],
+  [/^\.pptx$/, "Call python and read it with python-pptx."],
+  [/^\.(png|jpe?g|gif|webp|bmp|tiff?)$/, "Call python and inspect it with Pillow."],
+  [/^\.(zip|tar|t?gz|7z|rar)$/, "Call shell to list or unpack it."],
 ];
-const ANY_READER = 'Use python or shell. If it is UTF-16 text, call again with `encoding`: "utf-16le" or "utf-16be".';
+const ANY_READER =
+  'Call python or shell to look into it. If it is UTF-16 text, call again with `encoding`: "utf-16le" or "utf-16be".';
 
 const MULTI_BYTE = ["gbk", "gb18030", "big5", "euc-jp", "iso-2022-jp", "shift_jis", "euc-kr"];
 

@@ -3,9 +3,10 @@ import { lstat, readdir, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { locate, oneLine, statExisting } from "./locate.js";
+import { locate, oneLine } from "./locate.js";
+import { statOrSuggest } from "./missing.js";
 import { formatSize, Page } from "./page.js";
-import { type Reviewer, reviewRead } from "./review.js";
+import { type Reviewer, readableIn, reviewRead } from "./review.js";
 
 export function listDirectoryTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
@@ -15,9 +16,12 @@ export function listDirectoryTool(reviewer: Reviewer): BuiltinTool {
     effect: "read",
     review: ({ path = "." }, context) =>
       reviewRead(reviewer, path, context, (shown) => reviewer.say(`List ${shown}`, `列出 ${shown} 的内容`)),
-    async run({ path = "." }, { workspace, signal }) {
+    async run({ path = "." }, context) {
+      const { workspace, signal } = context;
       const folder = await locate(path, workspace);
-      if (!(await statExisting(folder)).isDirectory()) throw new Error(`${folder} is not a folder. Use read_file.`);
+      const stats = await statOrSuggest(folder, readableIn(reviewer, context));
+      if (!stats.isDirectory())
+        throw new Error(`${folder} is a file, not a folder. Call read_file to see what it says.`);
       const entries = await readdir(folder, { withFileTypes: true });
       if (entries.length === 0) return "[The folder is empty.]";
       const { compare } = new Intl.Collator(undefined, { numeric: true });

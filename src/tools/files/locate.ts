@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { dirname, join, parse } from "node:path";
+import { dirname, join, parse, relative } from "node:path";
 import { codeOf } from "../../config/errors.js";
-import { absolutePath } from "../../config/paths.js";
+import { absolutePath, isInside } from "../../config/paths.js";
 import { realPath } from "../boundary.js";
 
 const MAX_PATH_LENGTH = 4096;
@@ -18,6 +18,11 @@ export async function locate(path: string, workspace: string): Promise<string> {
 /** A path fit for one line of a list or a request: a line break in a name cannot pass for another line. */
 export function oneLine(path: string): string {
   return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path;
+}
+
+/** A path as the file tools take it, at its shortest. */
+export function nameIn(workspace: string, path: string): string {
+  return oneLine(isInside(workspace, path) ? relative(workspace, path) || "." : path);
 }
 
 export async function statIfThere(path: string): Promise<Stats | undefined> {
@@ -44,7 +49,7 @@ export async function statExisting(path: string): Promise<Stats> {
 
 /** Refuses all but ordinary files, because opening a pipe or reading a device may never end. */
 export function requireFile(path: string, stats: Stats): void {
-  if (stats.isDirectory()) throw new Error(`${path} is a folder. Use list_directory to see its files.`);
+  if (stats.isDirectory()) throw new Error(`${path} is a folder, not a file. Call list_directory to see its files.`);
   if (!stats.isFile()) throw new Error(`${path} is a pipe, socket or device, not a file. Use shell for it.`);
 }
 

@@ -1,7 +1,10 @@
 import { createContext, Script } from "node:vm";
+import { wordsOf } from "../nearest.js";
 
 /** How long a pattern may hold the process, for one batch of lines or names. */
 const TIMEOUT_MS = 1000;
+const MOST_NEAR_MATCHES = 8;
+const MOST_WORDS = 12;
 
 export class SlowPatternError extends Error {}
 
@@ -21,6 +24,30 @@ function compile(pattern: string, flags: string): RegExp | undefined {
     return new RegExp(pattern, flags);
   } catch {
     return undefined;
+  }
+}
+
+/** Keeps the texts that hold most of a pattern's words, for when none holds the pattern itself. */
+export class NearMatches<Item extends { text: string }> {
+  readonly best: { item: Item; score: number; position: number }[] = [];
+  readonly #words: string[];
+
+  constructor(pattern: string) {
+    // Escapes such as `\d`, and single letters, are in nearly every line.
+    const words = wordsOf(pattern.replace(/\\\w(\{.*?\})?/g, " ")).filter((word) => !/^\w$/.test(word));
+    this.#words = words.length > 1 ? words.slice(0, MOST_WORDS) : [];
+  }
+
+  offer(item: Item): void {
+    if (this.#words.length === 0) return;
+    const text = item.text.toLowerCase();
+    const held = this.#words.filter((word) => text.includes(word));
+    if (held.length < Math.floor(this.#words.length / 2)) return;
+    // A long word says more than "the" or "my".
+    const score = held.join("").length;
+    if (score <= (this.best[MOST_NEAR_MATCHES - 1]?.score ?? 0)) return;
+    this.best.push({ item, score, position: Math.min(...held.map((word) => text.indexOf(word))) });
+    this.best.sort((a, b) => b.score - a.score).splice(MOST_NEAR_MATCHES);
   }
 }
 

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { type Line, readLines } from "./lines.js";
-import { locate, requireFile, statExisting } from "./locate.js";
+import { locate, requireFile } from "./locate.js";
+import { statOrSuggest } from "./missing.js";
 import { formatSize, Page } from "./page.js";
-import { type Reviewer, reviewRead } from "./review.js";
+import { type Reviewer, readableIn, reviewRead } from "./review.js";
 
 export function readFileTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
@@ -18,9 +19,10 @@ export function readFileTool(reviewer: Reviewer): BuiltinTool {
     effect: "read",
     review: ({ path }, context) =>
       reviewRead(reviewer, path, context, (shown) => reviewer.say(`Read ${shown}`, `读取 ${shown}`)),
-    async run({ path: written, offset = 1, limit = Infinity, encoding }, { workspace, signal }) {
+    async run({ path: written, offset = 1, limit = Infinity, encoding }, context) {
+      const { workspace, signal } = context;
       const path = await locate(written, workspace);
-      const stats = await statExisting(path);
+      const stats = await statOrSuggest(path, readableIn(reviewer, context));
       requireFile(path, stats);
       // Naming an encoding is also the way to read past a few damaged bytes.
       const lines = readLines(path, { encoding, fatal: !encoding, signal });

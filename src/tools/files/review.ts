@@ -3,10 +3,15 @@ import { absolutePath } from "../../config/paths.js";
 import type { Boundary } from "../boundary.js";
 import type { BuiltinContext, BuiltinReview } from "../builtin.js";
 import { locate, oneLine } from "./locate.js";
+import type { Readable } from "./missing.js";
 
 export interface Reviewer {
   boundary: Boundary;
   say: Say;
+}
+
+export function readableIn({ boundary }: Pick<Reviewer, "boundary">, context: BuiltinContext): Readable {
+  return { workspace: context.workspace, has: (path) => boundary.mayRead(path, context) && !context.hides?.(path) };
 }
 
 /** Words a call for a person, given its real path. */

@@ -3,18 +3,17 @@ import { readdir, stat } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../config/errors.js";
-import { isInside } from "../../config/paths.js";
 import type { Boundary } from "../boundary.js";
 import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { clip } from "../clip.js";
+import { clip, excerpt } from "../clip.js";
 import { NotTextError } from "./encoding.js";
 import { readLines } from "./lines.js";
-import { locate, oneLine, requireFile, statExisting } from "./locate.js";
-import { createTimedFilter, finderFor, SlowPatternError } from "./matcher.js";
+import { locate, nameIn, oneLine, requireFile } from "./locate.js";
+import { createTimedFilter, finderFor, NearMatches, SlowPatternError } from "./matcher.js";
+import { SKIPPED_NAMES, statOrSuggest } from "./missing.js";
 import { formatSize, Page } from "./page.js";
-import { type Reviewer, reviewRead } from "./review.js";
+import { type Reviewer, readableIn, reviewRead } from "./review.js";
 
-const SKIPPED_NAMES = [".git", "node_modules", ".venv", "__pycache__"];
 const MAX_SECONDS = 20;
 const MAX_FILE_BYTES = 50e6;
 const EXCERPT_LENGTH = 200;
@@ -45,7 +44,7 @@ export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
     async run({ pattern, path = ".", glob }, context) {
       if (pattern.length > 2000) throw new Error("A pattern has at most 2000 characters. Search for a part of it.");
       const root = await locate(path, context.workspace);
-      const stats = await statExisting(root);
+      const stats = await statOrSuggest(root, readableIn(reviewer, context));
       if (!stats.isDirectory()) requireFile(root, stats);
       const leavesOut: Boundary["leavesOut"] = (path, folder) =>
         reviewer.boundary.leavesOut(path, folder) || Boolean(context.hides?.(path));
@@ -71,6 +70,7 @@ class Search {
   /** What could not be searched in full, by reason, so that "no matches" is never more than we know. */
   readonly #gaps = new Map<string, { count: number; example: string }>();
   readonly #find: (text: string) => number;
+  readonly #near: NearMatches<Candidate>;
   #batch: Candidate[] = [];
   #batchLength = 0;
 
@@ -79,6 +79,7 @@ class Search {
     readonly context: BuiltinContext,
   ) {
     this.#find = finderFor(pattern);
+    this.#near = new NearMatches(pattern);
   }
 
   async run(root: string, stats: Stats, inGlob: GlobTest, boundary: Boundary): Promise<string> {
@@ -86,7 +87,10 @@ class Search {
     try {
       await (stats.isDirectory() ? this.#walk(root, inGlob, boundary) : this.#searchText(root));
       this.#testBatch();
-      if (this.#page.lines.length === 0) {
+      if (this.#page.lines.length === 0 && this.#near.best.length > 0) {
+        this.#page.add("[No exact match. These have some of the words, the best first:]");
+        for (const { item, position } of this.#near.best) this.#page.add(this.#lineOf(item, position));
+      } else if (this.#page.lines.length === 0) {
         notes.push(
           `No matches. Links, ${SKIPPED_NAMES.join(", ")} and private folders are not entered. ` +
             'To find files by type, use pattern "" with a glob such as "*.pdf".',
@@ -149,12 +153,18 @@ class Search {
 
   #testBatch(): void {
     const matches = this.#filter(this.#batch, ({ text }) => this.#find(text) >= 0);
+    if (matches.length + this.#page.lines.length === 0) for (const each of this.#batch) this.#near.offer(each);
     this.#batch = [];
     this.#batchLength = 0;
-    for (const { path, number, text } of matches) {
-      const match = this.#nameOf(path) + (number ? `:${number}: ${excerpt(text, this.#find(text))}` : "");
-      if (!this.#page.add(match)) throw new Stop("There are more matches. Narrow the pattern, path or glob.");
+    for (const match of matches) {
+      const line = this.#lineOf(match, this.#find(match.text));
+      if (!this.#page.add(line)) throw new Stop("There are more matches. Narrow the pattern, path or glob.");
     }
+  }
+
+  #lineOf({ path, number, text }: Candidate, position: number): string {
+    const name = nameIn(this.context.workspace, path);
+    return number ? `${name}:${number}: ${excerpt(text, position, EXCERPT_LENGTH)}` : name;
   }
 
   #checkLimits(): void {
@@ -173,21 +183,7 @@ class Search {
   }
 
   #noteGap(reason: string, path: string): void {
-    const gap = this.#gaps.get(reason) ?? { count: 0, example: clip(this.#nameOf(path), 80) };
+    const gap = this.#gaps.get(reason) ?? { count: 0, example: clip(nameIn(this.context.workspace, path), 80) };
     this.#gaps.set(reason, { ...gap, count: gap.count + 1 });
   }
-
-  /** As the other file tools take it. */
-  #nameOf(path: string): string {
-    const { workspace } = this.context;
-    return oneLine(isInside(workspace, path) ? relative(workspace, path) : path);
-  }
-}
-
-function excerpt(line: string, position: number): string {
-  if (line.length <= EXCERPT_LENGTH) return line;
-  const start = Math.max(0, position - EXCERPT_LENGTH / 4);
-  const end = start + EXCERPT_LENGTH;
-  // Either cut may fall inside an emoji.
-  return (start > 0 ? "…" : "") + line.slice(start, end).replace(/\p{Cs}/gu, "") + (end < line.length ? "…" : "");
 }
