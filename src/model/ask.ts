@@ -3,6 +3,7 @@ import { messageOf } from "../config/errors.js";
 import type { Say } from "../config/language.js";
 import type { ModelSettings, Settings } from "../config/settings.js";
 import { ChatAdapter, nameOf } from "./adapter.js";
+import { withAnswers } from "./answer.js";
 import { connect } from "./connect.js";
 import { ModelError, tooLongAdvice } from "./failure.js";
 import { withFallback } from "./fallback.js";
@@ -16,11 +17,12 @@ import type { Ask, Model } from "./types.js";
 /** The given model, or the one that the settings name. A missing model is an error only once asked. */
 export function createModel(given: BaseChatModel | ModelSettings | undefined, settings: Settings): Model {
   const { say, config } = settings;
-  const model =
+  const first =
     given && "invoke" in given ? chatModel(given, say) : connect(() => resolveModel(given, settings), settings);
+  const model = withAnswers(first, say);
   if (!config.fallbackModel) return model;
   const fallback = connect(() => resolveFallback(settings), settings);
-  return withFallback(model, fallback, say);
+  return withFallback(model, withAnswers(fallback, say), say);
 }
 
 function chatModel(model: BaseChatModel, say: Say): Model {

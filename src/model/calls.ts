@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { ToolCall } from "@langchain/core/messages";
 import { messageOf } from "../config/errors.js";
+import { isObject, parseJson } from "./json.js";
 
 /** A piece of a call in a stream. Providers leave out any of these fields, or send them empty. */
 export interface CallDelta {
@@ -18,6 +19,8 @@ export interface RawCall {
   text: string;
   /** Gemini's signature of the reasoning behind the call. */
   extra?: unknown;
+  /** Why it must not run, where that is known before its arguments are read. */
+  fault?: string;
 }
 
 /** Adds a piece to the call that it continues, or starts a new call. */
@@ -42,7 +45,7 @@ function startsAnother(call: RawCall, { index, id, function: piece }: CallDelta)
   return opens && call.text.trimEnd().endsWith("}") && !readArguments(call.text).fault;
 }
 
-const cutOff =
+export const cutOff =
   "This call was cut off before its arguments ended, so it did not run. Send it again with less in it: " +
   "for example, write a long file in several parts.";
 
@@ -52,10 +55,10 @@ const cutOff =
  */
 export function finishCalls(raw: RawCall[], whole: boolean): { calls: ToolCall[]; faults?: Record<string, string> } {
   let faults: Record<string, string> | undefined;
-  const calls = raw.map(({ name, text }, position): ToolCall => {
+  const calls = raw.map(({ name, text, fault: known }, position): ToolCall => {
     const id = `call_${randomBytes(8).toString("hex")}`;
     const neverBegan = !whole && position === raw.length - 1 && !text.trim();
-    const { args = {}, fault } = neverBegan ? { fault: cutOff } : readArguments(text);
+    const { args = {}, fault } = known || neverBegan ? { fault: known ?? cutOff } : readArguments(text);
     if (fault) faults = { ...faults, [id]: fault };
     return { id, name, args };
   });
@@ -66,10 +69,8 @@ function readArguments(text: string): { args?: Record<string, unknown>; fault?: 
   const unreadable = (why: string): string =>
     `This call did not run, because its arguments are not a JSON object (${why}). Send it again with valid JSON.`;
   try {
-    const args = JSON.parse(text.trim() || "{}", (_, value) =>
-      typeof value === "string" ? value.toWellFormed() : value,
-    );
-    if (typeof args === "object" && !Array.isArray(args)) return { args: args ?? {} };
+    const args = parseJson(text.trim() || "{}") ?? {};
+    if (isObject(args)) return { args };
     return { fault: unreadable(`got ${Array.isArray(args) ? "an array" : `a ${typeof args}`}`) };
   } catch (error) {
     return { fault: endsEarly(text) ? cutOff : unreadable(messageOf(error)) };

@@ -3,15 +3,22 @@ import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager
 import type { BaseChatModelCallOptions } from "@langchain/core/language_models/chat_models";
 import { AIMessage, AIMessageChunk, type AIMessageChunkFields, type AIMessageFields } from "@langchain/core/messages";
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
+import { finishCalls } from "./calls.js";
+import { MarkupReader, type Piece } from "./markup.js";
 import type { AskOptions } from "./types.js";
 
 export interface ReplyOptions extends BaseChatModelCallOptions {
   onProgress: AskOptions["onProgress"];
 }
 
-/** Passes one reply on as it arrives, to our events and to LangGraph's `messages` stream, under one id of our own. */
+/**
+ * Passes one reply on as it arrives, to our events and to LangGraph's `messages` stream, under one id of our own.
+ * Reasoning and calls that the model wrote into its text are passed on as what they are.
+ */
 export class Relay {
-  private readonly id = randomUUID();
+  private id = randomUUID();
+  private readonly markup = new MarkupReader();
+  private openedInReasoning = false;
 
   constructor(
     private readonly onProgress: AskOptions["onProgress"],
@@ -20,15 +27,14 @@ export class Relay {
 
   async send(type: "text" | "reasoning", text: string | null | undefined): Promise<void> {
     if (!text) return;
-    this.onProgress({ type, text });
-    await this.emit(
-      type === "text" ? { content: text } : { content: "", additional_kwargs: { reasoning_content: text } },
-    );
+    if (type === "reasoning") this.markup.reasoned = true;
+    await this.pass(type === "text" ? this.markup.add(text) : [{ type, text }]);
   }
 
   /** Calls go out last, whole and checked, so that the chunks add up to the stored reply. */
   async end(fields: AIMessageFields): Promise<ChatResult> {
-    const message = new AIMessage({ ...fields, id: this.id });
+    await this.pass(this.markup.end());
+    const message = new AIMessage({ ...(this.markup.found ? this.withoutMarkup(fields) : fields), id: this.id });
     const { tool_calls = [], usage_metadata } = message;
     const tool_call_chunks = tool_calls.map(({ id, name, args }, index) => ({
       index,
@@ -38,6 +44,39 @@ export class Relay {
     }));
     await this.emit({ content: "", tool_call_chunks, usage_metadata });
     return { generations: [{ text: message.text, message }] };
+  }
+
+  private async pass(pieces: Piece[]): Promise<void> {
+    for (const { type, text } of pieces) {
+      if (type === "retraction") {
+        // Chunks cannot be taken back, so the reply starts afresh under another id, as it does after a failed try.
+        this.id = randomUUID();
+        this.openedInReasoning = true;
+      }
+      this.onProgress({ type: type === "text" ? type : "reasoning", text });
+      await this.emit(
+        type === "text" ? { content: text } : { content: "", additional_kwargs: { reasoning_content: text } },
+      );
+    }
+  }
+
+  private withoutMarkup(fields: AIMessageFields): AIMessageFields {
+    const { content, tool_calls = [], additional_kwargs, response_metadata } = fields;
+    const { text, reasoning } = this.markup;
+    // Beside structured calls, those in the text are the server's leftovers, and would run a second time.
+    const { calls, faults } = finishCalls(tool_calls.length > 0 ? [] : this.markup.calls, true);
+    const blocks = Array.isArray(content) ? content.filter(({ type }) => type !== "text") : [];
+    return {
+      ...fields,
+      content: blocks.length > 0 ? [...blocks, ...(text ? [{ type: "text", text }] : [])] : text,
+      tool_calls: [...tool_calls, ...calls],
+      additional_kwargs: { ...(reasoning.trim() && { reasoning_content: reasoning.trim() }), ...additional_kwargs },
+      response_metadata: {
+        ...response_metadata,
+        ...(faults && { faults }),
+        ...(this.openedInReasoning && { openedInReasoning: true }),
+      },
+    };
   }
 
   private async emit(fields: AIMessageChunkFields): Promise<void> {

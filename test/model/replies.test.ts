@@ -156,12 +156,6 @@ test("half an emoji is never sent, whoever wrote it", async () => {
   expect(sent("tool")[0].content).toBe("noted \ufffd");
 });
 
-test("a thread goes on after an empty reply", async () => {
-  const { threads } = await noting(["", "here"]);
-  const { thread } = await threads.run("go");
-  expect(await threads.run("well?", { thread })).toMatchObject({ answer: "here" });
-});
-
 test("a request holds only the options that were set", async () => {
   const { model, threads, reopen } = await testAgent(["a", "b"], { builtinTools: [] });
   await threads.run("go");
