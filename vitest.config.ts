@@ -10,6 +10,8 @@ const ON_BOTH = [
   "test/server/{a2a,langgraph,users}.test.ts",
 ];
 const CLUSTER = "test/cluster/*.test.ts";
+/** Slow, and they download: `npm run test:system` runs them. */
+const SYSTEM = "test/system/**";
 
 export default defineConfig({
   test: {
@@ -20,7 +22,7 @@ export default defineConfig({
     projects: [
       {
         extends: true,
-        test: { name: "sqlite", include: ["test/**/*.test.ts"], exclude: [CLUSTER], setupFiles: [environment] },
+        test: { name: "sqlite", include: ["test/**/*.test.ts"], exclude: [CLUSTER, SYSTEM], setupFiles: [environment] },
       },
       {
         extends: true,

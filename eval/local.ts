@@ -1,4 +1,4 @@
-// Checks the agent against the real llama-server, with any chat model. No tool is offered, so no command can run.
+// Checks the agent against the real engine or llama-server, with any chat model. No tool is offered, so nothing can run.
 import assert from "node:assert/strict";
 import { oneLine } from "../src/cli/screen/printable.js";
 import { messageOf } from "../src/config/errors.js";
@@ -73,6 +73,6 @@ function post(content: string, key: string): Promise<Response> {
   return fetch(`${server.baseURL}/chat/completions`, {
     method: "POST",
     headers: { authorization: `Bearer ${key}`, "content-type": "application/json" },
-    body: JSON.stringify({ messages: [{ role: "user", content }], max_tokens: 1 }),
+    body: JSON.stringify({ messages: [{ role: "user", content }], max_tokens: 1, stream: true }),
   });
 }

@@ -1,13 +1,17 @@
 import { spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, existsSync, readdirSync, readFileSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { loadSettings } from "../../src/config/settings.js";
 import { startLocalModel } from "../../src/model/local/index.js";
+import { describeProgram } from "../../src/model/local/program.js";
+import { llamaBuilds } from "../../src/platform/llama.js";
 import { tempFolder } from "../support/folders.js";
+import { pathWithoutLlama } from "../support/llama.js";
+import { startRegistry } from "../support/registry.js";
 
 const WEIGHTS = Buffer.concat([Buffer.from("GGUF"), randomBytes(300_000)]);
 const NAME = "owner/repo/tiny.gguf";
@@ -121,7 +125,7 @@ describe.skipIf(process.platform === "win32")("a local model, with a stand-in hu
     await expect(start("owner/repo/big-00001-of-00003.gguf")).rejects.toThrow(/several files/);
     await expect(start(join(home, "bad.gguf"))).rejects.toThrow(/could not load.*invalid magic/s);
     const without = computer(`${hub.env}\nCLAWGRAPH_LLAMA_SERVER=${join(home, "none")}`);
-    await expect(without.start()).rejects.toThrow(/install llama\.cpp/);
+    await expect(without.start()).rejects.toThrow(/CLAWGRAPH_LLAMA_SERVER names .*none, which does not exist/);
     expect(hub.ranges).toEqual([]);
     hub.close();
     await expect(start()).rejects.toThrow(/Cannot reach.*HF_ENDPOINT/);
@@ -147,6 +151,12 @@ describe.skipIf(process.platform === "win32")("a local model, with a stand-in hu
     expect((await start(join(home, "a.gguf"), { contextWindow: 99_000 })).contextWindow).toBe(20_000);
   });
 
+  test("calls are left to a server whose template shows both tools and calls", async () => {
+    const { start, home } = computer("", { "a.gguf": "GGUF" });
+    expect((await start(join(home, "a.gguf"))).nativeCalls).toBe(true);
+    expect(existsSync(join(home, "packages"))).toBe(false);
+  });
+
   test("the server ends when we are killed", async () => {
     const { home } = computer("", { "a.gguf": "GGUF" });
     const program = `
@@ -161,4 +171,98 @@ describe.skipIf(process.platform === "win32")("a local model, with a stand-in hu
     child.kill("SIGKILL");
     await expect.poll(() => isUp(url), { timeout: 10_000 }).toBe(false);
   });
+});
+
+/** A stand-in for node-llama-cpp that loads any file, and notes its environment. test/system runs the real one. */
+const LIBRARY = `import { writeFileSync } from "node:fs";
+export const getLlama = async () => ({
+  cpuMathCores: 1,
+  async loadModel({ modelPath }) {
+    writeFileSync(modelPath + ".env", JSON.stringify(process.env));
+    return {
+      trainContextSize: 2048,
+      tokens: {},
+      fileInfo: { metadata: { tokenizer: { ggml: { tokens: [] } } } },
+      createContext: async (options) => ({ getSequence: () => options }),
+    };
+  },
+});`;
+
+describe("without llama-server, with a stand-in registry and library", () => {
+  const version = "3.21.1";
+  const builds = [...llamaBuilds(), "for-another-computer"].map((build) => `@node-llama-cpp/${build}`);
+  const manifest = {
+    type: "module",
+    optionalDependencies: Object.fromEntries(builds.map((build) => [build, version])),
+    scripts: { postinstall: "exit 1" },
+  };
+  const PACKAGES = {
+    "node-llama-cpp": { version, manifest, files: { "index.js": LIBRARY } },
+    "@huggingface/jinja": { version: "0.5.13", files: { "index.js": "exports.Template = class {};" } },
+    ...Object.fromEntries(builds.map((build) => [build, { version }])),
+  };
+
+  async function bareComputer(packages: object = PACKAGES) {
+    const registry = await startRegistry(packages);
+    vi.stubEnv("PATH", pathWithoutLlama());
+    vi.stubEnv("OPENAI_API_KEY", "sk-ours-0123456789");
+    for (const [name, value] of Object.entries({ registry: registry.url, cache: tempFolder(), noproxy: "127.0.0.1" })) {
+      vi.stubEnv(`NPM_CONFIG_${name.toUpperCase()}`, undefined);
+      vi.stubEnv(`npm_config_${name}`, value);
+    }
+    onTestFinished(() => void vi.unstubAllEnvs());
+    const { home, notices, start } = computer("CLAWGRAPH_LLAMA_SERVER=", { "a.gguf": "GGUF" });
+    const fetched = () => readdirSync(join(home, "packages"));
+    return { registry, home, notices, fetched, start: (more = {}) => start(join(home, "a.gguf"), more) };
+  }
+
+  test("the engine is fetched once, for this computer alone and without its scripts, and gets none of our keys", async () => {
+    const { registry, home, notices, start } = await bareComputer();
+    expect(await describeProgram(await loadSettings(home))).toMatch(/nothing to install.*\d+ MB/);
+    expect(await start()).toMatchObject({ name: "a", contextWindow: 2048, nativeCalls: false });
+    expect(notices[0]).toMatch(/^Downloading the engine.*\d+ MB/);
+    expect(registry.downloads.sort()).toEqual(["@huggingface/jinja", ...builds.slice(0, -1), "node-llama-cpp"]);
+    expect(readFileSync(join(home, "a.gguf.env"), "utf8")).not.toContain("sk-ours");
+    registry.close();
+    notices.length = 0;
+    await start();
+    expect(notices).toEqual(["Loading a…"]);
+  });
+
+  test("a cancelled fetch leaves nothing, a killed one is cleared away, and two at once give one engine", async () => {
+    const { registry, home, fetched, start } = await bareComputer();
+    registry.hang = true;
+    const stop = new AbortController();
+    const cancelled = expect(start({ signal: stop.signal })).rejects.toThrow(/^cancelled$/);
+    await expect.poll(() => registry.downloads).not.toEqual([]);
+    stop.abort(new Error("cancelled"));
+    await cancelled;
+    expect(fetched()).toEqual([]);
+
+    registry.hang = false;
+    const abandoned = join(home, "packages", ".unfinished-killed");
+    mkdirSync(abandoned);
+    utimesSync(abandoned, 0, 0);
+    await Promise.all([start(), start()]);
+    expect(fetched()).toEqual([expect.stringMatching(/^node-llama-cpp-/)]);
+  });
+
+  test("a registry that lacks the engine, and a computer that lacks npm, are told apart", async () => {
+    const { fetched, start } = await bareComputer({});
+    await expect(start()).rejects.toThrow(/npm could not fetch node-llama-cpp.*404/s);
+    vi.stubEnv("PATH", tempFolder());
+    await expect(start()).rejects.toThrow(/npm could not fetch node-llama-cpp.*(ENOENT|'npm')/s);
+    expect(fetched()).toEqual([]);
+  });
+});
+
+test.each([
+  [{ platform: "darwin", arch: "arm64" }, ["mac-arm64-metal"]],
+  [{ platform: "win32", arch: "x64" }, ["win-x64"]],
+  [{ platform: "win32", arch: "x64", vulkan: true }, ["win-x64", "win-x64-vulkan"]],
+  [{ platform: "linux", arch: "arm64", vulkan: true }, ["linux-arm64"]],
+  [{ platform: "linux", arch: "x64", musl: true }, []],
+  [{ platform: "freebsd", arch: "x64" }, []],
+])("the engine's builds for %j are %j", (machine, builds) => {
+  expect(llamaBuilds({ musl: false, vulkan: false, ...machine })).toEqual(builds);
 });

@@ -5,7 +5,7 @@ import { loadSettings, type Settings } from "../../config/settings.js";
 import { localPreset } from "../../model/presets.js";
 import { noModelMessage, type ResolvedModel, resolveFallback, resolveModel } from "../../model/resolve.js";
 import { faultOf, type Prompt } from "../../model/types.js";
-import { findLlama, llamaInstallHint } from "../../platform/llama.js";
+import { describeProgram } from "../../model/local/program.js";
 import type { Flags } from "../flags.js";
 import { hint } from "../hint.js";
 
@@ -31,8 +31,7 @@ async function probe(model: ResolvedModel, settings: Settings): Promise<string> 
   const { name, baseURL, contextWindow, vision, preset } = model;
   if (preset === localPreset) {
     // Starting it could mean a download of gigabytes.
-    if (!(await findLlama(settings))) throw new Error(llamaInstallHint(say));
-    return say(`${name}: llama-server is installed (not started)`, `${name}：已安装 llama-server（未启动）`);
+    return say(`${name} (not started). `, `${name}（未启动）。`) + (await describeProgram(settings));
   }
 
   const { ChatEndpoint } = await import("../../model/endpoint.js");

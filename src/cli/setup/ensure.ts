@@ -13,8 +13,8 @@ export async function ensureModel(flags: Flags): Promise<string | undefined> {
   const { say } = settings;
   const [setup, demo] = [hint("setup"), hint("demo", "--yes")];
   const ways = say(
-    `Or, in a terminal: ${setup}\nFor a tour that needs no key: ${demo}`,
-    `也可以在终端里运行：${setup}\n无需密钥的演示：${demo}`,
+    `Or, in a terminal: ${setup}\nFor a model on this computer, with no key (2.5 GB download), add: --model local\nFor a tour that needs no key: ${demo}`,
+    `也可以在终端里运行：${setup}\n使用本机模型，无需密钥（需下载 2.5 GB），请加上：--model local\n无需密钥的演示：${demo}`,
   );
   throw new UsageError(`${noModelMessage(say)}\n${ways}`);
 }

@@ -4,7 +4,7 @@ import { type Choice, saveChoice } from "../../config/save.js";
 import { loadSettings, type Settings } from "../../config/settings.js";
 import { type Preset, presets } from "../../model/presets.js";
 import { resolveModel } from "../../model/resolve.js";
-import { findLlama, llamaInstallHint } from "../../platform/llama.js";
+import { describeProgram } from "../../model/local/program.js";
 import { EXIT } from "../exit.js";
 import { hint } from "../hint.js";
 
@@ -43,7 +43,7 @@ function askProvider(say: Say): Promise<string> {
     ...presets.map(({ id, label }) => ({ value: id, label })),
     {
       value: "local",
-      label: say("A model on this computer, with no key (llama.cpp)", "本机模型，无需密钥（llama.cpp）"),
+      label: say("A model on this computer: no key, nothing to install (2.5 GB download)", "本机模型：无需密钥，无需安装（需下载 2.5 GB）"),
     },
     { value: "custom", label: say("Another OpenAI-compatible endpoint", "其他兼容 OpenAI 的接口") },
     { value: "demo", label: say("None yet: show me the demo", "还没有，先看看演示") },
@@ -65,7 +65,10 @@ async function chooseLocal(settings: Settings): Promise<Choice> {
     "发送第一条消息时，会从 Hugging Face 下载 Qwen3 4B（2.5 GB）；可用 HF_ENDPOINT 指定镜像站。\n它需要约 6 GB 空闲内存，速度和能力都不如云端模型。",
   );
   log.info(note, onStderr);
-  if (!(await findLlama(settings))) log.warn(llamaInstallHint(say), onStderr);
+  await describeProgram(settings).then(
+    (text) => log.info(text, onStderr),
+    (error: Error) => log.warn(error.message, onStderr),
+  );
   return { model: { name: "local" } };
 }
 

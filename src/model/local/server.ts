@@ -4,6 +4,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { deadline } from "../../platform/deadline.js";
 import type { Llama } from "../../platform/llama.js";
 import { killTree, TREE_ROOT, tether } from "../../platform/process-tree.js";
 import type { LocalModel, LocalOptions } from "./types.js";
@@ -28,7 +29,7 @@ interface Running {
   stop(): Promise<void>;
 }
 
-/** Starts `llama-server`, and resolves once the model is loaded. */
+/** Starts `llama-server` or the built-in engine, and resolves once the model is loaded. */
 export async function startServer(
   llama: Llama,
   { file, contextWindow }: { file: string; contextWindow: number },
@@ -40,12 +41,12 @@ export async function startServer(
   // With one slot, each request has the whole window and finds the previous one's prompt cached.
   const flags = { model: file, host: HOST, port, "ctx-size": contextWindow, parallel: 1 };
   const args = Object.entries(flags).flatMap(([flag, value]) => [`--${flag}`, String(value)]);
-  const server = await launch(llama, [...args, "--jinja"], apiKey);
+  const server = await launch(llama, [...llama.args, ...args, "--jinja"], apiKey);
   try {
-    const deadline = Date.now() + LOAD_MINUTES * 60_000;
-    while (!server.ended && Date.now() < deadline) {
+    const giveUpAt = Date.now() + LOAD_MINUTES * 60_000;
+    while (!server.ended && Date.now() < giveUpAt) {
       await sleep(100, undefined, { signal });
-      const props = await readProps(origin, apiKey);
+      const props = await readProps(origin, apiKey, signal);
       if (!props) continue;
       const caps = props.chat_template_caps;
       return {
@@ -57,8 +58,8 @@ export async function startServer(
       };
     }
     const problem = say(
-      `llama-server could not load ${file}. The file may be damaged, too large for this computer's memory, or newer than your llama.cpp. It said:`,
-      `llama-server 无法加载 ${file}。可能是文件损坏、内存不足，或 llama.cpp 版本太旧。它的输出如下：`,
+      `llama.cpp could not load ${file}. The file may be damaged, too large for this computer's memory, or newer than this llama.cpp. To rule out the graphics card, set LLAMA_ARG_N_GPU_LAYERS=0. It said:`,
+      `llama.cpp 无法加载 ${file}。可能是文件损坏、内存不足，或 llama.cpp 版本太旧。要排除显卡的问题，可设置 LLAMA_ARG_N_GPU_LAYERS=0。它的输出如下：`,
     );
     throw new Error(`${problem}\n${server.lastWords()}`);
   } catch (error) {
@@ -96,9 +97,9 @@ async function launch({ program, options }: Llama, args: string[], apiKey: strin
   };
 }
 
-/** Undefined until the model is loaded: first the port is closed, then the answer is 503. */
-async function readProps(origin: string, apiKey: string): Promise<z.infer<typeof propsSchema> | undefined> {
-  const request = { headers: { authorization: `Bearer ${apiKey}` }, signal: AbortSignal.timeout(5000) };
+/** Undefined until the model is loaded: first the port is closed, then the answer is 503 or does not come. */
+async function readProps(origin: string, apiKey: string, signal?: AbortSignal): Promise<z.infer<typeof propsSchema> | undefined> {
+  const request = { headers: { authorization: `Bearer ${apiKey}` }, signal: deadline(5000, signal) };
   const answer = fetch(`${origin}/props`, request).then((response) => response.json());
   return propsSchema.safeParse(await answer.catch(() => undefined)).data;
 }

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { UsageError } from "../../config/errors.js";
 import { absolutePath } from "../../config/paths.js";
-import { download } from "./download.js";
 import type { LocalOptions } from "./types.js";
 
 const DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf";
@@ -10,13 +9,16 @@ const DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-250
 /** No part starts with a dot, so that `./a/b/c.gguf` is a file and no name leads out of the models folder. */
 const ON_HUB = /^(\w[\w.+-]*\/){2,}\w[\w.+-]*\.gguf$/i;
 
-/** The model's file on this computer. The name alone decides whether it is the hub's: a workspace has no say. */
-export async function weightsFor(options: LocalOptions): Promise<string> {
+/**
+ * Where the model's file is or will be. The name alone decides whether it is the hub's: a workspace has no say.
+ * `hubName` is set when the file has yet to be downloaded.
+ */
+export function locateWeights(options: LocalOptions): { file: string; hubName?: string } {
   const { home, say } = options.settings;
   const name = options.name?.trim() || DEFAULT_MODEL;
   const onHub = ON_HUB.test(name);
   const file = onHub ? join(home, "models", name) : absolutePath(name);
-  if (existsSync(file) && /\.gguf$/i.test(file)) return file;
+  if (existsSync(file) && /\.gguf$/i.test(file)) return { file };
   if (!onHub) {
     throw new UsageError(
       say(
@@ -33,6 +35,5 @@ export async function weightsFor(options: LocalOptions): Promise<string> {
       ),
     );
   }
-  await download(name, file, options);
-  return file;
+  return { file, hubName: name };
 }
