@@ -59,7 +59,9 @@ async function install({ id }: PackageSet, cwd: string, { settings, signal, onPr
   const { execa } = await import("execa");
   const { say } = settings;
   // A proxy or registry may be kept in the home's .env.
-  const network = Object.entries(settings.env).filter(([name]) => /^((https?|no)_proxy|npm_config_registry)$/i.test(name));
+  const network = Object.entries(settings.env).filter(([name]) =>
+    /^((https?|no)_proxy|npm_config_registry)$/i.test(name),
+  );
   const env = { ...childEnvironment(secretsOf(settings)), ...Object.fromEntries(network) };
   const limits = { timeout: INSTALL_MS, cancelSignal: signal, reject: false };
   const npm = execa("npm", ["install", ...FLAGS], { cwd, env, extendEnv: false, stdin: "ignore", ...limits });

@@ -34,7 +34,12 @@ afterAll(() => model?.close());
 
 function post(content: string, more = {}, { baseURL, apiKey } = model, signal?: AbortSignal) {
   const body = JSON.stringify({ messages: [{ role: "user", content }], stream: true, temperature: 0, ...more });
-  return fetch(`${baseURL}/chat/completions`, { method: "POST", headers: { authorization: `Bearer ${apiKey}` }, body, signal });
+  return fetch(`${baseURL}/chat/completions`, {
+    method: "POST",
+    headers: { authorization: `Bearer ${apiKey}` },
+    body,
+    signal,
+  });
 }
 
 async function ask(content: string, more = {}, server = model) {
@@ -130,7 +135,9 @@ test("requests take turns, and one whose client left gives up its turn", async (
 });
 
 test("a file that is no model is named, with the cause", async () => {
-  await expect(start("page.gguf", Buffer.from("<html>Not found</html>"))).rejects.toThrow(/could not load.*page\.gguf.*magic/is);
+  await expect(start("page.gguf", Buffer.from("<html>Not found</html>"))).rejects.toThrow(
+    /could not load.*page\.gguf.*magic/is,
+  );
 });
 
 test("the built command starts the engine too", async () => {

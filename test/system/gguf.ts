@@ -29,7 +29,11 @@ function vocabulary(kind: "gpt2" | "llama") {
   }
   let next = 0x100;
   const printable = (byte: number) => (byte > 32 && byte < 127) || (byte > 160 && byte !== 173);
-  return [...SHARED, ...BYTES.map((byte) => [String.fromCharCode(printable(byte) ? byte : next++), NORMAL]), ["Ġ.", NORMAL]];
+  return [
+    ...SHARED,
+    ...BYTES.map((byte) => [String.fromCharCode(printable(byte) ? byte : next++), NORMAL]),
+    ["Ġ.", NORMAL],
+  ];
 }
 
 export function tinyModel(template?: string, kind: "gpt2" | "llama" = "gpt2"): Buffer {
@@ -43,11 +47,20 @@ export function tinyModel(template?: string, kind: "gpt2" | "llama" = "gpt2"): B
     "llama.attention.head_count": one(UINT32, 1),
     "llama.attention.layer_norm_rms_epsilon": one(FLOAT32, 1e-5),
     "tokenizer.ggml.model": one(STRING, kind),
-    "tokenizer.ggml.tokens": list(STRING, tokens.map(([name]) => name)),
-    "tokenizer.ggml.token_type": list(INT32, tokens.map(([, type]) => type)),
+    "tokenizer.ggml.tokens": list(
+      STRING,
+      tokens.map(([name]) => name),
+    ),
+    "tokenizer.ggml.token_type": list(
+      INT32,
+      tokens.map(([, type]) => type),
+    ),
     "tokenizer.ggml.bos_token_id": one(UINT32, 0),
     "tokenizer.ggml.eos_token_id": one(UINT32, 1),
-    ...(kind === "gpt2" && { "tokenizer.ggml.pre": one(STRING, "smaug-bpe"), "tokenizer.ggml.merges": list(STRING, ["Ġ ."]) }),
+    ...(kind === "gpt2" && {
+      "tokenizer.ggml.pre": one(STRING, "smaug-bpe"),
+      "tokenizer.ggml.merges": list(STRING, ["Ġ ."]),
+    }),
     ...(template && { "tokenizer.chat_template": one(STRING, template) }),
   });
   const squares = ["attn_q", "attn_k", "attn_v", "attn_output", "ffn_gate", "ffn_up", "ffn_down"];

@@ -2,10 +2,10 @@ import { HumanMessage } from "@langchain/core/messages";
 import { messageOf } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
 import { loadSettings, type Settings } from "../../config/settings.js";
+import { describeProgram } from "../../model/local/program.js";
 import { localPreset } from "../../model/presets.js";
 import { noModelMessage, type ResolvedModel, resolveFallback, resolveModel } from "../../model/resolve.js";
 import { faultOf, type Prompt } from "../../model/types.js";
-import { describeProgram } from "../../model/local/program.js";
 import type { Flags } from "../flags.js";
 import { hint } from "../hint.js";
 

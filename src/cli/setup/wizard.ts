@@ -2,9 +2,9 @@ import { cancel, intro, log, outro, password, select, text } from "@clack/prompt
 import type { Say } from "../../config/language.js";
 import { type Choice, saveChoice } from "../../config/save.js";
 import { loadSettings, type Settings } from "../../config/settings.js";
+import { describeProgram } from "../../model/local/program.js";
 import { type Preset, presets } from "../../model/presets.js";
 import { resolveModel } from "../../model/resolve.js";
-import { describeProgram } from "../../model/local/program.js";
 import { EXIT } from "../exit.js";
 import { hint } from "../hint.js";
 
@@ -43,7 +43,10 @@ function askProvider(say: Say): Promise<string> {
     ...presets.map(({ id, label }) => ({ value: id, label })),
     {
       value: "local",
-      label: say("A model on this computer: no key, nothing to install (2.5 GB download)", "本机模型：无需密钥，无需安装（需下载 2.5 GB）"),
+      label: say(
+        "A model on this computer: no key, nothing to install (2.5 GB download)",
+        "本机模型：无需密钥，无需安装（需下载 2.5 GB）",
+      ),
     },
     { value: "custom", label: say("Another OpenAI-compatible endpoint", "其他兼容 OpenAI 的接口") },
     { value: "demo", label: say("None yet: show me the demo", "还没有，先看看演示") },

@@ -31,7 +31,11 @@ export async function programFor(options: LocalOptions): Promise<Llama> {
     onProgress({ type: "notice", text });
     await fetchPackages(packages, options);
   }
-  return { program: process.execPath, args: [...engineScript(), "--packages", folder], options: llamaOptions(settings) };
+  return {
+    program: process.execPath,
+    args: [...engineScript(), "--packages", folder],
+    options: llamaOptions(settings),
+  };
 }
 
 /** Says what would run the model, without fetching or starting it. It throws where nothing can. */

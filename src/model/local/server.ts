@@ -98,7 +98,11 @@ async function launch({ program, options }: Llama, args: string[], apiKey: strin
 }
 
 /** Undefined until the model is loaded: first the port is closed, then the answer is 503 or does not come. */
-async function readProps(origin: string, apiKey: string, signal?: AbortSignal): Promise<z.infer<typeof propsSchema> | undefined> {
+async function readProps(
+  origin: string,
+  apiKey: string,
+  signal?: AbortSignal,
+): Promise<z.infer<typeof propsSchema> | undefined> {
   const request = { headers: { authorization: `Bearer ${apiKey}` }, signal: deadline(5000, signal) };
   const answer = fetch(`${origin}/props`, request).then((response) => response.json());
   return propsSchema.safeParse(await answer.catch(() => undefined)).data;

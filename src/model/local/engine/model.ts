@@ -14,7 +14,9 @@ export interface ModelOptions {
   template?: string;
 }
 
-const textParts = z.array(z.object({ text: z.string() })).transform((parts) => parts.map(({ text }) => text).join("\n"));
+const textParts = z
+  .array(z.object({ text: z.string() }))
+  .transform((parts) => parts.map(({ text }) => text).join("\n"));
 const limit = z.int().positive().nullish();
 
 /** The part of llama-server's request that is understood. The sampling defaults are those that Qwen3's makers advise. */
