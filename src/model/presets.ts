@@ -15,8 +15,18 @@ export interface Preset {
   hosts: RegExp;
   /** Where the key is looked for, in order. Empty where none is needed. */
   keyVariables: string[];
+  /** Another usual name for the key. Other programs set it, so it counts only when no other key does. */
+  spareKeyVariable?: string;
+  /** Variables that also hold keys of another region. With no base URL set, a refused key is tried there. */
+  otherURLs?: Record<string, string>;
+  /** A subscription with a host and models of its own, which is told by its keys. */
+  plan?: { keys: RegExp; baseURL: string; defaultModel: string };
   keyPage: string;
   defaultModel: string;
+  /** The default where `defaultModel` would be reached through Chat Completions, and could not take tools. */
+  defaultChatModel?: string;
+  /** It serves the models of any maker, Claude among them. */
+  anyMaker?: boolean;
   /** Set for a server on the user's own computer, whose window is its own, whatever the model could take. */
   contextWindow?: number;
   /** It may take many minutes over a long prompt before it says a word. */
@@ -66,6 +76,8 @@ export const presets: readonly Preset[] = [
     baseURL: "https://api.moonshot.cn/v1",
     hosts: /^api\.moonshot\.(cn|ai)$/,
     keyVariables: ["MOONSHOT_API_KEY", "KIMI_API_KEY"],
+    otherURLs: { KIMI_API_KEY: "https://api.moonshot.ai/v1" },
+    plan: { keys: /^sk-kimi-/, baseURL: "https://api.kimi.com/coding/v1", defaultModel: "kimi-for-coding" },
     keyPage: "https://platform.kimi.com/console/api-keys",
     defaultModel: "kimi-k3",
     modelNames: /^(kimi|moonshot)-/i,
@@ -78,6 +90,8 @@ export const presets: readonly Preset[] = [
     baseURL: "https://open.bigmodel.cn/api/paas/v4",
     hosts: /^(open\.bigmodel\.cn|api\.z\.ai)$/,
     keyVariables: ["ZAI_API_KEY", "ZHIPUAI_API_KEY"],
+    spareKeyVariable: "ZHIPU_API_KEY",
+    otherURLs: { ZAI_API_KEY: "https://api.z.ai/api/paas/v4", ZHIPU_API_KEY: "https://api.z.ai/api/paas/v4" },
     keyPage: "https://bigmodel.cn/usercenter/proj-mgmt/apikeys",
     defaultModel: "glm-5.3",
     modelNames: /^glm-/i,
@@ -90,8 +104,8 @@ export const presets: readonly Preset[] = [
     hosts: /(^|\.)api\.openai\.com$/,
     keyVariables: ["OPENAI_API_KEY"],
     keyPage: "https://platform.openai.com/api-keys",
-    // Later models take tools on this API only with their reasoning turned off.
-    defaultModel: "gpt-5.4-mini",
+    defaultModel: "gpt-5.6-luna",
+    defaultChatModel: "gpt-5.4-mini",
     modelNames: /^(gpt-|o\d)/i,
     responsesModels: /^gpt-(5\.([6-9]|\d\d)|[6-9])|codex|-pro\b/i,
     quotaIsCredit: true,
@@ -104,6 +118,7 @@ export const presets: readonly Preset[] = [
     keyVariables: ["OPENROUTER_API_KEY"],
     keyPage: "https://openrouter.ai/settings/keys",
     defaultModel: "deepseek/deepseek-v4.1-flash",
+    anyMaker: true,
     modelNames: /^[\w-]+\//,
   },
   {
@@ -137,6 +152,7 @@ export const presets: readonly Preset[] = [
     keyVariables: [],
     keyPage: "https://ollama.com/download",
     defaultModel: "qwen3:8b",
+    anyMaker: true,
     // Its default with under 24 GB of video memory.
     contextWindow: 4096,
     slow: true,

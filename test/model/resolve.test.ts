@@ -128,13 +128,13 @@ test.each<[NodeJS.ProcessEnv, ModelSettings | undefined, Config["model"], string
 
 test("a hosted model can be chosen over a local one", () => {
   const model = resolve({ DASHSCOPE_API_KEY: "key" }, { name: "qwen-max" }, { name: "local", contextWindow: 8 });
-  expect(model).toMatchObject({ preset: { id: "dashscope" }, contextWindow: 30_000 });
+  expect(model).toMatchObject({ preset: { id: "dashscope" }, contextWindow: 131_072 });
 });
 
 test("a window and vision belong to the model that they were set for", () => {
   const file = { provider: "dashscope", name: "mine", apiKey: "key", contextWindow: 9, vision: false };
   expect(resolve({}, undefined, file)).toMatchObject({ contextWindow: 9, vision: false });
-  expect(resolve({}, { name: "qwen3-vl-plus" }, file)).toMatchObject({ contextWindow: 128_000, vision: true });
+  expect(resolve({}, { name: "qwen3-vl-plus" }, file)).toMatchObject({ contextWindow: 262_144, vision: true });
   expect(resolve({ OLLAMA_CONTEXT_LENGTH: "32768" }, { name: "ollama" })?.contextWindow).toBe(32_768);
 });
 
@@ -175,4 +175,100 @@ test("a wire format stays with the model or the host that it was set for", () =>
   const env = { DEEPSEEK_API_KEY: "key" };
   expect(resolve(env, { name: "deepseek-flash" }, { name: "gpt-5.5", api: "responses" })?.api).toBe("chat");
   expect(resolve(env, { name: "b" }, { name: "a", baseURL: gateway, api: "responses" })?.api).toBe("responses");
+});
+
+describe("a Claude name", () => {
+  const name = "claude-opus-5-6";
+  const others = { DASHSCOPE_API_KEY: "a", DEEPSEEK_API_KEY: "b", OPENAI_API_KEY: "c" };
+  const anthropic = { name, baseURL: "https://api.anthropic.com", apiKey: "own" };
+
+  test("goes to Anthropic, whichever other maker is set", () => {
+    const env = { ...others, ANTHROPIC_API_KEY: "own" };
+    expect(resolve(env, { name })).toMatchObject(anthropic);
+    expect(resolve(env, { name }, { provider: "deepseek", apiKey: "theirs" })).toMatchObject(anthropic);
+    expect(resolve({ ...env, OPENAI_BASE_URL: intl }, { name })).toMatchObject(anthropic);
+    expect(resolve(env, { name: "deepseek" }, { name })?.name).toBe("deepseek-flash");
+  });
+
+  test.each<[NodeJS.ProcessEnv, string, string]>([
+    [{}, name, "Set ANTHROPIC_API_KEY"],
+    [{}, `anthropic/${name}`, "Set OPENROUTER_API_KEY"],
+    [{}, `us.anthropic.${name}`, "provider is not set"],
+    [{}, `deepseek:${name}`, "belongs to DeepSeek"],
+    [{ ANTHROPIC_API_KEY: "k", ANTHROPIC_BASE_URL: "https://api.deepseek.com/anthropic" }, "anthropic", "to DeepSeek"],
+  ])("is refused rather than sent to another maker: %o %s", (env, given, message) => {
+    expect(() => resolve({ ...others, ...env }, { name: given })).toThrow(message);
+  });
+
+  test("stays with a gateway that the user named, and so does its key", () => {
+    const viaGateway = { baseURL: gateway, api: "chat", apiKey: "theirs" };
+    const env = { ANTHROPIC_API_KEY: "own" };
+    expect(resolve({ ...env, OPENAI_BASE_URL: gateway, OPENAI_API_KEY: "theirs" }, { name })).toMatchObject(viaGateway);
+    expect(resolve(env, { name, apiKey: "theirs" }, { baseURL: gateway })).toMatchObject(viaGateway);
+    expect(resolve({ ...env, OPENROUTER_API_KEY: "k" }, { name: `anthropic/${name}` })?.preset?.id).toBe("openrouter");
+  });
+
+  test("is all that Anthropic's key is guessed for", () => {
+    expect(() => resolve({ ANTHROPIC_API_KEY: "own" }, { name: "qwen-max" })).toThrow("DASHSCOPE_API_KEY");
+  });
+});
+
+test("the key beside ANTHROPIC_BASE_URL goes nowhere else", () => {
+  const env = { ANTHROPIC_BASE_URL: gateway, ANTHROPIC_API_KEY: "theirs" };
+  expect(resolve(env, undefined, { baseURL: "https://api.anthropic.com", apiKey: "own" })?.apiKey).toBe("own");
+});
+
+test("Anthropic's Chat Completions endpoint still takes OPENAI_API_KEY", () => {
+  const model = { name: "claude-opus-5-6", baseURL: "https://api.anthropic.com/v1" };
+  expect(resolve({ OPENAI_API_KEY: "key" }, undefined, model)).toMatchObject({ ...model, api: "chat", apiKey: "key" });
+});
+
+test.each([
+  ["ZAI_API_KEY", "https://open.bigmodel.cn/api/paas/v4", "https://api.z.ai/api/paas/v4"],
+  ["ZHIPU_API_KEY", "https://open.bigmodel.cn/api/paas/v4", "https://api.z.ai/api/paas/v4"],
+  ["ZHIPUAI_API_KEY", "https://open.bigmodel.cn/api/paas/v4", undefined],
+  ["KIMI_API_KEY", "https://api.moonshot.cn/v1", "https://api.moonshot.ai/v1"],
+])("%s is tried at %s, and at %s unless a base URL is set", (variable, baseURL, otherURL) => {
+  expect(resolve({ [variable]: "key" })).toMatchObject({ baseURL, otherURL, apiKey: "key" });
+  expect(resolve({ [variable]: "key" }, { baseURL })).toMatchObject({ baseURL, otherURL: undefined, apiKey: "key" });
+});
+
+test("a key of Kimi's subscription goes to the subscription's host", () => {
+  expect(resolve({ KIMI_API_KEY: "sk-kimi-1" })).toMatchObject({
+    name: "kimi-for-coding",
+    baseURL: "https://api.kimi.com/coding/v1",
+    otherURL: undefined,
+  });
+});
+
+test("ZHIPU_API_KEY displaces no other key, but serves a GLM name", () => {
+  const env = { ZHIPU_API_KEY: "spare", OPENAI_API_KEY: "key" };
+  expect(resolve(env)?.preset?.id).toBe("openai");
+  expect(resolve(env, undefined, { provider: "glm", apiKey: "own" })?.apiKey).toBe("own");
+  expect(resolve(env, { name: "glm-5.3" })?.apiKey).toBe("spare");
+});
+
+test.each<[Config["model"], string, string]>([
+  [{}, "gpt-5.6-luna", "responses"],
+  [{ baseURL: gateway }, "gpt-5.4-mini", "chat"],
+  [{ extraBody: { seed: 1 } }, "gpt-5.4-mini", "chat"],
+  [{ api: "chat" }, "gpt-5.4-mini", "chat"],
+])("OpenAI's default model takes tools in the format that it is asked in: %o", (model, name, api) => {
+  expect(resolve({ OPENAI_API_KEY: "key" }, undefined, model)).toMatchObject({ name, api });
+});
+
+test.each([
+  ["claude-opus-4-8", 1_000_000, 128_000, true],
+  ["anthropic/claude-opus-4.8", 1_000_000, 128_000, true],
+  ["GPT-5.5-2026-04-23", 922_000, 128_000, true],
+  ["glm-4.6v", 128_000, 32_768, true],
+  ["qwen-plus-latest", 1_000_000, 32_768, false],
+  ["glm-5.9-unlisted", 1_000_000, undefined, true],
+  ["constructor", undefined, undefined, undefined],
+])("%s has the limits of the catalogue, or else of its family", (name, contextWindow, maxOutput, vision) => {
+  expect(resolve({}, { name, baseURL: gateway })).toMatchObject({ contextWindow, maxOutput, vision });
+});
+
+test.each(presets)("the default model of $id has a known window", ({ id }) => {
+  expect(resolve({}, { name: id, apiKey: "key" })?.contextWindow).toBeGreaterThan(4000);
 });

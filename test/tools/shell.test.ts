@@ -112,6 +112,8 @@ test("children get the user's variables, but no keys and nothing that npm said a
   const ours = tempFolder();
   const hidden = {
     DEEPSEEK_API_KEY: "hidden",
+    ANTHROPIC_API_KEY: "hidden",
+    ZHIPU_API_KEY: "hidden",
     CLAWGRAPH_TOKEN: "hidden",
     HEADER: `Bearer ${apiKey}`,
     npm_config_local_prefix: ours,
