@@ -19,6 +19,9 @@ interface Schema {
 const keptAsIs = ["type", "description", "enum", "default", "minItems", "maxItems"];
 /** Writing references out can multiply a small schema without end. */
 const maxNodes = 10_000;
+/** Kimi refuses the whole request for one schema that is past these. */
+const maxDepth = 30;
+const maxEnumValues = 1000;
 
 /**
  * A tool's input, from zod 4, zod 3 or JSON Schema, as the compact JSON Schema that every provider takes: no
@@ -42,13 +45,39 @@ export function flatSchema(schema: object): Record<string, unknown> {
     return [...parts, ownKeywords(node, inner)].reduce(both);
   }
 
-  return { properties: {}, ...flatten(root, ["#"]), type: "object" };
+  return consistent({ properties: {}, ...flatten(root, ["#"]), type: "object" }, 1);
+}
+
+/** Kimi demands that `enum` and `required` agree with the rest of their schema, which JSON Schema does not. */
+function consistent({ enum: values = [], required = [], ...rest }: Schema, depth: number): Schema {
+  const { properties, items, additionalProperties, ...schema } = rest;
+  const inner = (child: unknown): Schema => consistent(child as Schema, depth + 1);
+  const type = schema.type ?? (values.length > 0 ? typeOf(values[0]) : undefined);
+  if (type) schema.type = type;
+  const allowed = values.filter((value) => (type === "integer" ? Number.isInteger(value) : typeOf(value) === type));
+  if (allowed.length > 0 && allowed.length <= maxEnumValues) schema.enum = allowed;
+  if (type === "array") schema.items = depth < maxDepth ? inner(items ?? {}) : {};
+  if (type !== "object" || depth >= maxDepth) return schema;
+
+  if (properties) {
+    schema.properties = Object.fromEntries(Object.entries(properties).map(([name, child]) => [name, inner(child)]));
+  }
+  const defined = [...new Set(required)].filter((name) => Object.hasOwn(properties ?? {}, name));
+  if (defined.length > 0) schema.required = defined;
+  if (additionalProperties) schema.additionalProperties = inner(additionalProperties);
+  return schema;
+}
+
+function typeOf(value: unknown): string {
+  return Array.isArray(value) ? "array" : typeof value;
 }
 
 function ownKeywords(node: Schema, inner: (child: Schema) => Schema): Schema {
   const flat: Schema = Object.fromEntries(Object.entries(node).filter(([keyword]) => keptAsIs.includes(keyword)));
   if (Array.isArray(node.type)) flat.type = node.type.find((type) => type !== "null");
   if (node.const !== undefined) flat.enum = [node.const];
+  if (!flat.type && (node.properties || node.items)) flat.type = node.properties ? "object" : "array";
+  if (flat.enum?.length && flat.enum.every((value) => value === null)) flat.type ??= "null";
   if (flat.enum) flat.enum = flat.enum.filter((value) => value !== null);
   if (flat.default === null) delete flat.default;
   if (node.properties) {

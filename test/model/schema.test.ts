@@ -57,3 +57,30 @@ test("references that multiply without end are refused", () => {
   const $defs = Object.fromEntries(Array.from({ length: 40 }, (_, n) => [n, level(n)]));
   expect(() => flatSchema({ $defs, $ref: "#/$defs/0" })).toThrow("over 10000 parts");
 });
+
+test.each<[string, object, object]>([
+  ["a bare enum is typed", { enum: ["a", "b"] }, { type: "string", enum: ["a", "b"] }],
+  ["a bare const is typed", { const: 1.5 }, { type: "number", enum: [1.5] }],
+  ["an enum has values of its type alone", { enum: [true, "auto"] }, { type: "boolean", enum: [true] }],
+  ["an enum is never empty", { type: ["string", "null"], enum: [null] }, { type: "string" }],
+  ["a null does not hide a choice", { anyOf: [{ const: null }, { const: "a" }] }, { type: "string", enum: ["a"] }],
+  ["a huge enum is left out", { enum: Array.from({ length: 1001 }, (_, n) => n) }, { type: "number" }],
+  [
+    "required names each property once, and no other",
+    { properties: { a: {} }, required: ["a", "a", "toString"] },
+    { type: "object", properties: { a: {} }, required: ["a"] },
+  ],
+  ["required needs properties", { type: "object", required: ["a"] }, { type: "object" }],
+  ["required needs an object", { type: "string", required: ["a"] }, { type: "string" }],
+  ["items follow the same rules", { items: { const: "a" } }, { type: "array", items: { type: "string", enum: ["a"] } }],
+])("as Kimi demands, %s", (_, given, expected) => {
+  expect(flatSchema({ type: "object", properties: { value: given } }).properties).toEqual({ value: expected });
+});
+
+test("nesting stops at the depth that Kimi takes", () => {
+  const nested = (depth: number): object => ({
+    type: "object",
+    ...(depth > 1 && { properties: { a: nested(depth - 1) } }),
+  });
+  expect(flatSchema(nested(40))).toEqual(nested(30));
+});
