@@ -32,7 +32,7 @@ function chatModel(model: BaseChatModel, say: Say): Model {
   const { maxInputTokens = contextWindow, imageInputs = vision } = model.profile;
   const ask: Ask = (prompt, options) =>
     adapter.invoke(messagesOf(prompt), { ...options, tools: toolsOf(prompt) }).catch((error) => {
-      const overflow = overflowIn(messageOf(error));
+      const overflow = overflowIn(messageOf(error), error?.status);
       throw overflow ? new ModelError(messageOf(error), tooLongAdvice(say), overflow) : error;
     });
   return {

@@ -1,9 +1,10 @@
 import { raceWithSignal } from "@langchain/core/runnables";
 import { UsageError } from "../config/errors.js";
 import type { Settings } from "../config/settings.js";
-import { ModelError } from "./failure.js";
+import { ModelError, tooLongAdvice } from "./failure.js";
 import { withImages } from "./images.js";
 import type { LocalModel } from "./local/index.js";
+import { filledWindow } from "./overflow.js";
 import { localPreset } from "./presets.js";
 import { noModelMessage, type ResolvedModel } from "./resolve.js";
 import { withRetries } from "./retry.js";
@@ -33,20 +34,36 @@ export function connect(resolve: () => ResolvedModel | undefined, settings: Sett
     return raceWithSignal(opening, signal);
   }
 
-  return {
-    async ask(prompt, options) {
-      const used = connection ?? (await opened(options));
-      try {
-        return await used.ask(prompt, options);
-      } catch (error) {
-        // A server of ours that no longer answers is started afresh for the next message.
-        if (used.close && used === connection && error instanceof ModelError && error.retries > 0) {
-          connection = undefined;
-          await used.close();
-        }
-        throw error;
+  const ask: Ask = async (prompt, options) => {
+    const { say } = settings;
+    const used = connection ?? (await opened(options));
+    const { baseURL, otherURL, contextWindow } = used.model;
+    try {
+      const reply = await used.ask(prompt, options);
+      if (!filledWindow(reply, contextWindow)) return reply;
+      const what = say("The prompt left no room for a reply.", "提示占满了上下文，模型无法回复。");
+      throw new ModelError(what, tooLongAdvice(say), { kind: "overflow" });
+    } catch (error) {
+      if (otherURL && error instanceof ModelError && error.keyRefused) {
+        const text = say(
+          `${baseURL} refused the key. Trying ${otherURL}; to go straight there, set it as the model's baseURL.`,
+          `${baseURL} 不接受该密钥，改试 ${otherURL}。把它设为模型的 baseURL 即可直接连接。`,
+        );
+        options.onProgress({ type: "notice", text });
+        connection = await open({ ...used.model, baseURL: otherURL, otherURL: undefined }, settings, options);
+        return ask(prompt, options);
       }
-    },
+      // A server of ours that no longer answers is started afresh for the next message.
+      if (used.close && used === connection && error instanceof ModelError && error.retries > 0) {
+        connection = undefined;
+        await used.close();
+      }
+      throw error;
+    }
+  };
+
+  return {
+    ask,
     contextWindow: async () => (connection?.model ?? resolve())?.contextWindow,
     name: () => (connection?.model ?? resolve())?.name,
     async close() {

@@ -14,6 +14,7 @@ interface Facts {
   kind?: "overflow" | "filtered";
   /** The model's real window in tokens, where the provider stated it. */
   window?: number;
+  keyRefused?: boolean;
 }
 
 /** A request that failed. It carries no `cause`, as a provider's own error may quote the key. */
@@ -24,6 +25,7 @@ export class ModelError extends Error {
   readonly waitSeconds?: number;
   readonly kind?: Facts["kind"];
   readonly window?: number;
+  readonly keyRefused: boolean;
 
   constructor(
     readonly what: string,
@@ -36,10 +38,11 @@ export class ModelError extends Error {
     this.waitSeconds = facts.waitSeconds;
     this.kind = facts.kind;
     this.window = facts.window;
+    this.keyRefused = facts.keyRefused ?? false;
   }
 }
 
-/** The fields of the OpenAI client's errors that tell failures apart. */
+/** The fields of OpenAI's and Anthropic's errors that tell failures apart. */
 interface ClientError {
   status?: number;
   code?: unknown;
@@ -49,12 +52,18 @@ interface ClientError {
 }
 
 const longestWaitSeconds = 120;
-const noCredit = /arrearage|insufficient.balance|exceeded_current_quota|FreeTierOnly|余额不足|欠费/i;
+const noCredit =
+  /arrearage|insufficient.balance|credit balance is too low|billing_error|^1113 |exceeded_current_quota|FreeTierOnly|余额不足|欠费/i;
+const planLimit = /usage limit|使用上限/i;
+/** GLM sends all its codes from 1300 with a 429, and only two of them pass in a minute. */
+const lastingGlmLimit = /^13(?!0[25])\d\d /;
 const filtered = /data_?inspection|content_(filter|policy)|content exists risk|considered high risk|^1301 /i;
-const badKey = /api key not valid|valid api key|api_key_invalid/i;
+const badKey = /api key not valid|valid api key|api_key_invalid|authentication_error/i;
 const badRegion = /unsupported_country|location is not supported|not available in your region/i;
 const badName =
-  /model_not_found|model not exist|not a valid model|unknown model|模型不存在|model\b.{0,80}(not found|not exist)/i;
+  /model_not_found|not_found_error.*\bmodel: |model not exist|not a valid model|unknown model|模型不存在|model\b.{0,80}(not found|not exist)/i;
+const needsResponses = /function tools with reasoning_effort|only supported in v1\/responses/i;
+const badSchema = /moonshot flavored json schema/i;
 const noTools =
   /not support(ed)?.{0,20}(tool|function)|(tool|function).{0,30}not (supported|enabled)|support tool use|enable-auto-tool-choice|--jinja/i;
 
@@ -62,8 +71,8 @@ const noTools =
 export function explain(error: unknown, model: ResolvedModel, say: Say): ModelError {
   const { host } = new URL(model.baseURL);
   const cause = rootCause(error);
-  const { status, code, type, headers, error: body } = cause as ClientError;
-  const detail = quote(messageOf(cause) || codeOf(cause) || "", model.apiKey);
+  const { status, code, type, headers, error: body, message } = fieldsOf(cause);
+  const detail = quote(message, model.apiKey);
   const clues = `${code} ${type} ${detail}`;
   const what = say(`The request to ${host} failed: ${detail}`, `请求 ${host} 失败：${detail}`);
   const failure = (english: string, chinese: string, retries = 0): ModelError =>
@@ -72,8 +81,12 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
   if (status === 402 || noCredit.test(clues) || (code === "insufficient_quota" && model.preset?.quotaIsCredit)) {
     return failure("The account is out of credit. Top it up, then try again.", "账户余额不足或已欠费，请充值后重试。");
   }
-  if (status === 401 || badKey.test(clues)) return new ModelError(what, keyAdvice(model, say));
-  const overflow = status === 429 ? undefined : overflowIn(`${clues} ${JSON.stringify(body)}`);
+  if (status === 401 || badKey.test(clues)) {
+    return new ModelError(what, keyAdvice(model, say), { keyRefused: true });
+  }
+  // Cerebras refuses a prompt that is too long with a bare 400.
+  const bare = status === 400 && !body && host === "api.cerebras.ai";
+  const overflow = bare ? { kind: "overflow" as const } : overflowIn(`${clues} ${JSON.stringify(body)}`, status);
   if (overflow) return new ModelError(what, tooLongAdvice(say), overflow);
   if (filtered.test(clues)) {
     const advice = say(
@@ -86,6 +99,24 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
     return failure(
       "The provider does not serve your region. Choose another.",
       "该服务商不向你所在的地区提供服务，请换一家。",
+    );
+  }
+  if ((planLimit.test(clues) && retryAfter(headers) === undefined) || lastingGlmLimit.test(clues)) {
+    return failure(
+      "The account's plan does not allow this now. Wait until its limit is reset, or change the plan.",
+      "账户的套餐目前不允许这次请求。请等额度重置后再试，或更换套餐。",
+    );
+  }
+  if (needsResponses.test(clues)) {
+    return failure(
+      `"${model.name}" needs the Responses API. Set api: responses for the model in config.yaml.`,
+      `“${model.name}”需要使用 Responses API。请在 config.yaml 中为它设置 api: responses。`,
+    );
+  }
+  if (badSchema.test(clues)) {
+    return failure(
+      "The provider refused a tool's schema. If it is an MCP tool, list it under disabledTools in config.yaml.",
+      "服务商不接受某个工具的参数定义。如果是 MCP 工具，可以把它列入 config.yaml 的 disabledTools。",
     );
   }
   if (noTools.test(clues)) {
@@ -106,6 +137,12 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
       `${model.baseURL} 返回了重定向，Clawgraph 不会跟随。请把 base URL 改为最终地址。`,
     );
   }
+  if ((status === 404 || status === 405) && model.api !== "chat") {
+    return failure(
+      `Check the base URL: ${model.baseURL} does not serve the "${model.api}" format. For Chat Completions, set api: chat for the model in config.yaml.`,
+      `请检查 base URL：${model.baseURL} 不提供“${model.api}”格式的接口。如需使用 Chat Completions，请在 config.yaml 中为模型设置 api: chat。`,
+    );
+  }
   if (status === 404 || status === 405) {
     return failure(
       `Check the base URL: ${model.baseURL} has no chat endpoint. Most end in /v1.`,
@@ -114,12 +151,16 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
   }
   const wait = Math.ceil(retryAfter(headers) ?? 0);
   if (wait > longestWaitSeconds) return failure(`Try again in ${wait} seconds.`, `请在 ${wait} 秒后重试。`);
-  if (status === 429) {
+  if (status === 529 || type === "overloaded_error") {
+    return failure("The provider is overloaded. Try again later.", "服务商负载过高，请稍后重试。", 6);
+  }
+  if (status === 429 || /^rate_limit/.test(`${code ?? type}`)) {
     // Six waits add up to just over a minute, which outlasts a per-minute limit.
     return failure(
       "Wait a while, or check the account's rate limit and quota.",
       "请稍后重试，或检查账户的限流和额度。",
-      6,
+      // A 413 is for one request that is over the whole limit, which no wait mends.
+      status === 413 ? 0 : 6,
     );
   }
   if ((status && status < 500 && status !== 408) || /invalid_(request|parameter)/i.test(clues)) {
@@ -135,6 +176,17 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
     `请检查网络和代理，并确认模型服务的地址是 ${model.baseURL}`,
     3,
   );
+}
+
+/** OpenAI's client unwraps the body's `error`. Anthropic's keeps the whole body, and prints it as the message. */
+function fieldsOf(cause: unknown): ClientError & { message: string } {
+  const { status, code, type, headers, error } = cause as ClientError;
+  const inner = (error as { error?: { type?: unknown; code?: unknown; message?: unknown } } | undefined)?.error;
+  if (typeof inner?.message !== "string") {
+    return { status, code, type, headers, error, message: messageOf(cause) || codeOf(cause) || "" };
+  }
+  const message = status ? `${status} ${inner.message}` : inner.message;
+  return { status, code: inner.code, type: inner.type, headers, error, message };
 }
 
 export function tooLongAdvice(say: Say): string {

@@ -52,7 +52,8 @@ export function withImages(ask: Ask, vision: boolean, say: Say): Ask {
 }
 
 function mayBlameImages(error: unknown): boolean {
-  if (!(error instanceof Error) || (error instanceof ModelError && error.kind === "overflow")) return false;
+  if (!(error instanceof Error)) return false;
+  if (error instanceof ModelError && error.kind === "overflow") return error.status === 413;
   return [400, 413, 415, 422].includes(Reflect.get(error, "status")) || /image/i.test(error.message);
 }
 

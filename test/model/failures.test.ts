@@ -2,6 +2,8 @@ import { HumanMessage } from "@langchain/core/messages";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { loadSettings } from "../../src/config/settings.js";
 import { createModel } from "../../src/model/ask.js";
+import { connect } from "../../src/model/connect.js";
+import { explain } from "../../src/model/failure.js";
 import { testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { type Reply, type Script, startModel } from "../support/model.js";
@@ -37,6 +39,8 @@ test.each<[string, Reply, RegExp]>([
   ["a 429 with no header", refuse(429, "", "slow down"), /slow down\nTrying again in 1 s \(1\/6\)/],
   ["a 429 with Retry-After", refuse(429, "", "slow down", now), /in 0 s/],
   ["DashScope's per-minute limit", refuse(429, "insufficient_quota", "You exceeded your current quota", now), /quota/],
+  ["GLM's limit on requests at once", refuse(429, "1302", "Too many", now), /\(1\/6\)/],
+  ["a 529", refuse(529, "", "Overloaded", now), /\(1\/6\)/],
   ["a gateway's error page", { status: 502, body: "<html>\nBad Gateway</html>", headers: now }, /Bad Gateway/],
   ["a dropped connection", { text: "Half an ans", end: "drop" }, /Trying again/],
   ["a stream that just stops", { text: "Half an ans", end: "close" }, /broke off/],
@@ -58,6 +62,17 @@ test.each<[string, string, Reply, RegExp]>([
     "glm",
     { status: 307, headers: { location: "/v2/chat/completions" } },
     /redirects, which is not followed/,
+  ],
+  ["GLM's empty account", "glm", refuse(429, "1113", "Please recharge."), /out of credit/],
+  ["GLM's five-hour limit", "glm", refuse(429, "1308", "已达到 5 小时的使用上限，18:00 重置"), /18:00.*plan/s],
+  ["another limit of GLM's plans", "glm", refuse(429, "1311", "No access."), /plan/],
+  ["GLM's bad parameter", "glm", refuse(400, "1210", "Invalid API parameter"), /Check the model's settings/],
+  ["Kimi's refusal of a schema", "kimi", refuse(400, "", "not a valid moonshot flavored json schema"), /disabledTools/],
+  [
+    "OpenAI's refusal of tools beside reasoning",
+    "openai",
+    refuse(400, "", "Function tools with reasoning_effort are not supported for gpt-5.6-sol in /v1/chat/completions."),
+    /api: responses/,
   ],
   ["a wait of an hour", "kimi", refuse(429, "", "daily limit", { "retry-after": "3600" }), /3600 seconds/],
 ])("%s stops at once with the cause, and the thread lives on", async (_, provider, reply, cause) => {
@@ -159,4 +174,45 @@ test("with no model set, threads can still be listed, and asking says what to se
   expect(await threads.list()).toEqual([]);
   const asking = graph.invoke({ messages: ["go"] }, { configurable: { thread_id: "t" } });
   await expect(asking).rejects.toThrow("DASHSCOPE_API_KEY");
+});
+
+const say = (english: string) => english;
+const at = (baseURL: string) => ({ name: "m", baseURL, apiKey: "", api: "anthropic" as const });
+
+test.each([
+  [401, "authentication_error", "invalid x-api-key", { keyRefused: true }, /key was not accepted/],
+  [400, "invalid_request_error", "Your credit balance is too low.", { retries: 0 }, /out of credit/],
+  [400, "invalid_request_error", "You have reached your specified API usage limits.", { retries: 0 }, /plan/],
+  [404, "not_found_error", "model: m", { retries: 0 }, /model named "m"/],
+  [404, "not_found_error", "Not found", { retries: 0 }, /api: chat/],
+  [400, "invalid_request_error", "prompt is too long: 210000 tokens > 200000 maximum", { window: 200000 }, /too long/],
+  [413, "request_too_large", "Request exceeds the maximum size", { kind: "overflow", status: 413 }, /too long/],
+  [529, "overloaded_error", "Overloaded", { retries: 6 }, /failed: 529 Overloaded\n/],
+  [undefined, "overloaded_error", "Overloaded", { retries: 6 }, /overloaded/],
+  [undefined, "rate_limit_error", "Slow down", { retries: 6 }, /rate limit/],
+  [undefined, "api_error", "Internal server error", { retries: 4 }, /in trouble/],
+])("Anthropic's %s %s is understood: %s", (status, type, message, facts, advice) => {
+  const error = { type: "error", error: { type, message } };
+  const thrown = Object.assign(new Error(`${status} ${JSON.stringify(error)}`), { status, error });
+  const failure = explain(thrown, at("https://api.anthropic.com"), say);
+  expect(failure).toMatchObject(facts);
+  expect(failure.message).toMatch(advice);
+});
+
+test("a bare 400 is an overflow only at Cerebras", () => {
+  const thrown = Object.assign(new Error("400 status code (no body)"), { status: 400 });
+  expect(explain(thrown, at("https://api.cerebras.ai/v1"), say).kind).toBe("overflow");
+  expect(explain(thrown, at("https://gateway.example/v1"), say).kind).toBeUndefined();
+});
+
+test("a key that one region refuses is tried in the other, which is then kept to", async () => {
+  const first = await startModel(() => refuse(401, "", "Invalid Authentication"));
+  const second = await startModel(["One.", "Two."]);
+  const model = { ...first.settings, api: "chat" as const, otherURL: second.settings.baseURL };
+  const { ask } = connect(() => model, await loadSettings());
+  const seen: string[] = [];
+  const options = { signal: new AbortController().signal, onProgress: ({ text }) => void seen.push(text) };
+  for (const text of ["one", "two"]) await ask({ system: "", messages: [new HumanMessage(text)], tools: [] }, options);
+  expect(seen).toEqual([expect.stringContaining(`Trying ${second.settings.baseURL}`), "One.", "Two."]);
+  expect(first.requests).toHaveLength(1);
 });

@@ -56,8 +56,8 @@ test("old screenshots are dropped four at a time, and the user's image stays", a
   expect(requests.map(imagesIn)).toEqual([1, 8, 9, 6]);
 });
 
-test("an image that the provider refuses is left out from then on", async () => {
-  const refusal = { status: 400, body: { error: { message: "Cannot decode it." } } };
+test.each([400, 413])("an image that the provider refuses with %i is left out from then on", async (status) => {
+  const refusal = { status, body: { error: { message: "Cannot decode it." } } };
   const { threads, requests } = await seeingAgent((body) => (imagesIn(body) ? refusal : "Fine."));
   expect(await threads.run("Look", { thread: "t", images: [picture()] })).toMatchObject({ answer: "Fine." });
   await threads.run("Go on", { thread: "t" });
