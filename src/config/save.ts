@@ -2,10 +2,11 @@ import { chmod, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isMap, parseDocument } from "yaml";
 import { rewrite } from "./rewrite.js";
+import type { ModelApi } from "./settings.js";
 
 export interface Choice {
   /** The fields of `model` in config.yaml. One that is undefined is removed. */
-  model: { provider?: string; name: string; baseURL?: string; apiKey?: string };
+  model: { provider?: string; name: string; baseURL?: string; apiKey?: string; api?: ModelApi };
   key?: { variable: string; value: string };
 }
 
@@ -46,7 +47,7 @@ function withVariable(text: string, variable: string, value: string): string {
 function withModel(text: string, model: Choice["model"]): string {
   const document = parseDocument(text);
   if (!isMap(document.get("model"))) document.set("model", document.createNode({}));
-  for (const field of ["provider", "name", "baseURL", "apiKey"] as const) {
+  for (const field of ["provider", "name", "baseURL", "apiKey", "api"] as const) {
     if (model[field]) document.setIn(["model", field], model[field]);
     else document.deleteIn(["model", field]);
   }

@@ -12,7 +12,7 @@ export function withRetries<T>(request: (attempt: number) => Promise<T>, options
     // The wait is made below, since p-retry's own can neither be announced nor follow Retry-After.
     minTimeout: 0,
     async shouldRetry({ error, attemptNumber }) {
-      if (!(error instanceof ModelError) || attemptNumber > error.retries) return false;
+      if (options.retry === false || !(error instanceof ModelError) || attemptNumber > error.retries) return false;
       const seconds = Math.ceil(error.waitSeconds ?? 2 ** (attemptNumber - 1));
       const count = `${attemptNumber}/${error.retries}`;
       const next = say(`Trying again in ${seconds} s (${count}).`, `${seconds} 秒后重试（${count}）。`);

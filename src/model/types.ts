@@ -22,6 +22,8 @@ export interface Progress {
 
 export interface AskOptions {
   signal: AbortSignal;
+  /** `false` reports the first failure at once. */
+  retry?: boolean;
   onProgress(progress: Progress): void;
 }
 

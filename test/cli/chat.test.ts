@@ -4,6 +4,7 @@ import { expect, test } from "vitest";
 import { testCli } from "../support/cli.js";
 import { tempFolder } from "../support/folders.js";
 import type { Reply } from "../support/model.js";
+import { startModel } from "../support/model.js";
 import { inTerminal } from "./terminal.js";
 
 const shell = (command: string) => ({ calls: [["shell", { command }]] });
@@ -99,23 +100,31 @@ test("Ctrl-C cancels a running command, and the chat goes on", async (context) =
   expect(cli.model.requests[2].messages.slice(1)).toMatchObject([{ content: "/tmp/a.txt is what?" }]);
 });
 
-test("with no model the chat opens setup, which keeps other settings and hides the key", async (context) => {
+test("with no model the chat opens setup, which tries the key, keeps other settings and hides the key", async (context) => {
   const home = tempFolder({ "config.yaml": "# mine\nmaxSteps: 7\n", ".env": "# note\nOTHER=1\n" });
+  const { settings } = await startModel([{ status: 503, body: { error: { message: "Down for repairs" } } }]);
   const terminal = await inTerminal(context, await testCli(undefined, { home }));
-  await terminal.see("Which model provider?");
+  async function enter(question: RegExp, text = "") {
+    await terminal.see(question);
+    if (text) await terminal.paste(text);
+    await terminal.press("Enter");
+  }
+  await enter(/Which model provider/);
+  await enter(/◆ +API key/, "sk-wrong");
+  await enter(/◆ +Base URL/, settings.baseURL);
+  await enter(/◆ +Model/, "qwen-x");
+  await enter(/key was not accepted.*◆ +API key/s, `${settings.apiKey} `);
+  await enter(/◆ +Base URL/);
+  await enter(/◆ +Model/);
+  await terminal.see(/Down for repairs.*Save it anyway/s);
+  expect(readFileSync(join(home, ".env"), "utf8")).toBe("# note\nOTHER=1\n");
   for (const key of ["Down", "Enter"]) await terminal.press(key);
-  await terminal.see("API key");
-  await terminal.paste("sk-secret ");
-  await terminal.press("Enter");
-  await terminal.see(/◆ +Model/);
-  await terminal.type("deepseek-x");
-  await terminal.press("Enter");
   await terminal.send("/help");
-  await terminal.see(/Clawgraph · deepseek-x.*\/threads/s);
-  expect(await terminal.screen()).not.toContain("sk-secret");
-  expect(readFileSync(join(home, ".env"), "utf8")).toBe('# note\nOTHER=1\nDEEPSEEK_API_KEY="sk-secret"\n');
+  await terminal.see(/Clawgraph · qwen-x.*\/threads/s);
+  expect(await terminal.screen()).not.toContain(settings.apiKey);
+  expect(readFileSync(join(home, ".env"), "utf8")).toBe(`# note\nOTHER=1\nDASHSCOPE_API_KEY="${settings.apiKey}"\n`);
   expect(statSync(join(home, ".env")).mode & 0o777).toBe(0o600);
   expect(readFileSync(join(home, "config.yaml"), "utf8")).toMatch(
-    /^# mine\nmaxSteps: 7\nmodel:\n {2}provider: deepseek/,
+    /^# mine\nmaxSteps: 7\nmodel:\n {2}provider: dashscope/,
   );
 });

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
 import { tempFolder } from "../support/folders.js";
+import { startModel } from "../support/model.js";
 import { testServer } from "../support/server.js";
 
 const json = async (response) => (await response).json();
@@ -82,6 +83,16 @@ test("with no model, set-up saves one and the server then uses it", async () => 
   await call("/chat", { message: "hi" });
   expect(model.requests).toHaveLength(1);
   expect((await call("/api/setup", model.settings)).status).toBe(409);
+});
+
+test("set-up that is asked to check saves nothing until the model answers", async () => {
+  const { call } = await testServer();
+  const { settings } = await startModel([{ status: 503 }, "Hello."]);
+  const choice = { ...settings, provider: "deepseek", check: true };
+  expect((await call("/api/setup", { ...choice, apiKey: "sk-wrong" })).status).toBe(400);
+  expect((await call("/api/setup", choice)).status).toBe(502);
+  expect((await json(call("/api/status"))).model).toBeNull();
+  expect((await json(call("/api/setup", choice))).model).toBe("scripted");
 });
 
 test("after a SIGKILL, the next start finishes the cut run without repeating its command, then the queued one", async () => {

@@ -24,11 +24,12 @@ test("without the link it takes the token, and with no model it sets one up", as
   await page.getByLabel("Base URL").fill(model.settings.baseURL);
   await page.getByLabel("Model name").fill(model.settings.name);
   await page.getByLabel("API key").fill(model.settings.apiKey);
+  // The script is empty, so the trial and then the turn fail, and the page says so.
   await press(page, "Save and start");
+  await press(page, "Save anyway");
   await send(page, "Hello");
-  // The script is empty, so the turn fails, and the page says so.
   await page.getByRole("button", { name: "Try again" }).waitFor();
-  expect(model.requests[0].messages.at(-1).content).toBe("Hello");
+  expect(model.requests[1].messages.at(-1).content).toBe("Hello");
 });
 
 test("files are browsed, previewed, uploaded without overwriting, and downloaded", async (t) => {

@@ -7,6 +7,7 @@ import { type Preset, presets } from "../../model/presets.js";
 import { resolveModel } from "../../model/resolve.js";
 import { EXIT } from "../exit.js";
 import { hint } from "../hint.js";
+import { printable } from "../screen/printable.js";
 
 /** Standard output is kept for the answer of the `run` that may have brought us here. */
 export const onStderr = { output: process.stderr, showInstructions: false };
@@ -58,7 +59,37 @@ function askProvider(say: Say): Promise<string> {
 function askChoice(id: string, settings: Settings): Promise<Choice> {
   if (id === "local") return chooseLocal(settings);
   const preset = presets.find((each) => each.id === id);
-  return preset ? askPreset(preset, settings) : askCustom(settings.say);
+  // With no key there is none to try, and Ollama may take minutes to load a model.
+  return preset?.keyVariables.length === 0 ? askPreset(preset, settings) : askUntilAccepted(preset, settings);
+}
+
+/** A key that the provider refuses is never saved. After any other failure, the person decides. */
+async function askUntilAccepted(preset: Preset | undefined, settings: Settings): Promise<Choice> {
+  const { say, config } = settings;
+  const { tryChoice } = await import("../../model/probe.js");
+  let choice: Choice | undefined;
+  for (;;) {
+    choice = await (preset ? askPreset(preset, settings, choice) : askCustom(say, choice));
+    // A wire format that was set for this address still holds.
+    if (choice.model.baseURL && choice.model.baseURL === config.model.baseURL) choice.model.api = config.model.api;
+    log.step(say("Trying the key…", "正在验证密钥……"), onStderr);
+    const failure = await tryChoice(choice, settings);
+    if (!failure) {
+      log.success(say("The model answered.", "模型已正常回答。"), onStderr);
+      return choice;
+    }
+    log.error(printable(failure.message), onStderr);
+    if (!failure.keyRefused && (await askSaveAnyway(say))) return choice;
+  }
+}
+
+async function askSaveAnyway(say: Say): Promise<boolean> {
+  const options = [
+    { value: "correct", label: say("Correct it, and try again", "修改后重试") },
+    { value: "save", label: say("Save it anyway", "仍然保存") },
+  ];
+  const message = say("What now? (↑ ↓ Enter)", "接下来怎么做？（↑ ↓ 选择，回车确认）");
+  return (await answer(select({ message, options, ...onStderr }))) === "save";
 }
 
 async function chooseLocal(settings: Settings): Promise<Choice> {
@@ -75,26 +106,35 @@ async function chooseLocal(settings: Settings): Promise<Choice> {
   return { model: { name: "local" } };
 }
 
-async function askPreset(preset: Preset, { say, env }: Settings): Promise<Choice> {
+/** `last` is the choice that is being corrected. Enter keeps each of its answers. */
+async function askPreset(preset: Preset, { say, env }: Settings, last?: Choice): Promise<Choice> {
   const [variable] = preset.keyVariables;
-  const known = preset.keyVariables.some((name) => env[name]);
+  const known = [...preset.keyVariables, preset.spareKeyVariable ?? ""].map((name) => env[name]).find(Boolean);
   log.info(say(`Get it at ${preset.keyPage}`, `获取地址：${preset.keyPage}`), onStderr);
-  const keep = known ? say("Enter keeps the one that is set", "直接回车则沿用现有密钥") : undefined;
-  const value = variable && (await askKey(say, keep));
-  if (preset.regions) {
+  const keep = last?.key ? keepTyped(say) : known && say("Enter keeps the one that is set", "直接回车则沿用现有密钥");
+  const value = variable && ((await askKey(say, keep)) || last?.key?.value);
+  const plan = preset.plan?.keys.test(value || known || "") ? preset.plan : undefined;
+  if (preset.regions && !plan) {
     const note = say("A key works only in its own region. Other regions:", "密钥只在所属地域有效。其他地域：");
     log.info([note, ...preset.regions].join("\n"), onStderr);
   }
-  const baseURL = preset.regions || !variable ? await askURL(say, preset.baseURL) : preset.baseURL;
-  const name = await askName(say, preset.defaultModel);
+  // An address that a variable may give is not saved, so that the variable keeps its say.
+  const usualURL = preset.urlVariable ? undefined : (plan?.baseURL ?? last?.model.baseURL ?? preset.baseURL);
+  const baseURL = preset.regions || !variable ? await askURL(say, usualURL) : usualURL;
+  const name = await askName(say, last?.model.name ?? (plan ?? preset).defaultModel);
   return { model: { provider: preset.id, name, baseURL }, key: variable && value ? { variable, value } : undefined };
 }
 
-async function askCustom(say: Say): Promise<Choice> {
-  const baseURL = await askURL(say);
+async function askCustom(say: Say, last?: Choice): Promise<Choice> {
+  const baseURL = await askURL(say, last?.model.baseURL);
+  const ifEmpty = last ? keepTyped(say) : say("Enter if it needs none", "不需要密钥则直接回车");
   // Kept beside its URL, and never empty, so that no other provider's key is replaced by it or sent in its place.
-  const apiKey = (await askKey(say, say("Enter if it needs none", "不需要密钥则直接回车"))) || "none";
-  return { model: { name: await askName(say), baseURL, apiKey } };
+  const apiKey = (await askKey(say, ifEmpty)) || last?.model.apiKey || "none";
+  return { model: { name: await askName(say, last?.model.name), baseURL, apiKey } };
+}
+
+function keepTyped(say: Say): string {
+  return say("Enter keeps the one that you typed", "直接回车则沿用刚才输入的密钥");
 }
 
 /** The key is required unless `ifEmpty` says what leaving it out means. */

@@ -50,8 +50,10 @@ export function setupRoutes({ model, demo, reopen }: SetupOptions): Route[] {
           .trim()
           .regex(/^[!#-~]*$/, "a key has no spaces, quotes or full-width characters")
           .optional(),
+        /** Try the choice first. A refused key is then a 400, any other failure a 502, and nothing is saved. */
+        check: z.boolean().optional(),
       }),
-      async handle({ body }, site) {
+      async handle({ body: { check, ...body } }, site) {
         if (modelName(site) !== null)
           throw refusal(409, "A model is set already. Change it with `setup` in a terminal.");
         const { home, config, env, say } = site.settings;
@@ -59,7 +61,10 @@ export function setupRoutes({ model, demo, reopen }: SetupOptions): Route[] {
         const [variable] =
           resolveModel(undefined, { home, config: { ...config, model: body }, env, say })?.preset?.keyVariables ?? [];
         const key = body.provider && variable && body.apiKey ? { variable, value: body.apiKey } : undefined;
-        await saveChoice(home, { model: key ? { ...body, apiKey: undefined } : body, key });
+        const choice = { model: key ? { ...body, apiKey: undefined } : body, key };
+        const failure = check && (await (await import("../../model/probe.js")).tryChoice(choice, site.settings));
+        if (failure) throw refusal(failure.keyRefused ? 400 : 502, failure.message);
+        await saveChoice(home, choice);
         return statusOf(await reopen());
       },
     }),

@@ -1,5 +1,5 @@
 import { type ChangeEvent, type ReactNode, useState } from "react";
-import { post, type Status } from "../api.js";
+import { post, Refusal, type Status } from "../api.js";
 import { Problem } from "../parts/problem.js";
 import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
@@ -16,6 +16,8 @@ export function Setup({ providers, onDone }: { providers: Provider[]; onDone(sta
   const [provider, setProvider] = useState(providers[0]);
   const [fields, setFields] = useState(fieldsOf(provider));
   const { busy, problem, run } = useAction();
+  /** The fields that could not be tried, or failed for another cause than the key. */
+  const [untried, setUntried] = useState<Fields>();
 
   const field = (name: keyof Fields): { value: string; onChange(event: ChangeEvent<HTMLInputElement>): void } => ({
     value: fields[name],
@@ -28,14 +30,21 @@ export function Setup({ providers, onDone }: { providers: Provider[]; onDone(sta
     setFields(fieldsOf(chosen));
   }
 
-  async function save(): Promise<void> {
+  async function save(check: boolean): Promise<void> {
     const baseURL = fields.baseURL === provider?.baseURL ? undefined : fields.baseURL;
     const choice = { provider: provider?.id, name: fields.name, baseURL, apiKey: fields.apiKey || undefined };
-    onDone(await post<Status>("/api/setup", choice));
+    // With no key there is none to try, and Ollama may take minutes to load a model.
+    const body = { ...choice, check: check && provider?.needsKey !== false };
+    try {
+      onDone(await post<Status>("/api/setup", body));
+    } catch (error) {
+      setUntried(error instanceof Refusal && error.status === 502 ? fields : undefined);
+      throw error;
+    }
   }
 
   return (
-    <Door title={say("Choose a model", "选择模型")} onSubmit={() => run(save)}>
+    <Door title={say("Choose a model", "选择模型")} onSubmit={() => run(() => save(true))}>
       <p className="faint">
         {say(
           "Clawgraph needs a model that can call tools. The key is saved on the computer that runs Clawgraph.",
@@ -76,6 +85,11 @@ export function Setup({ providers, onDone }: { providers: Provider[]; onDone(sta
       <button type="submit" className="primary" disabled={busy}>
         {say("Save and start", "保存并开始")}
       </button>
+      {untried === fields && (
+        <button type="button" disabled={busy} onClick={() => run(() => save(false))}>
+          {say("Save anyway", "仍然保存")}
+        </button>
+      )}
     </Door>
   );
 }
