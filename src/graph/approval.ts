@@ -2,6 +2,7 @@ import { interrupt } from "@langchain/langgraph";
 import { type Decision, readAnswer } from "../approval/decision.js";
 import { type ApprovalRequest, type Call, hashCall, interruptValue } from "../approval/request.js";
 import { lastReply, revised } from "./conversation.js";
+import { converted } from "./review.js";
 import type { Answer, Update } from "./state.js";
 import type { Step } from "./step.js";
 
@@ -15,6 +16,7 @@ export async function askPerson(step: Step): Promise<Update> {
   const edits = new Map<string | undefined, Omit<Call, "id">>();
   for (const [index, request] of requests.entries()) {
     const decision = decisions[index] ?? { type: "reject" };
+    if (decision.type === "edit") decision.editedAction = await converted(step, decision.editedAction);
     answers[request.id] = await record(step, request, decision);
     if (decision.type === "edit") edits.set(request.id, decision.editedAction);
   }

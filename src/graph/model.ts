@@ -1,9 +1,9 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import { type HookStates, throughModelHooks } from "../hooks/chain.js";
-import type { Prompt } from "../model/types.js";
+import type { AskOptions, Prompt } from "../model/types.js";
 import { callsOf, newId, repliesOfTurn, revised } from "./conversation.js";
 import { closeCalls } from "./recovery.js";
-import { type Reviewed, requestFor, reviewCall } from "./review.js";
+import { converted, type Reviewed, requestFor, reviewCall, withConvertedCalls } from "./review.js";
 import type { Update } from "./state.js";
 import type { Step } from "./step.js";
 import { summaryRequest, transcriptOf } from "./transcript.js";
@@ -18,7 +18,7 @@ export async function callModel(step: Step): Promise<Update> {
   const prompt = await promptFor(step, [...state.messages, ...closed]);
   const states = structuredClone(state.hooks ?? {});
   const last = replies.length + 1 >= step.maxSteps;
-  const reply = last ? await summarize(step, prompt, states) : await ask(step, prompt, states);
+  const reply = await withConvertedCalls(step, await (last ? summarize : ask)(step, prompt, states));
 
   const calls = callsOf(reply);
   const reviews = await Promise.all(calls.map((call) => reviewCall(step, reply, call)));
@@ -49,7 +49,8 @@ async function promptFor(step: Step, stored: BaseMessage[]): Promise<Prompt> {
 async function ask(step: Step, prompt: Prompt, states: HookStates): Promise<AIMessage> {
   const fresh = new Set<string | undefined>();
   const reply = await throughModelHooks(step.hooks, step.context, states, async (request) => {
-    const streamed = await step.ask(request, { signal: step.context.signal, onProgress: step.emit });
+    const convert: AskOptions["convert"] = (call) => converted(step, call);
+    const streamed = await step.ask(request, { signal: step.context.signal, onProgress: step.emit, convert });
     for (const { id } of [streamed, ...callsOf(streamed)]) fresh.add(id);
     return streamed;
   })(prompt);

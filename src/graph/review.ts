@@ -6,8 +6,11 @@ import { messageOf } from "../config/errors.js";
 import { visible } from "../config/visible.js";
 import { faultOf } from "../model/types.js";
 import type { Scope } from "../store/snapshots/types.js";
+import { checkArguments, likeliest } from "../tools/arguments/check.js";
+import { convertArguments } from "../tools/arguments/convert.js";
 import type { BuiltinReview, BuiltinTool } from "../tools/builtin.js";
 import type { Effect } from "../tools/tool.js";
+import { revised } from "./conversation.js";
 import { scopeOf, undoNotes } from "./recording.js";
 import { type Step, toolContext } from "./step.js";
 
@@ -39,15 +42,30 @@ export function kindOf(tool: BuiltinTool | undefined): "read" | "delegate" | "ac
   return effectOf(tool) === "read" ? "read" : "act";
 }
 
-export async function reviewCall(step: Step, reply: AIMessage | undefined, call: Call): Promise<Reviewed | Refused> {
+/** A call with its arguments in the form that its tool takes. This is what is stored, judged, shown and run. */
+export async function converted<Given extends Omit<Call, "id">>({ tools }: Step, call: Given): Promise<Given> {
+  const tool = tools.get(call.name);
+  // Arguments that make a schema throw are left for the review to refuse.
+  return tool ? { ...call, args: await convertArguments(tool, call.args).catch(() => call.args) } : call;
+}
+
+export async function withConvertedCalls(step: Step, reply: AIMessage): Promise<AIMessage> {
+  if (!reply.tool_calls?.length) return reply;
+  return revised(reply, { tool_calls: await Promise.all(reply.tool_calls.map((call) => converted(step, call))) });
+}
+
+export async function reviewCall(step: Step, reply: AIMessage | undefined, given: Call): Promise<Reviewed | Refused> {
+  // A caller of the graph can put a call into the state that has not been through the `model` node.
+  const call = await converted(step, given);
   const fault = reply && faultOf(reply, call.id);
   if (fault) return { call, refusal: fault };
   const tool = step.tools.get(call.name);
   if (!tool) {
-    return { call, refusal: `There is no tool "${call.name}". Use one of: ${[...step.tools.keys()].join(", ")}.` };
+    const names = likeliest(call.name, [...step.tools.keys()]);
+    return { call, refusal: `There is no tool "${call.name}". Use one of: ${names.join(", ")}.` };
   }
   try {
-    const args = await parseArguments(tool, call.args);
+    const args = await checkArguments(tool, call.args);
     const context = toolContext(step, call.id);
     const review = (await tool.review?.(args, context)) ?? {
       ask: effectOf(tool) === "execute",
@@ -69,18 +87,4 @@ export async function requestFor(step: Step, { call, review, scope, verdict }: R
   const { offers = [], note } = verdict.type === "ask" ? verdict : {};
   const description = [review.description, ...(note ? [note] : []), ...(await undoNotes(step, scope))].join("\n");
   return { ...call, description: visible(description), facts: review.facts ?? [], offers };
-}
-
-async function parseArguments(tool: BuiltinTool, given: Call["args"]): Promise<unknown> {
-  const args = structuredClone(given);
-  if (tool.parsesArguments) return args;
-  let parsed = await tool.schema.safeParseAsync(args);
-  if (!parsed.success) {
-    // Many models write null for an argument that they mean to leave out.
-    const present = Object.entries(args).filter(([, value]) => value !== null);
-    parsed = await tool.schema.safeParseAsync(Object.fromEntries(present));
-  }
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map(({ path, message }) => `${path.join(".") || "arguments"}: ${message}`);
-  throw new Error(`Wrong arguments for ${tool.name}, so it did not run. ${problems.join("; ")}. Call it again.`);
 }

@@ -35,10 +35,10 @@ export class ChatAdapter extends BaseChatModel<ReplyOptions & { tools?: ToolDefi
 
   async _generate(
     messages: BaseMessage[],
-    { tools, signal, onProgress }: this["ParsedCallOptions"],
+    { tools, signal, onProgress, convert }: this["ParsedCallOptions"],
     run?: CallbackManagerForLLMRun,
   ): Promise<ChatResult> {
-    const relay = new Relay(onProgress, run);
+    const relay = new Relay(onProgress, run, convert);
     const model = (tools && this.#model.bindTools?.(tools)) ?? this.#model;
     const name = nameOf(this.#model);
     const history = messages.map((message, position) => sendable(message, position, name));

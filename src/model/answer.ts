@@ -1,5 +1,6 @@
 import { type AIMessage, HumanMessage } from "@langchain/core/messages";
 import type { Say } from "../config/language.js";
+import { type Charge, chargeOf } from "./charge.js";
 import { ModelError } from "./failure.js";
 import type { Ask, Model, Progress, Prompt } from "./types.js";
 
@@ -18,11 +19,16 @@ export function withAnswers(model: Model, say: Say): Model {
   const askOnce = holdingReasoning(model);
   const ask: Ask = async (prompt, options) => {
     let request = prompt;
+    const charges: Charge[] = [];
     for (let attempt = 1; attempt <= TRIES; attempt++) {
       const reply = await askOnce(request, options);
       const lack = lackOf(reply, prompt);
       // The user may have asked to see a call, so one that is quoted again is the answer.
-      if (!lack || (lack === "quoted" && attempt > 1)) return reply;
+      if (!lack || (lack === "quoted" && attempt > 1)) {
+        if (charges.length > 0) reply.response_metadata.charges = charges;
+        return reply;
+      }
+      charges.push(chargeOf(reply));
       if (attempt === TRIES) break;
       const text =
         lack === "empty"

@@ -16,7 +16,7 @@ import type { ResolvedModel } from "./resolve.js";
 import type { AskOptions, Prompt } from "./types.js";
 import { toWire } from "./wire.js";
 
-type Options = ChatOpenAICompletionsCallOptions & Pick<ReplyOptions, "onProgress"> & { silenceSeconds: number };
+type Options = ChatOpenAICompletionsCallOptions & Pick<ReplyOptions, "onProgress" | "convert"> & { silenceSeconds: number };
 
 const SLOW_SILENCE_SECONDS = 30 * 60;
 
@@ -62,7 +62,7 @@ export class ChatEndpoint extends ChatOpenAICompletions<Options> {
     run?: CallbackManagerForLLMRun,
   ): Promise<ChatResult> {
     const { host } = new URL(this.#settings.baseURL);
-    const relay = new Relay(options.onProgress, run);
+    const relay = new Relay(options.onProgress, run, options.convert);
     const draft = new Draft();
     try {
       for await (const event of this.events(messages, options)) {

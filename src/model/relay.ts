@@ -9,6 +9,7 @@ import type { AskOptions } from "./types.js";
 
 export interface ReplyOptions extends BaseChatModelCallOptions {
   onProgress: AskOptions["onProgress"];
+  convert?: AskOptions["convert"];
 }
 
 /**
@@ -23,6 +24,7 @@ export class Relay {
   constructor(
     private readonly onProgress: AskOptions["onProgress"],
     private readonly run?: CallbackManagerForLLMRun,
+    private readonly convert?: AskOptions["convert"],
   ) {}
 
   async send(type: "text" | "reasoning", text: string | null | undefined): Promise<void> {
@@ -34,8 +36,10 @@ export class Relay {
   /** Calls go out last, whole and checked, so that the chunks add up to the stored reply. */
   async end(fields: AIMessageFields): Promise<ChatResult> {
     await this.pass(this.markup.end());
-    const message = new AIMessage({ ...(this.markup.found ? this.withoutMarkup(fields) : fields), id: this.id });
-    const { tool_calls = [], usage_metadata } = message;
+    const { tool_calls: calls = [], ...rest } = this.markup.found ? this.withoutMarkup(fields) : fields;
+    const tool_calls = this.convert ? await Promise.all(calls.map(this.convert)) : calls;
+    const message = new AIMessage({ ...rest, tool_calls, id: this.id });
+    const { usage_metadata } = message;
     const tool_call_chunks = tool_calls.map(({ id, name, args }, index) => ({
       index,
       id,

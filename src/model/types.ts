@@ -1,4 +1,4 @@
-import type { AIMessage, BaseMessage } from "@langchain/core/messages";
+import type { AIMessage, BaseMessage, ToolCall } from "@langchain/core/messages";
 
 /** A tool as a model sees it. */
 export interface ToolSpec {
@@ -25,6 +25,8 @@ export interface AskOptions {
   /** `false` reports the first failure at once. */
   retry?: boolean;
   onProgress(progress: Progress): void;
+  /** Puts a call into the form in which it will be stored, before it is streamed. */
+  convert?(call: ToolCall): Promise<ToolCall>;
 }
 
 /**

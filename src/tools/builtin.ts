@@ -38,6 +38,14 @@ export interface BuiltinResult extends ToolResult {
 export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<Tool<Schema>, "review" | "run"> {
   /** The tool checks its own arguments, and `schema` only describes them to the model. */
   parsesArguments?: boolean;
+  /** The JSON Schema that it checks them against, where `schema` is a simpler one. */
+  fullSchema?: object;
+  /** One of ours, so an argument that it does not take stops the call. */
+  builtin?: boolean;
+  /** For a tool with an `action` argument: the other arguments that each action takes. */
+  actions?: Record<string, string[]>;
+  /** Optional arguments for which the empty string is a value. For the others it means "not set". */
+  mayBeEmpty?: string[];
   /** It runs another agent. It takes no claim, lock or snapshot, because that agent's calls take their own. */
   delegates?: { home: string };
   review?(args: z.output<Schema>, context: BuiltinContext): BuiltinReview | Promise<BuiltinReview>;
@@ -45,5 +53,5 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
 }
 
 export function defineBuiltin<Schema extends z.ZodType>(tool: BuiltinTool<Schema>): BuiltinTool<Schema> {
-  return tool;
+  return { ...tool, builtin: true };
 }

@@ -126,8 +126,8 @@ describe.each([
 
   test("a reply without an answer is asked for again, three of them fail the run, and the thread goes on", async () => {
     const { threads, requests } = await noting([{ reasoning: "hm" }, "one", "", "<think>hm</think>", " \n", "two"]);
-    const { thread, answer } = await threads.run("go");
-    expect(answer).toBe("one");
+    const { thread, answer, usage } = await threads.run("go");
+    expect([answer, usage.input]).toEqual(["one", 200]);
     expect(await threads.run("more", { thread })).toMatchObject({
       status: "failed",
       answer: expect.stringContaining("no answer, 3 times"),

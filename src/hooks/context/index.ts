@@ -5,7 +5,7 @@ import type { Say } from "../../config/language.js";
 import { ModelError } from "../../model/failure.js";
 import type { Model, Prompt } from "../../model/types.js";
 import type { Hook, ModelRequest } from "../hook.js";
-import { type Charge, chargeOf } from "../spending/charges.js";
+import { type Charge, chargeOf } from "../../model/charge.js";
 import { compact, dropSnapshots } from "./compact.js";
 import { applyCuts, type Cuts, combined, cutsIn, RECALL } from "./cuts.js";
 import { withhold } from "./filter.js";
@@ -89,7 +89,7 @@ class Draft {
 
   recordIn(reply: AIMessage): AIMessage {
     if (this.made) reply.response_metadata.cuts = this.made;
-    if (this.charges.length > 0) reply.response_metadata.charges = this.charges;
+    if (this.charges.length > 0) reply.response_metadata.charges = [reply.response_metadata.charges ?? [], this.charges].flat();
     return reply;
   }
 

@@ -2,7 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import { flatSchema } from "../../model/schema.js";
 import type { ToolSpec } from "../../model/types.js";
-import { defineTool, type Tool } from "../../tools/tool.js";
+import { type BuiltinTool, defineBuiltin } from "../../tools/builtin.js";
 import { type Cuts, RECALL } from "./cuts.js";
 import { plainly, speakerOf } from "./summary.js";
 
@@ -17,8 +17,8 @@ export function recallSpec(): ToolSpec {
 }
 
 /** Gives the model back what was left out of its requests, except what a content filter refused. */
-export function recallTool(stored: readonly BaseMessage[], { withheld = [] }: Cuts): Tool<typeof schema> {
-  return defineTool({
+export function recallTool(stored: readonly BaseMessage[], { withheld = [] }: Cuts): BuiltinTool<typeof schema> {
+  return defineBuiltin({
     name: RECALL,
     description,
     schema,

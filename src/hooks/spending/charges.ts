@@ -1,21 +1,5 @@
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
-
-/** Tokens that one model used. */
-export interface Charge {
-  input: number;
-  cached: number;
-  output: number;
-  model?: string;
-}
-
-export function chargeOf({ usage_metadata: used, response_metadata }: AIMessage): Charge {
-  return {
-    input: used?.input_tokens ?? 0,
-    cached: used?.input_token_details?.cache_read ?? 0,
-    output: used?.output_tokens ?? 0,
-    model: response_metadata.model_name,
-  };
-}
+import { type Charge, chargeOf } from "../../model/charge.js";
 
 /** Every use of a model behind these messages: replies, the summaries made for them, and tools that run agents. */
 export function* chargesIn(messages: readonly BaseMessage[]): Generator<Charge> {

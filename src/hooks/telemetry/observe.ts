@@ -4,7 +4,8 @@ import { isGraphBubbleUp } from "@langchain/langgraph";
 import { messageOf } from "../../config/errors.js";
 import type { CallResult, Hook } from "../hook.js";
 import { type Mask, maskedJson } from "../redact.js";
-import { type Charge, chargesByModel, turnOf } from "../spending/charges.js";
+import type { Charge } from "../../model/charge.js";
+import { chargesByModel, turnOf } from "../spending/charges.js";
 import { currentPlace, spanOfCall } from "./place.js";
 
 /** Of an error or a call's arguments. */

@@ -20,6 +20,30 @@ const ACTIONS = [
 
 export type Action = (typeof ACTIONS)[number];
 
+const ELEMENT = ["ref", "selector"];
+/** Whatever acts on a page may make it open a dialog. `text` is then the answer to a prompt. */
+const DIALOG = ["accept", "text"];
+
+export const TAKES: Record<Action, string[]> = {
+  navigate: ["url", ...DIALOG],
+  snapshot: ["offset"],
+  click: [...ELEMENT, ...DIALOG],
+  fill: [...ELEMENT, ...DIALOG],
+  select: [...ELEMENT, ...DIALOG],
+  press: [...ELEMENT, ...DIALOG],
+  hover: [...ELEMENT, ...DIALOG],
+  scroll: [...ELEMENT, ...DIALOG],
+  upload: [...ELEMENT, "path", ...DIALOG],
+  back: DIALOG,
+  tabs: DIALOG,
+  wait: ["selector", ...DIALOG],
+  extract: [...ELEMENT, "offset"],
+  get_html: [...ELEMENT, "offset"],
+  screenshot: [...ELEMENT, "path", "text"],
+};
+
+const TEXT_ONLY_FOR_DIALOG: Action[] = ["navigate", "click", "hover", "upload", "back"];
+
 const NEEDS: Partial<Record<Action, ("url" | "ref or selector" | "text" | "path")[]>> = {
   navigate: ["url"],
   click: ["ref or selector"],
@@ -50,6 +74,9 @@ export const argumentsSchema = z
     const missing = NEEDS[args.action]?.filter((name) => !given[name]) ?? [];
     if (missing.length > 0)
       context.addIssue({ code: "custom", message: `${args.action} needs ${missing.join(" and ")}` });
+    if (text && !args.accept && TEXT_ONLY_FOR_DIALOG.includes(args.action)) {
+      context.addIssue({ code: "custom", message: `${args.action} takes "text" only with accept, to answer a prompt` });
+    }
   });
 
 export type Arguments = z.output<typeof argumentsSchema>;

@@ -1,5 +1,5 @@
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { argumentsSchema } from "./arguments.js";
+import { argumentsSchema, TAKES } from "./arguments.js";
 import type { Browser } from "./browser.js";
 import { type BrowserOptions, reviewAction } from "./review.js";
 
@@ -11,6 +11,8 @@ export function browserTools(options: BrowserOptions): { tools: BuiltinTool[]; c
     name: "browser",
     description: "Use a web browser. Results show the page with refs. extract reads it as Markdown.",
     schema: argumentsSchema,
+    actions: TAKES,
+    mayBeEmpty: ["text"],
     review: (args, context) => reviewAction(options, args, context),
     async run(args, context) {
       const { owner } = context;

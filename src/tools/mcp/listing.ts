@@ -21,6 +21,8 @@ const listingSchema = z.object({
       original: z.string(),
       description: z.string(),
       schema: z.record(z.string(), z.unknown()),
+      /** With the unions and nulls that the model is not shown. */
+      fullSchema: z.record(z.string(), z.unknown()).optional(),
     }),
   ),
   /** Each with its reason. */
@@ -38,22 +40,23 @@ export function listingOf(all: Tool[], { name: server, entry, mask }: ServerOpti
     if (entry.disabledTools.includes(original)) continue;
     const name = toolName(server, original, originals);
     if (listing.tools.some((tool) => tool.name.toLowerCase() === name.toLowerCase())) continue;
-    const schema = usableSchema(inputSchema, mask);
+    const schema = usableSchema(() => flatSchema(inputSchema), mask);
     const leaveOut = (why: string): number => listing.leftOut.push(`${original} (${why})`);
     if (!schema) leaveOut("its schema is broken or too large");
     else if (execution?.taskSupport === "required") leaveOut("it runs only as an MCP task");
     else if (listing.tools.length >= MAX_TOOLS) leaveOut(`beyond the first ${MAX_TOOLS}`);
     else {
+      const fullSchema = usableSchema(() => inputSchema, mask);
       const about = clip(mask(description || title || original), LONGEST_DESCRIPTION);
-      listing.tools.push({ name, original, description: about, schema });
+      listing.tools.push({ name, original, description: about, schema, fullSchema });
     }
   }
   return listing;
 }
 
-function usableSchema(schema: object, mask: ServerOptions["mask"]): ListedTool["schema"] | undefined {
+function usableSchema(make: () => object, mask: ServerOptions["mask"]): ListedTool["schema"] | undefined {
   try {
-    const text = JSON.stringify(flatSchema(schema), (_key, each) => (typeof each === "string" ? mask(each) : each));
+    const text = JSON.stringify(make(), (_key, each) => (typeof each === "string" ? mask(each) : each));
     return text.length <= LARGEST_SCHEMA ? JSON.parse(text) : undefined;
   } catch {
     return undefined;

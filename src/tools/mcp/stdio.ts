@@ -1,7 +1,8 @@
-import { type JSONRPCMessage, ReadBuffer, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import { deserializeMessage, type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
 import { execa } from "execa";
 import { killTree, livingTree, TREE_ROOT, tether } from "../../platform/process-tree.js";
 import { type Launch, within } from "../process/start.js";
+import { keepDigits } from "./digits.js";
 
 /** How long a server gets to end by itself once its input has closed. */
 const GRACE_MS = 500;
@@ -19,6 +20,7 @@ export class ChildTransport implements Transport {
   onmessage?: Transport["onmessage"];
   /** The end of what it wrote to standard error, and then how it ended. */
   log = "";
+  #unfinished = "";
   #input: NodeJS.WritableStream | undefined;
   #stop: (() => Promise<void>) | undefined;
   #closing: Promise<void> | undefined;
@@ -58,8 +60,7 @@ export class ChildTransport implements Transport {
       for (const output of [child.stdout, child.stderr]) output.destroy();
     };
 
-    const buffer = new ReadBuffer({ maxBufferSize: MESSAGE_MB * 2 ** 20 });
-    child.stdout.on("data", (chunk: Buffer) => this.#receive(buffer, chunk));
+    child.stdout.setEncoding("utf8").on("data", (text: string) => this.#receive(text));
     child.stderr.setEncoding("utf8").on("data", (text: string) => this.#note(text));
   }
 
@@ -74,20 +75,20 @@ export class ChildTransport implements Transport {
     return this.#closing;
   }
 
-  #receive(buffer: ReadBuffer, chunk: Buffer): void {
-    try {
-      buffer.append(chunk);
-    } catch {
+  #receive(text: string): void {
+    const lines = text.split("\n");
+    lines[0] = this.#unfinished + lines[0];
+    this.#unfinished = lines.pop() ?? "";
+    if (this.#unfinished.length > MESSAGE_MB * 2 ** 20) {
+      this.#unfinished = "";
       this.#note(`\n[It was stopped for sending a message of over ${MESSAGE_MB} MB.]`);
       void this.close();
     }
-    for (;;) {
+    for (const line of lines) {
       try {
-        const message = buffer.readMessage();
-        if (!message) return;
-        this.onmessage?.(message);
+        this.onmessage?.(deserializeMessage(keepDigits(line)));
       } catch {
-        // Some servers log JSON among their messages.
+        // Some servers log among their messages.
       }
     }
   }

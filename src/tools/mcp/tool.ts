@@ -10,7 +10,7 @@ import { resultOf } from "./result.js";
 
 /** A server's tool as one of ours. It asks like a command: `readOnlyHint` and its kin are only the server's claims. */
 export function mcpTool(
-  { name, original, description, schema }: ListedTool,
+  { name, original, description, schema, fullSchema }: ListedTool,
   { name: server, entry, home, say, mask }: ServerOptions,
   connect: (signal: AbortSignal) => Promise<Connection>,
 ): BuiltinTool {
@@ -19,6 +19,7 @@ export function mcpTool(
     description,
     // A JSON schema, which the server checks the arguments against.
     schema: schema as unknown as z.ZodType,
+    fullSchema: fullSchema ?? {},
     parsesArguments: true,
     review(args) {
       const [tool, owner] = [JSON.stringify(original), JSON.stringify(server)];

@@ -5,6 +5,7 @@ import { expandEntry, type McpEntry } from "../../config/mcp.js";
 import { absolutePath, existingFolder } from "../../config/paths.js";
 import { fetchFor } from "../../model/fetch.js";
 import { childEnvironment } from "../../platform/environment.js";
+import { keepingDigits } from "./digits.js";
 import { serverSlug } from "./names.js";
 import type { ServerOptions } from "./options.js";
 import { ChildTransport } from "./stdio.js";
@@ -22,7 +23,8 @@ export async function transportsFor(options: ServerOptions): Promise<[Transport,
   const url = URL.canParse(entry.url) ? new URL(entry.url) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) throw new Error("Its url is not an http or https address.");
   if (url.username || url.password) throw new Error("Its url holds a login. Give that as an Authorization header.");
-  const how = { requestInit: { headers: entry.headers }, fetch: fetchFor(options.env, { patient: true }) };
+  const fetch = keepingDigits(fetchFor(options.env, { patient: true }));
+  const how = { requestInit: { headers: entry.headers }, fetch };
   const [http, sse] = [new StreamableHTTPClientTransport(url, how), new SSEClientTransport(url, how)];
   return entry.transport === "either" ? [http, sse] : [entry.transport === "sse" ? sse : http];
 }

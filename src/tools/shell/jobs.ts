@@ -50,6 +50,7 @@ export function jobTool(jobs: Jobs): BuiltinTool {
     name: "job",
     description: "List background jobs, read one's new output, or stop it.",
     schema: z.object({ action: z.enum(["list", "output", "stop"]), id: z.coerce.string().optional() }),
+    actions: { list: [], output: ["id"], stop: ["id"] },
     effect: "read",
     async run({ action, id }, { thread, signal }) {
       const own = jobs.of(thread);
