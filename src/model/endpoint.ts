@@ -16,7 +16,8 @@ import type { ResolvedModel } from "./resolve.js";
 import type { AskOptions, Prompt } from "./types.js";
 import { toWire } from "./wire.js";
 
-type Options = ChatOpenAICompletionsCallOptions & Pick<ReplyOptions, "onProgress" | "convert"> & { silenceSeconds: number };
+type Options = ChatOpenAICompletionsCallOptions &
+  Pick<ReplyOptions, "onProgress" | "convert"> & { silenceSeconds: number };
 
 const SLOW_SILENCE_SECONDS = 30 * 60;
 

@@ -33,5 +33,7 @@ export function isObject(value: unknown): value is Record<string, unknown> {
 
 /** Whether a number may be what is left of a longer one. A round one, such as 1e18, is taken to be meant. */
 export function mayBeRounded(value: unknown): boolean {
-  return typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && Number(value.toPrecision(12)) !== value;
+  return (
+    typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER && Number(value.toPrecision(12)) !== value
+  );
 }

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { tool } from "@langchain/core/tools";
+import { Command } from "@langchain/langgraph";
 import { describe, expect, test } from "vitest";
 import { z } from "zod";
 import { keepingDigits } from "../../src/tools/mcp/digits.js";
@@ -12,7 +13,13 @@ const ID = "1234567890123456789";
 
 /** What a user's tool with this schema is given, or the refusal. Arguments in a string are sent as they are. */
 async function given(schema: z.ZodType, ...calls: (object | string)[]) {
-  const echo = { name: "echo", description: "Echoes.", schema, effect: "read" as const, run: (args) => JSON.stringify(args) };
+  const echo = {
+    name: "echo",
+    description: "Echoes.",
+    schema,
+    effect: "read" as const,
+    run: (args) => JSON.stringify(args),
+  };
   const run = await runCalls(
     calls.map((args) => ["echo", args as object]),
     { builtinTools: [], tools: [echo] },
@@ -47,7 +54,7 @@ describe("an argument that is not taken", () => {
 describe("arguments in another form", () => {
   test("are converted before the approval, and the stream, the stored call and what runs agree", async () => {
     const args = { command: "echo hi", timeout: "30", cwd: "", background: "False", purpose: null };
-    const { graph, threads } = await testAgent([{ calls: [["shell", args]] }, "done"]);
+    const { graph } = await testAgent([{ calls: [["shell", args]] }, "done"]);
     const thread = { configurable: { thread_id: "t" } };
     const streamed = [];
     for await (const [chunk] of await graph.stream({ messages: ["go"] }, { ...thread, streamMode: "messages" })) {
@@ -55,8 +62,10 @@ describe("arguments in another form", () => {
     }
     const { values, tasks } = await graph.getState(thread);
     const all = [streamed, values.messages.at(-1).tool_calls, tasks[0].interrupts[0].value.actionRequests];
-    expect(all.map(([{ args }]) => args)).toEqual(Array(3).fill({ command: "echo hi", timeout: 30, background: false }));
-    expect(await threads.decide("t", { [streamed[0].id]: "approve" })).toMatchObject({ status: "done" });
+    expect(all.map(([{ args }]) => args)).toEqual(
+      Array(3).fill({ command: "echo hi", timeout: 30, background: false }),
+    );
+    await graph.invoke(new Command({ resume: "approve" }), thread);
     expect((await graph.getState(thread)).values.messages.at(-2).text).toContain("hi");
   });
 
@@ -148,7 +157,7 @@ describe("an integer too long for a number", () => {
       if (id !== undefined) console.log('{"jsonrpc":"2.0","id":' + JSON.stringify(id) + ',"result":' + result + "}");
     });`;
     const { call, read } = await mcpAgent({ ids: { command: process.execPath, args: ["-e", server] } });
-    await read("mcp-ids");
+    await read("ids");
     expect(await call("mcp__ids__find", { id: "7" })).toMatchObject({
       asked: [{ args: { id: 7 } }],
       text: `{"id":"${ID}"}`,

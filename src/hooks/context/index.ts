@@ -2,10 +2,10 @@ import type { AIMessage } from "@langchain/core/messages";
 import { RunnableLambda } from "@langchain/core/runnables";
 import { messageOf } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
+import { type Charge, chargeOf } from "../../model/charge.js";
 import { ModelError } from "../../model/failure.js";
 import type { Model, Prompt } from "../../model/types.js";
 import type { Hook, ModelRequest } from "../hook.js";
-import { type Charge, chargeOf } from "../../model/charge.js";
 import { compact, dropSnapshots } from "./compact.js";
 import { applyCuts, type Cuts, combined, cutsIn, RECALL } from "./cuts.js";
 import { withhold } from "./filter.js";
@@ -89,7 +89,8 @@ class Draft {
 
   recordIn(reply: AIMessage): AIMessage {
     if (this.made) reply.response_metadata.cuts = this.made;
-    if (this.charges.length > 0) reply.response_metadata.charges = [reply.response_metadata.charges ?? [], this.charges].flat();
+    if (this.charges.length > 0)
+      reply.response_metadata.charges = [reply.response_metadata.charges ?? [], this.charges].flat();
     return reply;
   }
 

@@ -2,9 +2,9 @@ import { randomBytes } from "node:crypto";
 import type { AIMessage } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { messageOf } from "../../config/errors.js";
+import type { Charge } from "../../model/charge.js";
 import type { CallResult, Hook } from "../hook.js";
 import { type Mask, maskedJson } from "../redact.js";
-import type { Charge } from "../../model/charge.js";
 import { chargesByModel, turnOf } from "../spending/charges.js";
 import { currentPlace, spanOfCall } from "./place.js";
 

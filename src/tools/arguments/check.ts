@@ -50,7 +50,10 @@ function* problemsIn(tool: BuiltinTool, value: unknown, expected: Expected, path
     }
   } else if (expected.takes("string")) {
     if (mayBeRounded(value)) yield `${path.join(".")}: so long a number may lose digits, so give it as a string`;
-  } else if (mayBeRounded(value) || (expected.takesNumber && /^\s*-?\d{16}/.test(String(value)) && !expected.fits(value))) {
+  } else if (
+    mayBeRounded(value) ||
+    (expected.takesNumber && /^\s*-?\d{16}/.test(String(value)) && !expected.fits(value))
+  ) {
     yield `${path.join(".")}: so long a number would lose digits, and this tool does not take it as a string`;
   }
 }
@@ -65,7 +68,9 @@ function unknownName(name: string, path: string[], names: string[]): string {
 function* misplaced(tool: BuiltinTool, args: Record<string, unknown>): Generator<string> {
   const taken = argumentsOfAction(tool, args);
   for (const name of Object.keys(args)) {
-    const owners = Object.entries(tool.actions ?? {}).flatMap(([action, names]) => (names.includes(name) ? action : []));
+    const owners = Object.entries(tool.actions ?? {}).flatMap(([action, names]) =>
+      names.includes(name) ? action : [],
+    );
     if (!taken || taken.includes(name) || owners.length === 0) continue;
     const own = taken.slice(1).join(", ") || "nothing more";
     yield `The action ${args.action} does not take "${name}", which is for ${owners.join(", ")} (it takes ${own})`;

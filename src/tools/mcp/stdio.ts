@@ -1,4 +1,9 @@
-import { deserializeMessage, type JSONRPCMessage, serializeMessage, type Transport } from "@modelcontextprotocol/client";
+import {
+  deserializeMessage,
+  type JSONRPCMessage,
+  serializeMessage,
+  type Transport,
+} from "@modelcontextprotocol/client";
 import { execa } from "execa";
 import { killTree, livingTree, TREE_ROOT, tether } from "../../platform/process-tree.js";
 import { type Launch, within } from "../process/start.js";
