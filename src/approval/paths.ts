@@ -5,6 +5,8 @@ import picomatch from "picomatch";
 import { absolutePath, isInside } from "../config/paths.js";
 import { READING_TOOLS, type Rule, WRITING_TOOLS } from "../config/rules.js";
 import { type Boundary, realPath } from "../tools/boundary.js";
+import { respell } from "../tools/files/locate.js";
+import { asTyped } from "../tools/nearest.js";
 import type { Finding, Place } from "./finding.js";
 import type { Rules } from "./rulebook.js";
 
@@ -52,18 +54,20 @@ async function pathRules(rules: Rule[], writes: boolean, workspace: string, anyC
   const family = rules.filter(
     ({ tool, pattern }) => pattern && (writes ? WRITING_TOOLS : READING_TOOLS).includes(tool),
   );
+  // A refusal also covers names that only look the same.
+  const spelled = anyCase ? asTyped : (path: string): string => path.normalize();
   return Promise.all(
     family.map(async ({ text, pattern = "" }) => {
       // Only `*` and `?` are wildcards: "Report (1) [draft]" is an ordinary name.
       const parts = pattern.split(sep).join("/").replace(/\/$/, "/**").split("/");
       const wild = parts.findIndex((part) => /[*?]/.test(part));
       const fixed = wild < 0 ? pattern : parts.slice(0, wild).join("/") || (pattern.startsWith("/") ? "/" : ".");
-      const base = await realPath(absolutePath(fixed, workspace));
+      const base = await realPath(await respell(absolutePath(fixed, workspace)));
       const glob = [base.split(sep).join("/").replace(/\/$/, ""), ...(wild < 0 ? [] : parts.slice(wild))].join("/");
-      const escaped = glob.normalize().replace(/[()[\]{}!+@|\\]/g, "\\$&");
+      const escaped = spelled(glob).replace(/[()[\]{}!+@|"\\]/g, "\\$&");
       // A refusal of a folder covers what is in it.
       const isMatch = picomatch(anyCase ? [escaped, `${escaped}/**`] : escaped, { dot: true, nocase: anyCase });
-      return { text, base, matches: (path) => isMatch(path.normalize().split(sep).join("/")) };
+      return { text, base, matches: (path) => isMatch(spelled(path).split(sep).join("/")) };
     }),
   );
 }

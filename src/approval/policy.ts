@@ -1,5 +1,4 @@
 import type { Say } from "../config/language.js";
-import { READING_TOOLS, WRITING_TOOLS } from "../config/rules.js";
 import { isPosixShell } from "../platform/shell.js";
 import { isScheduled } from "../store/schedules.js";
 import type { Store } from "../store/store.js";
@@ -78,8 +77,7 @@ export function createJudge({ mode, rulebook, boundary, store, confined, say }: 
     const { findFor, hiddenBy } = await import("./rules.js");
     const place = { home: store.home, boundary, thread, workspace, folders, posix, say };
     const verdict = await decide(await findFor(call, review, rules, place), review, context);
-    const isFileTool = [...READING_TOOLS, ...WRITING_TOOLS].includes(call.name);
-    return isFileTool ? { ...verdict, hides: await hiddenBy(rules, workspace) } : verdict;
+    return { ...verdict, hides: await hiddenBy(rules, workspace) };
   };
 }
 

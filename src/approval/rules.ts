@@ -1,6 +1,7 @@
 import { absolutePath } from "../config/paths.js";
 import { READING_TOOLS, type Rule, WRITING_TOOLS } from "../config/rules.js";
 import type { BuiltinReview } from "../tools/builtin.js";
+import { respell } from "../tools/files/locate.js";
 import { findForCommand } from "./commands.js";
 import { allOf, type Finding, type Place } from "./finding.js";
 import { findForPath } from "./paths.js";
@@ -35,10 +36,11 @@ export async function findFor(
 }
 
 async function findByArguments({ name, args }: Omit<Call, "id">, rules: Rules, place: Place): Promise<Finding> {
-  const at = (path: unknown): string => absolutePath(typeof path === "string" ? path : ".", place.workspace);
-  if (name === "shell") return findForCommand(String(args.command), at(args.cwd), rules, place);
+  const at = (path: unknown): Promise<string> =>
+    respell(absolutePath(typeof path === "string" ? path : ".", place.workspace));
+  if (name === "shell") return findForCommand(String(args.command), await at(args.cwd), rules, place);
   const writes = WRITING_TOOLS.includes(name);
-  if (writes || READING_TOOLS.includes(name)) return findForPath(at(args.path), writes, rules, place);
+  if (writes || READING_TOOLS.includes(name)) return findForPath(await at(args.path), writes, rules, place);
   return { type: "open", offers: NEVER_OFFERED.includes(name) ? [] : [name] };
 }
 

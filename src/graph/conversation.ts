@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { AIMessage, type AIMessageFields, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import type { Call } from "../approval/request.js";
+import { cut } from "../config/cut.js";
 import type { CallResult } from "../hooks/hook.js";
+import type { SeenFile } from "../tools/builtin.js";
 import { clip } from "../tools/clip.js";
 
 /** What a result holds besides its text. */
@@ -12,6 +14,8 @@ export interface Artifact {
   grants?: string[];
   /** Tokens that a sub-agent spent. */
   charges?: object[];
+  /** The versions of files that it showed the model. */
+  seen?: SeenFile[];
   /** How long it ran. */
   ms?: number;
   /** What a person decided, where one was asked. */
@@ -52,7 +56,7 @@ export function revised(reply: AIMessage, changes: Partial<AIMessageFields>): AI
 }
 
 export function resultMessage(call: Call, { text, failed, ...rest }: CallResult & Artifact): ToolMessage {
-  const { details, images, charges, ms, decision } = rest;
+  const { details, images, charges, seen, ms, decision } = rest;
   const grants = rest.grants?.length ? rest.grants : undefined;
   return new ToolMessage({
     id: `result_${call.id}`,
@@ -60,7 +64,7 @@ export function resultMessage(call: Call, { text, failed, ...rest }: CallResult 
     name: call.name,
     content: clip(text) || "(no output)",
     status: failed ? "error" : "success",
-    artifact: JSON.parse(JSON.stringify({ details, images, grants, charges, ms, decision } satisfies Artifact)),
+    artifact: JSON.parse(JSON.stringify({ details, images, grants, charges, seen, ms, decision } satisfies Artifact)),
   });
 }
 
@@ -82,11 +86,10 @@ export function callLine({ name, args }: Omit<Call, "id">): string {
 }
 
 export function oneLine(text: string, length: number): string {
-  const line = text
-    .slice(0, 4 * length)
+  const line = cut(text, 0, 4 * length)
     .trim()
     .replace(/\s+/g, " ");
-  return (line.length > length ? `${line.slice(0, length - 1)}…` : line).toWellFormed();
+  return (line.length > length ? `${cut(line, 0, length - 1)}…` : line).toWellFormed();
 }
 
 export function resultOf(message: ToolMessage): CallResult & Pick<Artifact, "ms"> {

@@ -90,8 +90,8 @@ export function toolContext(
 ): CallContext {
   const emit: ToolContext["emit"] = (event) =>
     context.emit({ callId, ...(typeof event === "string" ? { type: "output", text: event } : event) });
-  const { workspace, signal, runContext } = context;
+  const { workspace, signal, runContext, messages } = context;
   const folders = [workspace, ...thread.folders];
   const { id, owner } = thread;
-  return { thread: id, owner, workspace, callId, signal, emit, runContext, folders, approvedFacts, judge };
+  return { thread: id, owner, workspace, callId, signal, emit, runContext, folders, approvedFacts, messages, judge };
 }

@@ -1,5 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { END, type Runtime, Send, START, StateGraph } from "@langchain/langgraph";
+import { cut } from "../config/cut.js";
 import { UsageError } from "../config/errors.js";
 import type { Store } from "../store/store.js";
 import { repliesOfTurn } from "./conversation.js";
@@ -58,7 +59,7 @@ export function drawRoute(store: Store, chooser: Choose | AgentGraph, routes: Re
     // "refund-status" also holds "refund".
     const [key = "", ...others] = named.filter((key) => !named.some((other) => other !== key && other.includes(key)));
     const name = names.get(choice) ?? (others.length === 0 ? names.get(key) : undefined);
-    if (!name) throw new Error(`The router chose "${choice.slice(0, 200)}", which is not one of: ${keys}.`);
+    if (!name) throw new Error(`The router chose "${cut(choice, 0, 200)}", which is not one of: ${keys}.`);
     return name;
   }
 

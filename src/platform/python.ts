@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
 import type { Say } from "../config/language.js";
 import { packageRoot } from "../config/package.js";
@@ -42,6 +43,11 @@ export function pythonInstallHint(say: Say): string {
     `Install Python 3.9 or newer from https://www.python.org/downloads/, or with: ${command}`,
     `请安装 Python 3.9 或更高版本：可从 https://www.python.org/downloads/ 下载，或运行 ${command}`,
   );
+}
+
+/** The virtual or conda environment that the user had activated when they started us, if it is still there. */
+export function activeEnvironment(env: NodeJS.ProcessEnv = process.env): string | undefined {
+  return [env.VIRTUAL_ENV, env.CONDA_PREFIX].find((folder) => folder && isAbsolute(folder) && existsSync(folder));
 }
 
 /** Where a virtual environment keeps its programs, and its interpreter among them. */

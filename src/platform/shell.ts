@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
@@ -6,7 +7,12 @@ export interface Shell {
   name: "bash" | "sh" | "Git Bash" | "PowerShell" | "Windows PowerShell 5.1";
   /** The program and arguments that run one command. */
   argv(command: string): string[];
+  /** The same for a command of any length. One that is too long for a command line goes through standard input. */
+  launch(command: string): { argv: string[]; input?: string };
 }
+
+/** Windows allows 8,191 characters on some command lines, and Linux 128 KB in one argument. */
+const LONGEST_ARGUMENT = 7000;
 
 /** The shell that commands run in. It is never the login shell: models write bash, not fish or zsh. */
 export function findShell(env: NodeJS.ProcessEnv = process.env, platform: string = process.platform): Shell {
@@ -36,7 +42,15 @@ function windowsPowerShell(env: NodeJS.ProcessEnv): string {
 }
 
 function posixShell(name: Shell["name"], program: string): Shell {
-  return { name, argv: (command) => [program, "-c", "--", command] };
+  const argv = (command: string): string[] => [program, "-c", "--", command];
+  function launch(command: string): ReturnType<Shell["launch"]> {
+    if (command.length <= LONGEST_ARGUMENT) return { argv: argv(command) };
+    // All of it is read before any of it runs, and the end mark shows that all of it arrived.
+    const end = randomUUID();
+    const read = `set -- "$(command -p cat)"; exec </dev/null; case $1 in *${end}) ;; *) exit 126 ;; esac`;
+    return { argv: argv(`${read}; eval "set --; \${1%${end}}"`), input: command + end };
+  }
+  return { name, argv, launch };
 }
 
 function powerShell(name: Shell["name"], program: string): Shell {
@@ -46,7 +60,16 @@ function powerShell(name: Shell["name"], program: string): Shell {
   // Left alone, PowerShell turns every failing program's exit code into 1.
   const passExitCode = "\nif (-not $?) { if ($LASTEXITCODE) { exit $LASTEXITCODE }; exit 1 }";
   const options = ["-NoProfile", "-NonInteractive", "-ExecutionPolicy", "Bypass", "-Command"];
-  return { name, argv: (command) => [program, ...options, setUp + command + passExitCode] };
+  const argv = (command: string): string[] => [program, ...options, setUp + command + passExitCode];
+  function launch(command: string): ReturnType<Shell["launch"]> {
+    if (command.length <= LONGEST_ARGUMENT) return { argv: argv(command) };
+    // Base64, because the console's code page decides how input is read.
+    const input = Buffer.from(command + passExitCode).toString("base64");
+    const read = `$_text = [Console]::In.ReadToEnd(); if ($_text.Length -ne ${input.length}) { exit 126 }`;
+    const run = "Invoke-Expression ([Text.Encoding]::UTF8.GetString([Convert]::FromBase64String($_text)))";
+    return { argv: argv(`${read}; ${run}`), input };
+  }
+  return { name, argv, launch };
 }
 
 /** Whether commands are written in a POSIX shell's language, and not PowerShell's. */

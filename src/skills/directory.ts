@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { cut } from "../config/cut.js";
 import { messageOf } from "../config/errors.js";
 import type { Say } from "../config/language.js";
 import { deadline } from "../platform/deadline.js";
@@ -7,7 +8,7 @@ const DIRECTORY = "https://skills.sh";
 const LIMIT = 10;
 const TIMEOUT_MS = 15_000;
 
-const line = z.string().transform((text) => text.slice(0, 200).replace(/\s+/g, " "));
+const line = z.string().transform((text) => cut(text, 0, 200).replace(/\s+/g, " "));
 const answerSchema = z.object({
   skills: z.array(z.object({ id: line, name: line, source: line.nullish(), installs: z.number().nullish() })),
 });

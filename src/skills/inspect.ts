@@ -1,6 +1,7 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
+import { cut } from "../config/cut.js";
 import { messageOf, UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
 import { existingFolder, isInside } from "../config/paths.js";
@@ -102,7 +103,7 @@ export function preview(candidate: Candidate, target: string, say: Say): string 
   const note = allowedTools.length > 0 ? say(" (this grants nothing)", "（不会因此获得任何权限）") : "";
   return [
     say(`Install the skill ${name}`, `安装技能 ${name}`),
-    say("Description: ", "描述：") + description.slice(0, 1024),
+    say("Description: ", "描述：") + cut(description, 0, 1024),
     say("From: ", "来源：") + source,
     say("To: ", "安装到：") + target,
     say("Scripts: ", "脚本：") + scripts,

@@ -1,3 +1,4 @@
+import type { BaseMessage } from "@langchain/core/messages";
 import type { z } from "zod";
 import type { Review, Tool, ToolContext, ToolResult } from "./tool.js";
 
@@ -9,7 +10,9 @@ export interface BuiltinContext extends ToolContext {
   folders: string[];
   /** The `facts` that a person saw and approved for this call. Empty in a review, and when nobody was asked. */
   approvedFacts: string[];
-  /** Files that the user's rules keep from a search, and from what a file tool's error shows. */
+  /** The whole stored conversation. */
+  messages: readonly BaseMessage[];
+  /** Files that the user's rules keep from a search, and from what an error shows. */
   hides?(path: string): boolean;
 }
 
@@ -32,6 +35,20 @@ export interface BuiltinResult extends ToolResult {
   failed?: boolean;
   /** Tokens that a sub-agent spent on it. */
   charges?: object[];
+  /** Stored with the result, so that a later write can tell whether the model knows what it replaces. */
+  seen?: SeenFile[];
+}
+
+/** A version of a file that a call read (`range`), changed (`from`), or wrote whole (neither). */
+export interface SeenFile {
+  path: string;
+  version: string;
+  /** The offsets where the read began and where the next would, unless it reached the end. */
+  range?: { start: number; end?: number };
+  /** How often the text that was read says "[redacted]" of itself. */
+  marks?: number;
+  /** The version before the change. */
+  from?: string;
 }
 
 /** Every `Tool` is also one of these, so the graph knows only this shape. */

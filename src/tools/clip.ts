@@ -1,3 +1,5 @@
+import { cut } from "../config/cut.js";
+
 /** The most characters of one result that the model gets. Tools that can page stay below it. */
 export const RESULT_LIMIT = 16_000;
 
@@ -7,11 +9,6 @@ export function clip(text: string, limit: number = RESULT_LIMIT): string {
   const keep = Math.floor(limit / 2);
   const [head, tail] = [cut(text, 0, keep), cut(text, text.length - keep)];
   return `${head}\n[… ${text.length - head.length - tail.length} characters left out …]\n${tail}`.toWellFormed();
-}
-
-/** Like `slice`, but leaves out a character that either end would split, as an emoji takes two places in a string. */
-export function cut(text: string, start: number, end?: number): string {
-  return text.slice(start, end).replace(/^\p{Cs}|\p{Cs}$/gu, "");
 }
 
 /** At most `length` characters of a line, from a little before `position`. */

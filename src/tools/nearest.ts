@@ -35,6 +35,11 @@ export function loosely(text: string): string {
     .replace(/\p{Pd}/gu, "-");
 }
 
+/** Equal for two names that look the same: they differ only in Unicode normalization, or the kind of space or quote. */
+export function asTyped(name: string): string {
+  return straightQuotes(name.normalize()).replace(/\p{Zs}/gu, " ");
+}
+
 export function straightQuotes(text: string): string {
   return text.replace(/[‘’‚‛ʼ＇]/g, "'").replace(/[“”„‟＂]/g, '"');
 }

@@ -61,3 +61,11 @@ test("earlier threads are found by two-character words, in any case, and wildcar
     undefined,
   ]);
 });
+
+test("a fact is stored once, and can be removed, whatever its letter case and spacing", async () => {
+  const home = tempFolder({ "memory.md": "* Likes green tea.\r\n- 住在杭州\r\n- Room 1 2\r\n- Has a Cat\r\n" });
+  const adds = ["likes  GREEN tea", "住在 杭州。", "Room 12"].map((add) => ["remember", { add }]);
+  const { results } = await runCalls([read, ...adds, ["remember", { remove: "has a  cat" }]], { home });
+  expect(results.slice(1).map(({ text }) => text.includes("already"))).toEqual([true, true, false, false]);
+  expect(readFileSync(join(home, "memory.md"), "utf8")).toBe("* Likes green tea.\n- 住在杭州\n- Room 1 2\n- Room 12\n");
+});

@@ -10,7 +10,7 @@ const SHARED_FOLDERS = [
   ...[".pyenv", ".asdf", ".volta", ".config/mise", ".local/share/mise"],
 ];
 const PRIVATE =
-  /^(CLAWGRAPH_|OPENAI_|ANTHROPIC_|LANGSMITH_|LANGCHAIN_|LC_|(MODEL_NAME|SKILLS_API_URL|XDG_STATE_HOME)$)|_API_KEY$/;
+  /^(CLAWGRAPH_|OPENAI_|ANTHROPIC_|LANGSMITH_|LANGCHAIN_|LC_|(MODEL_NAME|SKILLS_API_URL|XDG_STATE_HOME|VIRTUAL_ENV|CONDA_PREFIX)$)|_API_KEY$/;
 
 for (const name of Object.keys(process.env)) if (PRIVATE.test(name)) delete process.env[name];
 const root = realpathSync(mkdtempSync(join(tmpdir(), "clawgraph-test-")));

@@ -43,6 +43,20 @@ const listing = (folder: string) => readdirSync(folder, { recursive: true }).sor
 const read = (...path: string[]) => readFileSync(join(...path), "utf8");
 
 describe("inside", () => {
+  test("a here-document of 260 KB runs", async () => {
+    const body = `${"$x".repeat(50)}\n`.repeat(2600);
+    const { ok, asked, workspace } = await call("shell", { command: `cat > big <<'END'\n${body}END` });
+    expect({ ok, asked }).toEqual({ ok: true, asked: [] });
+    expect(read(workspace, "big") === body).toBe(true);
+  });
+
+  test("the user's virtual environment comes first if it is in the workspace", async () => {
+    const workspace = tempFolder({ ".venv/bin/python": "#!/bin/sh\necho theirs" });
+    chmodSync(join(workspace, ".venv/bin/python"), 0o755);
+    vi.stubEnv("VIRTUAL_ENV", join(workspace, ".venv"));
+    expect((await call("shell", { command: "python" }, workspace)).text).toBe("theirs\n[Exit code 0]");
+  });
+
   test("only the workspace can be written, and neither home nor the user's variables can be read", async () => {
     const around = tempFolder({ "work/a.txt": "a", "beside.txt": "b" });
     const skills = tempFolder({ "greet/SKILL.md": "---\nname: greet\ndescription: Greets.\n---\nHello" });

@@ -1,6 +1,8 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { chmodSync, existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, test, vi } from "vitest";
+import { findShell } from "../../src/platform/shell.js";
 import { RESULT_LIMIT } from "../../src/tools/clip.js";
 import { approveAll, runCalls, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
@@ -90,7 +92,8 @@ test("an endless print loop gives a head and a tail, a capped file and bounded l
   expect(text.length).toBeLessThanOrEqual(RESULT_LIMIT);
   const file = text.match(/The first 10 MB are in (.+)\]/)[1];
   expect(file).toContain(join(home, "output", encodeURIComponent(run.thread)));
-  expect(statSync(file).size).toBe(10_000_000);
+  // Less the start of a character that the limit splits.
+  expect(statSync(file).size).toBeCloseTo(10_000_000, -1);
   expect(JSON.stringify(events).length).toBeLessThan(2_000_000);
 });
 
@@ -127,4 +130,47 @@ test("children get the user's variables, but no keys and nothing that npm said a
   const { text } = await shell(`printenv ${Object.keys({ ...hidden, ...kept }).join(" ")}; echo $PATH`);
   expect(text).toMatch(/^kept\nfalse\n\//);
   expect(text).not.toContain(ours);
+});
+
+test("a here-document of 260 KB runs as written, with no input or arguments", async () => {
+  const body = `${"汉 $HOME `x` \\ 'q' \"d\" %s\r".padEnd(98, "-")}\n`.repeat(2600);
+  const { text, workspace } = await shell(`cat\ncat > big <<'END'\n${body}END\necho $# $LINENO; exit 3\n\n`);
+  expect(text).toBe("0 2604\n[Exit code 3]");
+  expect(readFileSync(join(workspace, "big"), "utf8") === body).toBe(true);
+});
+
+test("none of a long command runs if only a part arrives, or if the shell would drop a NUL from it", async () => {
+  const { argv, input } = findShell().launch(`echo ran\n# ${"x".repeat(9000)}`);
+  const cutShort = spawnSync(argv[0], argv.slice(1), { input: input.slice(0, 5000), encoding: "utf8" });
+  expect(cutShort).toMatchObject({ status: 126, stdout: "" });
+  expect((await shell(`ec\0ho ran # ${"x".repeat(9000)}`)).text).toContain("NUL");
+});
+
+test.each(["VIRTUAL_ENV", "CONDA_PREFIX"])("the Python environment in the user's %s comes first", async (variable) => {
+  const own = tempFolder({ "bin/python": "#!/bin/sh\necho theirs" });
+  const home = tempFolder({ "python/made-from": process.execPath, "python/bin/python": "#!/bin/sh\necho ours" });
+  for (const folder of [own, join(home, "python")]) chmodSync(join(folder, "bin/python"), 0o755);
+  vi.stubEnv("PATH", `${join(own, "bin")}:${process.env.PATH}`);
+  expect((await shell("python", {}, { home })).text).toContain("ours");
+  vi.stubEnv(variable, own);
+  expect((await shell(`python; echo $${variable}`, {}, { home })).text).toBe(`theirs\n${own}\n[Exit code 0]`);
+});
+
+test("output is cut between characters: in the result, live, and in the saved file", async () => {
+  const print = (text) => ["shell", { command: `node -e 'process.stdout.write(${text})'` }];
+  const { results, events } = await runCalls([
+    print('"a" + "😀".repeat(9000) + "b"'),
+    print('"a" + "😀".repeat(2_600_000) + "b"'),
+    print('"a😀\\b!"'),
+  ]);
+  const saved = readFileSync(/ in (\S+\.log)/.exec(results[1].text)[1], "utf8");
+  const texts = [...results, ...events.filter(({ type }) => type === "output")].map(({ text }) => text);
+  expect([...texts, saved.slice(-9)].filter((text) => text.includes("\ufffd"))).toHaveLength(0);
+  expect(results[0].text).toMatch(/😀\n\[… \d+ characters left out …\]\n😀/);
+  expect(results[2].text).toBe("a!\n[Exit code 0]");
+});
+
+test("a wrong cwd gives the real folders", async () => {
+  const { text } = await shell("ls", { cwd: "photo" }, { workspace: tempFolder({ "photos/a": "" }) });
+  expect(text).toContain("Did you mean photos?");
 });

@@ -1,3 +1,4 @@
+import { cut } from "../../config/cut.js";
 import type { AgentEvent } from "../../graph/events.js";
 import { oneLine, outputLine, printable } from "./printable.js";
 import type { Screen } from "./screen.js";
@@ -38,7 +39,7 @@ export class CallView {
 
   output(text: string): void {
     const lines = (this.#partial + text).split("\n");
-    this.#partial = (lines.pop() ?? "").slice(-LONGEST_LINE);
+    this.#partial = cut(lines.pop() ?? "", -LONGEST_LINE);
     const room = Math.max(0, this.#head - this.#count);
     for (const line of lines.slice(0, room)) this.screen.print(this.#indent(line));
     this.#tail = [...this.#tail, ...lines.slice(room).slice(-TAIL)].slice(-TAIL);
@@ -66,10 +67,10 @@ export class CallView {
   }
 
   #indent(line: string): string {
-    return this.screen.colors.dim(`    ${outputLine(line.slice(0, LONGEST_LINE))}`);
+    return this.screen.colors.dim(`    ${outputLine(cut(line, 0, LONGEST_LINE))}`);
   }
 }
 
 function clipped(line: string): string {
-  return outputLine(line.length > 300 ? `${line.slice(0, 300).toWellFormed()}…` : line);
+  return outputLine(line.length > 300 ? `${cut(line, 0, 300)}…` : line);
 }

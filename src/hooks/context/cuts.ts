@@ -1,4 +1,5 @@
 import { type AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
+import { cut } from "../../config/cut.js";
 import { clip } from "../../tools/clip.js";
 import { READ_SKILL } from "../skills/index.js";
 import { imagesIn, textOf } from "./tokens.js";
@@ -68,7 +69,7 @@ export function bodyOf(messages: BaseMessage[], cuts: Cuts): BaseMessage[] {
     if (message.type !== "tool" || cuts.withheld?.includes(message.id ?? "")) return limited(message, cuts);
     const text = textOf(message);
     if (index <= pointers && !skillIn(message) && (text.length > SHORT_RESULT || imagesIn(message) > 0)) {
-      return withText(message, `${text.slice(0, 80)}…\n${pointer("Shortened", message)}`);
+      return withText(message, `${cut(text, 0, 80)}…\n${pointer("Shortened", message)}`);
     }
     const snapshot = index < snapshots ? snapshotAt(message) : undefined;
     if (snapshot === undefined) return limited(message, cuts);

@@ -1,5 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { z } from "zod";
+import { cut } from "../../config/cut.js";
 import { flatSchema } from "../../model/schema.js";
 import type { ToolSpec } from "../../model/types.js";
 import { type BuiltinTool, defineBuiltin } from "../../tools/builtin.js";
@@ -37,9 +38,9 @@ function read(messages: BaseMessage[], id: string, offset: number): string {
   const message = messages.find((each) => each.id === id);
   if (!message) throw new Error(`There is no message ${id} to read. Search with a query instead.`);
   const text = plainly(message);
-  const end = offset + PAGE;
+  const end = cut(text, 0, offset + PAGE).length;
   return (
-    text.slice(offset, end) + (end < text.length ? `\n[Of ${text.length} characters. Go on with offset=${end}.]` : "")
+    cut(text, offset, end) + (end < text.length ? `\n[Of ${text.length} characters. Go on with offset=${end}.]` : "")
   );
 }
 
@@ -53,7 +54,7 @@ function search(messages: BaseMessage[], query: string, offset: number): string 
     if (message.name === RECALL || text.includes(`${RECALL} {"`) || !words.every((word) => lower.includes(word)))
       return [];
     const from = Math.max(0, lower.indexOf(words[0] ?? "") - 100);
-    return `[id=${message.id} offset=${from}, ${speakerOf(message)}] ${text.slice(from, from + 300)}`;
+    return `[id=${message.id} offset=${from}, ${speakerOf(message)}] ${cut(text, from, from + 300)}`;
   });
   if (matches.length === 0) return "No message holds all of those words. Try fewer, or others.";
   const end = offset + MATCHES;

@@ -1,6 +1,6 @@
+import { cut } from "../../config/cut.js";
 import { visible } from "../../config/visible.js";
 import { keyOf } from "../../skills/catalog.js";
-import { cut } from "../../tools/clip.js";
 import { wordsOf } from "../../tools/nearest.js";
 import type { Skill } from "./skill.js";
 
@@ -41,6 +41,6 @@ export function search(skills: Skill[], query: string): string[] {
 
 /** Always one item of the list, so that no author's text can pose as a section of ours. */
 function lineOf({ name, description }: Skill): string {
-  const line = visible(`- ${name}: ${description}`.slice(0, 2 * LONGEST_LINE).replace(/\s+/g, " "));
+  const line = visible(cut(`- ${name}: ${description}`, 0, 2 * LONGEST_LINE).replace(/\s+/g, " "));
   return line.length > LONGEST_LINE ? `${cut(line, 0, LONGEST_LINE)}…` : line;
 }

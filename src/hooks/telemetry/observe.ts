@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import type { AIMessage } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
+import { cut } from "../../config/cut.js";
 import { messageOf } from "../../config/errors.js";
 import type { Charge } from "../../model/charge.js";
 import type { CallResult, Hook } from "../hook.js";
@@ -40,9 +41,9 @@ type Own = Omit<Observation, "agent" | "thread" | "trace" | "end">;
 
 /** The outermost hook, which tells the sinks how each part of a run ended. */
 export function observe(agent: string, sinks: Sink[], mask: Mask): Hook {
-  const cut = (text: string | undefined): string | undefined => text?.slice(0, LONGEST_TEXT).toWellFormed();
+  const shorten = (text: string | undefined): string | undefined => text && cut(text, 0, LONGEST_TEXT).toWellFormed();
   function record({ thread, trace }: { thread: string; trace: string }, own: Own): void {
-    const observation = { ...own, agent, thread, trace, end: Date.now(), error: cut(own.error && mask(own.error)) };
+    const observation = { ...own, agent, thread, trace, end: Date.now(), error: shorten(own.error && mask(own.error)) };
     for (const sink of sinks) sink.record(observation);
   }
 
@@ -81,7 +82,7 @@ export function observe(agent: string, sinks: Sink[], mask: Mask): Hook {
       const result = await next();
       const failure = timedOut(result) ? "timeout" : context.signal.aborted ? "cancelled" : "error";
       const ending = result.failed ? ({ outcome: failure, error: result.text } as const) : undefined;
-      record(place, { ...call, callId: id, args: cut(maskedJson(args, mask)), outcome: "success", ...ending });
+      record(place, { ...call, callId: id, args: shorten(maskedJson(args, mask)), outcome: "success", ...ending });
       return result;
     },
   };

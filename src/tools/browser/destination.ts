@@ -1,7 +1,7 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { absolutePath } from "../../config/paths.js";
 import { realPath } from "../boundary.js";
-import { locate, statIfThere } from "../files/locate.js";
+import { locate, respell, statIfThere } from "../files/locate.js";
 
 const FILE_NAME = /^[^/]+\.(x?html?|svg|pdf|png|jpe?g|gif|txt|md|json|csv)$/i;
 const LOCAL_HOST = /^(localhost|[\d.]+|\[.+\]|[^/]+:\d+)([/?#]|$)/i;
@@ -13,7 +13,8 @@ export async function destinationOf(written: string, workspace: string): Promise
   const hasScheme = !isHost && /^[a-z][a-z\d+.-]+:/i.test(text);
   if (!hasScheme) {
     const [, path = "", rest = ""] = text.match(/^([^?#]*)(.*)$/s) ?? [];
-    if (await statIfThere(await locate(text, workspace))) return pathToFileURL(absolutePath(text, workspace));
+    if (await statIfThere(await locate(text, workspace)))
+      return pathToFileURL(await respell(absolutePath(text, workspace)));
     const isPath = /^([.~/\\]|[a-z]:[\\/])/i.test(path) || FILE_NAME.test(path) || !(isHost || /^[^/]+\./.test(path));
     if (isPath) return new URL(rest, pathToFileURL(absolutePath(path, workspace)));
   }

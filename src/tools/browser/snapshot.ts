@@ -113,5 +113,5 @@ function childrenOf({ role, children = [] }: AriaNode): (AriaNode | string)[] {
 }
 
 function cut(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length).toWellFormed()}…` : text;
+  return text.length > length ? `${text.slice(0, length).replace(/\p{Cs}$/u, "")}…` : text;
 }

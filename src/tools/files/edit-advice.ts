@@ -1,5 +1,7 @@
-import { cut, excerpt } from "../clip.js";
+import { cut } from "../../config/cut.js";
+import { excerpt } from "../clip.js";
 import { ALIKE, likenessTo, loosely } from "../nearest.js";
+import { REDACTED } from "./seen.js";
 
 /** About how many characters of the file an error shows. A file that is no longer is shown whole. */
 const SHOWN_LENGTH = 2000;
@@ -17,6 +19,7 @@ interface Place {
 /** What to copy instead of text that is not in the file. Both have LF endings. */
 export function adviceOnAbsent(text: string, wanted: string): string {
   if (!text) return "The file is empty. Call write_file.";
+  if (wanted.includes(REDACTED)) return `${REDACTED} stands for hidden text. Choose old_text from before or after it.`;
   if (text.length > MAX_SEARCHED) return "Call search_files on the file to find the text.";
   const lines = text.split("\n");
   const sought = wanted.trim();

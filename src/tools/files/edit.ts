@@ -7,6 +7,7 @@ import { locate, oneLine } from "./locate.js";
 import { statOrSuggest } from "./missing.js";
 import { firstNewline, withNewline } from "./newlines.js";
 import { type Reviewer, readableIn, reviewWrite } from "./review.js";
+import { ownChange, versionOf } from "./seen.js";
 import { loadText, saveText } from "./text-file.js";
 
 const MAX_GROWTH = 50e6;
@@ -34,10 +35,12 @@ export function editFileTool(reviewer: Reviewer): BuiltinTool {
       const path = await locate(edit.path, workspace);
       const readable = readableIn(reviewer, context);
       await statOrSuggest(path, readable);
+      const from = await versionOf(path);
       const file = await loadText(path, edit.encoding, signal);
       const { text, count } = applyEdit(file.text, edit, readable.has(path));
       await saveText(path, { ...file, text }, signal);
-      return `Edited ${path}: ${count} ${count === 1 ? "replacement" : "replacements"}.`;
+      const replacements = `${count} ${count === 1 ? "replacement" : "replacements"}`;
+      return { text: `Edited ${path}: ${replacements}.`, seen: await ownChange(path, from) };
     },
   });
 }

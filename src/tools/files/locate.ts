@@ -1,9 +1,10 @@
 import type { Stats } from "node:fs";
-import { readdir, stat } from "node:fs/promises";
-import { dirname, join, parse, relative } from "node:path";
+import { lstat, readdir, stat } from "node:fs/promises";
+import { basename, dirname, join, parse, relative } from "node:path";
 import { codeOf } from "../../config/errors.js";
 import { absolutePath, isInside } from "../../config/paths.js";
 import { realPath } from "../boundary.js";
+import { asTyped } from "../nearest.js";
 
 const MAX_PATH_LENGTH = 4096;
 
@@ -12,7 +13,22 @@ export async function locate(path: string, workspace: string): Promise<string> {
   if (path.length > MAX_PATH_LENGTH || path.includes("\0")) {
     throw new Error(`A path has at most ${MAX_PATH_LENGTH} characters and no NUL.`);
   }
-  return realPath(absolutePath(path, workspace));
+  return realPath(await respell(absolutePath(path, workspace)));
+}
+
+/**
+ * An absolute path as the disk spells it. Models retype names: the narrow space in that of a macOS screenshot comes
+ * back as a plain one. A name that is not there stands for the one name beside it that looks the same, if there is one.
+ */
+export async function respell(path: string): Promise<string> {
+  const isThere = (each: string): Promise<boolean> => lstat(each).then(Boolean, () => false);
+  if (dirname(path) === path || (await isThere(path))) return path;
+  const [folder, name] = [await respell(dirname(path)), basename(path)];
+  if (await isThere(join(folder, name))) return join(folder, name);
+  const names = await readdir(folder).catch(() => []);
+  const wanted = asTyped(name);
+  const [only, another] = names.filter((each) => asTyped(each) === wanted);
+  return join(folder, only !== undefined && another === undefined ? only : name);
 }
 
 /** A path fit for one line of a list or a request: a line break in a name cannot pass for another line. */

@@ -1,5 +1,6 @@
+import { sep } from "node:path";
 import { createContext, Script } from "node:vm";
-import { wordsOf } from "../nearest.js";
+import { asTyped, wordsOf } from "../nearest.js";
 
 /** How long a pattern may hold the process, for one batch of lines or names. */
 const TIMEOUT_MS = 1000;
@@ -25,6 +26,24 @@ function compile(pattern: string, flags: string): RegExp | undefined {
   } catch {
     return undefined;
   }
+}
+
+/**
+ * A glob without a slash, such as `*.pdf`, is about the name at any depth. Brackets of every kind are common in names,
+ * as in `app/(auth)/[id]` or `scan (1).pdf`, so each kind is tried both as syntax and as itself.
+ */
+export async function globTest(glob: string): Promise<(path: string) => boolean> {
+  const { default: picomatch } = await import("picomatch");
+  const negated = /^!(?!\()/.test(glob);
+  const written = asTyped(negated ? glob.slice(1) : glob);
+  // A group with no choice in it and no operator before it can only be part of a name. So can a quote.
+  let readings = [written.replace(/(?<![\\?*+@!])\(([^()|]*)\)/g, "\\($1\\)").replace(/(?<!\\)"/g, '\\"')];
+  for (const brackets of [/(?<!\\)[()]/g, /(?<!\\)[[\]]/g, /(?<!\\)[{}]/g]) {
+    readings = readings.flatMap((each) => [each, each.replace(brackets, "\\$&")]);
+  }
+  const options = { dot: true, nocase: true, basename: !glob.includes("/"), windows: sep === "\\" };
+  const isMatch = picomatch([...new Set(readings)], options);
+  return (path) => isMatch(asTyped(path)) !== negated;
 }
 
 /** Keeps the texts that hold most of a pattern's words, for when none holds the pattern itself. */

@@ -5,6 +5,7 @@ import { locate, requireFile } from "./locate.js";
 import { statOrSuggest } from "./missing.js";
 import { formatSize, Page } from "./page.js";
 import { type Reviewer, readableIn, reviewRead } from "./review.js";
+import { countRedacted, versionOf } from "./seen.js";
 
 export function readFileTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
@@ -24,10 +25,14 @@ export function readFileTool(reviewer: Reviewer): BuiltinTool {
       const path = await locate(written, workspace);
       const stats = await statOrSuggest(path, readableIn(reviewer, context));
       requireFile(path, stats);
+      // Taken first, so that a save during the read counts as a later change.
+      const version = (await versionOf(path)) ?? "";
       // Naming an encoding is also the way to read past a few damaged bytes.
       const lines = readLines(path, { encoding, fatal: !encoding, signal });
       const { page, last, next } = await fillPage(lines, offset, limit);
-      if (!last) return "[The file is empty.]";
+      const range = { start: offset, end: next && offsetOf(next) };
+      const seen = [{ path, version, range, marks: countRedacted(page.text()) }];
+      if (!last) return { text: "[The file is empty.]", seen: [{ path, version }] };
       if (page.lines.length === 0) throw new Error(`offset is past the end: the file has ${last.number} lines.`);
       const notes = [];
       if (encoding && page.text().includes("\ufffd")) {
@@ -37,7 +42,7 @@ export function readFileTool(reviewer: Reviewer): BuiltinTool {
         const stop = next.part > 0 ? `inside line ${next.number}, which is very long` : `after line ${last.number}`;
         notes.push(`Stopped ${stop}. The file has ${formatSize(stats.size)}. Continue with offset=${offsetOf(next)}.`);
       }
-      return page.text(...notes);
+      return { text: page.text(...notes), seen };
     },
   });
 }

@@ -1,15 +1,16 @@
 import type { Dirent, Stats } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
-import { join, relative, sep } from "node:path";
+import { join, relative } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../config/errors.js";
 import type { Boundary } from "../boundary.js";
 import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { clip, excerpt } from "../clip.js";
+import { asTyped } from "../nearest.js";
 import { NotTextError } from "./encoding.js";
 import { readLines } from "./lines.js";
 import { locate, nameIn, oneLine, requireFile } from "./locate.js";
-import { createTimedFilter, finderFor, NearMatches, SlowPatternError } from "./matcher.js";
+import { createTimedFilter, finderFor, globTest, NearMatches, SlowPatternError } from "./matcher.js";
 import { SKIPPED_NAMES, statOrSuggest } from "./missing.js";
 import { formatSize, Page } from "./page.js";
 import { type Reviewer, readableIn, reviewRead } from "./review.js";
@@ -48,16 +49,12 @@ export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
       if (!stats.isDirectory()) requireFile(root, stats);
       const leavesOut: Boundary["leavesOut"] = (path, folder) =>
         reviewer.boundary.leavesOut(path, folder) || Boolean(context.hides?.(path));
-      return new Search(pattern, context).run(root, stats, await globTest(glob), { ...reviewer.boundary, leavesOut });
+      return new Search(pattern, context).run(root, stats, glob ? await globTest(glob) : undefined, {
+        ...reviewer.boundary,
+        leavesOut,
+      });
     },
   });
-}
-
-/** A glob without a slash, such as `*.pdf`, is about the name at any depth. */
-async function globTest(glob: string | undefined): Promise<GlobTest> {
-  if (!glob) return undefined;
-  const { default: picomatch } = await import("picomatch");
-  return picomatch(glob, { dot: true, nocase: true, basename: !glob.includes("/"), windows: sep === "\\" });
 }
 
 /** A limit was reached. What was found so far is still the result. */
@@ -118,7 +115,7 @@ class Search {
       for (const entry of entries) if (entry.isDirectory()) folders.push(pathOf(entry));
 
       const way = relative(root, folder);
-      const chosen = inGlob ? this.#filter(entries, ({ name }) => inGlob(join(way, name).normalize())) : entries;
+      const chosen = inGlob ? this.#filter(entries, ({ name }) => inGlob(join(way, name))) : entries;
       for (const entry of chosen) {
         this.#offer({ path: pathOf(entry), text: entry.name.normalize() });
         if (!this.pattern || !entry.isFile()) continue;
@@ -152,7 +149,10 @@ class Search {
   }
 
   #testBatch(): void {
-    const matches = this.#filter(this.#batch, ({ text }) => this.#find(text) >= 0);
+    const matches = this.#filter(
+      this.#batch,
+      ({ text, number }) => this.#find(text) >= 0 || (!number && this.#find(asTyped(text)) >= 0),
+    );
     if (matches.length + this.#page.lines.length === 0) for (const each of this.#batch) this.#near.offer(each);
     this.#batch = [];
     this.#batchLength = 0;

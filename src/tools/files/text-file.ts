@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { constants, type Stats } from "node:fs";
-import { access, mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { access, copyFile, mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { decoderFor, encode, encodingOf } from "./encoding.js";
 import { requireFile, statExisting, statIfThere } from "./locate.js";
@@ -46,7 +46,40 @@ export async function saveText(path: string, { text, encoding, bom }: TextFile, 
     });
   }
   await mkdir(dirname(path), { recursive: true });
-  await replaceFile(path, bytes, old, signal);
+  await (old && old.nlink > 1 ? overwriteFile(path, bytes, signal) : replaceFile(path, bytes, old, signal));
+}
+
+/** Replacing a file would part it from its hard links. So it is written in place, with a copy beside it meanwhile. */
+async function overwriteFile(path: string, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
+  signal.throwIfAborted();
+  const copy = temporaryBeside(path);
+  await copyFile(path, copy, constants.COPYFILE_EXCL);
+  try {
+    await writeInPlace(path, bytes);
+  } catch (error) {
+    await writeInPlace(path, await readFile(copy)).catch((cause) => {
+      throw new Error(`Writing ${path} failed, and it may be damaged. Its old content is in ${copy}.`, { cause });
+    });
+    await rm(copy);
+    throw error;
+  }
+  await rm(copy);
+}
+
+/** Shortens the file only afterwards, so that it keeps the room that its old content needs. */
+async function writeInPlace(path: string, bytes: Uint8Array): Promise<void> {
+  const file = await open(path, "r+");
+  try {
+    await file.writeFile(bytes);
+    await file.truncate(bytes.length);
+    await file.sync();
+  } finally {
+    await file.close();
+  }
+}
+
+function temporaryBeside(path: string): string {
+  return join(dirname(path), `.clawgraph-${randomBytes(6).toString("hex")}.tmp`);
 }
 
 /** Not write-file-atomic: on a full disk, that takes a partial write for success and puts it in the file's place. */
@@ -56,7 +89,7 @@ async function replaceFile(
   old: Stats | undefined,
   signal: AbortSignal,
 ): Promise<void> {
-  const draft = join(dirname(path), `.clawgraph-${randomBytes(6).toString("hex")}.tmp`);
+  const draft = temporaryBeside(path);
   const file = await open(draft, "wx", old?.mode);
   try {
     try {

@@ -5,7 +5,8 @@ import { unifiedDiff } from "./diff.js";
 import { locate, oneLine, statIfThere } from "./locate.js";
 import { isCrlf, withNewline } from "./newlines.js";
 import { formatSize } from "./page.js";
-import { type Reviewer, reviewWrite } from "./review.js";
+import { type Reviewer, readableIn, reviewWrite } from "./review.js";
+import { requireKnown, versionOf } from "./seen.js";
 import { BOM, loadText, saveText, type TextFile } from "./text-file.js";
 
 export function writeFileTool(reviewer: Reviewer): BuiltinTool {
@@ -16,21 +17,25 @@ export function writeFileTool(reviewer: Reviewer): BuiltinTool {
     effect: "write",
     review: ({ path, content }, context) =>
       reviewWrite(reviewer, path, context, (real) => describe(reviewer.say, real, content, context.signal)),
-    async run({ path: written, content }, { workspace, signal }) {
+    async run({ path: written, content }, context) {
+      const { workspace, signal } = context;
       if (/[\\/]$/.test(written))
         throw new Error("path ends in a slash. Add a file name: folders are made on the way.");
       const path = await locate(written, workspace);
       const { size, before, after } = await plan(path, content, signal);
+      const mayQuote = readableIn(reviewer, context).has(path);
+      await requireKnown(path, { now: before?.text, content: after.text, mayQuote }, context);
       await saveText(path, after, signal);
-      if (size === undefined) return `Created ${path}.`;
-      if (!before) return `Replaced ${path}. It is UTF-8 text now, which it may not have been before.`;
-      const kept = [
-        before.bom && `${before.encoding} BOM`,
-        isCrlf(before.text) && isCrlf(after.text) && "CRLF endings",
-      ];
-      return `Replaced ${path}${kept.some(Boolean) ? `, keeping its ${kept.filter(Boolean).join(" and ")}` : ""}.`;
+      const seen = [{ path, version: (await versionOf(path)) ?? "" }];
+      return { text: size === undefined ? `Created ${path}.` : reportReplaced(path, before, after), seen };
     },
   });
+}
+
+function reportReplaced(path: string, before: TextFile | undefined, after: TextFile): string {
+  if (!before) return `Replaced ${path}. It is UTF-8 text now, which it may not have been before.`;
+  const kept = [before.bom && `${before.encoding} BOM`, isCrlf(before.text) && isCrlf(after.text) && "CRLF endings"];
+  return `Replaced ${path}${kept.some(Boolean) ? `, keeping its ${kept.filter(Boolean).join(" and ")}` : ""}.`;
 }
 
 /** What is there now, if anything, and what will be. It never throws, as a review must tell the model nothing. */

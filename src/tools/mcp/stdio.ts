@@ -5,6 +5,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { execa } from "execa";
+import { cut } from "../../config/cut.js";
 import { killTree, livingTree, TREE_ROOT, tether } from "../../platform/process-tree.js";
 import { type Launch, within } from "../process/start.js";
 import { keepDigits } from "./digits.js";
@@ -99,6 +100,6 @@ export class ChildTransport implements Transport {
   }
 
   #note(text: string): void {
-    this.log = (this.log + text).slice(-LOG_LENGTH);
+    this.log = cut(this.log + text, -LOG_LENGTH);
   }
 }

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import { cut } from "../../config/cut.js";
 import { outputFolder } from "../../config/paths.js";
 import type { BuiltinTool } from "../builtin.js";
 import { plain } from "../process/plain.js";
@@ -36,7 +37,7 @@ export function mcpTool(
       const connection = await connect(signal);
       const params = { name: original, arguments: args as Record<string, unknown> };
       const result = await connection.call(params, signal, ({ message, progress, total }) =>
-        emit(`${message ? plain(mask(message)).slice(0, 200) : `${progress}/${total ?? "?"}`}\n`),
+        emit(`${message ? cut(plain(mask(message)), 0, 200) : `${progress}/${total ?? "?"}`}\n`),
       );
       return resultOf(result, outputFolder(home, thread));
     },

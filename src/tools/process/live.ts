@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { cut } from "../../config/cut.js";
 import type { Say } from "../../config/language.js";
 
 const INTERVAL_MS = 100;
@@ -19,7 +20,7 @@ export class LiveOutput {
   write(text: string): void {
     if (this.#room <= 0) return;
     this.#waiting += text;
-    if (this.#waiting.length > EVENT_LIMIT) this.#waiting = `\n[…]\n${this.#waiting.slice(-EVENT_LIMIT)}`;
+    if (this.#waiting.length > EVENT_LIMIT) this.#waiting = `\n[…]\n${cut(this.#waiting, -EVENT_LIMIT)}`;
     this.#timer ??= setTimeout(() => this.#flush(), INTERVAL_MS);
   }
 

@@ -1,3 +1,5 @@
+import { cut } from "../../config/cut.js";
+
 /** A control sequence with its parameters and command, a title or link, a shorter escape, or one control character. */
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
 const CONTROL = /\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\x07\x1b\n]*|\x1b[ -/]*[0-~]|(?!\t)\p{Cc}/gu;
@@ -23,7 +25,7 @@ export function plain(output: string): string {
     if (command === "A" || command === "F") row = Math.max(0, row - (Number(parameters) || 1));
     if ("\n\0\r".includes(control) || (command && "AFG".includes(command))) redraw = true;
     if (command === "K" && (redraw || parameters === "2")) lines[row] = "";
-    if (control === "\b") lines[row] = (lines[row] ?? "").slice(0, -1);
+    if (control === "\b") lines[row] = cut(lines[row] ?? "", 0, -1);
   }
   print(output.slice(position));
   lines[row] ??= "";

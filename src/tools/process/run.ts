@@ -1,7 +1,11 @@
-import { statSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
+import { relative } from "node:path";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import type { BuiltinResult } from "../builtin.js";
+import { isInside } from "../../config/paths.js";
+import { realPath } from "../boundary.js";
+import type { BuiltinContext, BuiltinResult } from "../builtin.js";
+import { adviceOnMissing } from "../files/missing.js";
 import type { ToolContext } from "../tool.js";
 import { LiveOutput } from "./live.js";
 import { type Exit, type Launch, type Started, startProcess, within } from "./start.js";
@@ -83,6 +87,16 @@ export function isFolder(path: string): boolean {
   }
 }
 
-export function requireFolder(cwd: string): void {
-  if (!isFolder(cwd)) throw new Error(`Nothing ran: ${cwd} is not a folder. Create it first, or give another cwd.`);
+export async function requireFolder(cwd: string, context: BuiltinContext): Promise<void> {
+  if (isFolder(cwd)) return;
+  const names = await namesNear(cwd, context);
+  throw new Error(`Nothing ran: ${cwd} is not a folder. Create it first, or give another cwd.${names}`);
+}
+
+/** For an error about a missing path: the real names near it in the workspace, but for hidden ones. */
+export async function namesNear(path: string, { workspace, hides }: BuiltinContext): Promise<string> {
+  const has = (each: string): boolean =>
+    isInside(workspace, each) && !/(^|[\\/])\./.test(relative(workspace, each)) && !hides?.(each);
+  const advice = !existsSync(path) && (await adviceOnMissing(await realPath(path), { workspace, has }));
+  return advice ? ` ${advice}` : "";
 }

@@ -1,6 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { StringDecoder } from "node:string_decoder";
+import { cut } from "../../config/cut.js";
 import { outputFolder } from "../../config/paths.js";
 import { clip, RESULT_LIMIT } from "../clip.js";
 import { plain } from "./plain.js";
@@ -42,7 +44,7 @@ export class Transcript {
   take(): string {
     const dropped = this.#length > this.#head.length + this.#tail.length;
     const whole = dropped
-      ? `${plain(this.#head).slice(0, SHOWN / 2)}\n[… left out …]\n${plain(this.#tail).slice(-SHOWN / 2)}`
+      ? `${cut(plain(this.#head), 0, SHOWN / 2)}\n[… left out …]\n${cut(plain(this.#tail), -SHOWN / 2)}`
       : plain(this.#head + this.#tail);
     const text = (dropped ? whole.toWellFormed() : clip(whole, SHOWN)).trimEnd();
     const note = dropped || whole.length > SHOWN ? `\n[${this.#length} characters in all. ${this.#whereSaved()}]` : "";
@@ -62,12 +64,14 @@ export class Transcript {
     if (room <= 0 || this.#saveFailed) return;
     this.#unsaved += text;
     if (this.#savedBytes === 0 && this.#unsaved.length <= SHOWN) return;
-    const bytes = Buffer.from(this.#unsaved).subarray(0, room);
+    const all = Buffer.from(this.#unsaved);
+    // The decoder holds back a character that the limit splits.
+    const bytes = all.length > room ? Buffer.from(new StringDecoder().write(all.subarray(0, room))) : all;
     this.#unsaved = "";
     try {
       if (this.#savedBytes === 0) mkdirSync(dirname(this.#file), { recursive: true, mode: 0o700 });
       appendFileSync(this.#file, bytes, { mode: 0o600 });
-      this.#savedBytes += bytes.length;
+      this.#savedBytes += Math.min(all.length, room);
     } catch {
       this.#saveFailed = true;
     }

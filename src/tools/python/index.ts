@@ -1,9 +1,12 @@
 import { z } from "zod";
 import { absolutePath } from "../../config/paths.js";
 import { type BuiltinContext, type BuiltinResult, type BuiltinTool, defineBuiltin } from "../builtin.js";
+import { respell } from "../files/locate.js";
+import { followingFiles } from "../files/seen.js";
 import {
   conclude,
   DEFAULT_TIMEOUT,
+  namesNear,
   type ProcessSettings,
   requireFolder,
   timeoutSchema,
@@ -38,28 +41,30 @@ export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): B
   /** A call in the sandbox keeps the plan that was judged: a new one might install a package unasked. */
   const judgedPlans = new WeakMap<Arguments, Plan>();
   const environment = new PythonEnvironment(settings);
-  return defineBuiltin({
+  const tool = defineBuiltin({
     name: "python",
     description: `Run Python code or a script file. Missing imports are installed. No state carries over.${sandbox?.summary("python") ?? ""}`,
     schema: schema.refine(({ code, file }) => !code !== !file, "Give either code or file"),
 
     async review(args, context) {
-      const task = taskOf(args, context.workspace);
+      const task = await taskOf(args, context.workspace);
       const plan = await makePlan(task, environment);
       const need = { tool: "python", cwd: task.cwd, script: task.file, outside: args.outside } as const;
       const placement = await sandbox?.place(args, need, context);
       if (placement?.cell) judgedPlans.set(args, plan);
-      return reviewPlan(task, plan, args, say, placement);
+      const review = reviewPlan(task, plan, args, say, placement);
+      const respelled = task.cwd !== absolutePath(args.cwd ?? ".", context.workspace);
+      return respelled ? { ...review, facts: [...(review.facts ?? []), `folder ${task.cwd}`] } : review;
     },
 
     async run(args, context) {
-      const task = taskOf(args, context.workspace);
+      const task = await taskOf(args, context.workspace);
       const { file, cwd } = task;
-      requireFolder(cwd);
+      await requireFolder(cwd, context);
       const cell = cellFor(sandbox, args, context);
       const plan = judgedPlans.get(args) ?? (await makePlan(task, environment));
       const { source, problem } = plan;
-      if (problem) throw new Error(`Nothing ran. ${problem}`);
+      if (problem) throw new Error(`Nothing ran. ${problem}${file ? await namesNear(file, context) : ""}`);
       if (file) requireApproved(source, context);
 
       const { installed, failure } = await installPlanned(plan, task, environment, context);
@@ -74,11 +79,12 @@ export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): B
       return withNotes(await conclude(watched, context.signal), installed);
     },
   });
+  return followingFiles(tool);
 }
 
-function taskOf({ code, file, cwd: folder = ".", packages = [] }: Arguments, workspace: string): Task {
-  const cwd = absolutePath(folder, workspace);
-  return file ? { file: absolutePath(file, cwd), cwd, packages } : { code, cwd, packages };
+async function taskOf({ code, file, cwd: folder = ".", packages = [] }: Arguments, workspace: string): Promise<Task> {
+  const cwd = await respell(absolutePath(folder, workspace));
+  return file ? { file: await respell(absolutePath(file, cwd)), cwd, packages } : { code, cwd, packages };
 }
 
 function requireApproved(script: string, { approvedFacts }: BuiltinContext): void {

@@ -1,7 +1,12 @@
 import { z } from "zod";
-import { absolutePath } from "../../config/paths.js";
+import { absolutePath, isInside } from "../../config/paths.js";
+import { childEnvironment } from "../../platform/environment.js";
+import { activeEnvironment } from "../../platform/python.js";
 import { findShell } from "../../platform/shell.js";
+import { realPath } from "../boundary.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
+import { respell } from "../files/locate.js";
+import { followingFiles } from "../files/seen.js";
 import { describeExecution } from "../process/describe.js";
 import {
   conclude,
@@ -21,7 +26,10 @@ const FIRST_LOOK_SECONDS = 1.5;
 const USES_PYTHON = /\b(python|pip)[\d.]*\b|\.py\b/i;
 
 const schema = z.object({
-  command: z.string().refine((command) => command.trim(), "The command is empty"),
+  command: z
+    .string()
+    .refine((command) => command.trim(), "The command is empty")
+    .refine((command) => !command.includes("\0"), "A command cannot hold a NUL character"),
   cwd: z.string().optional(),
   timeout: timeoutSchema,
   background: z.boolean().optional(),
@@ -33,7 +41,7 @@ type Settings = ProcessSettings & { sandbox?: Sandbox };
 /** The `shell` and `job` tools. `close` stops every job. */
 export function shellTools(settings: Settings): { tools: BuiltinTool[]; close(): Promise<void> } {
   const jobs = new Jobs();
-  return { tools: [shellTool(settings, jobs), jobTool(jobs)], close: () => jobs.stopAll() };
+  return { tools: [followingFiles(shellTool(settings, jobs)), jobTool(jobs)], close: () => jobs.stopAll() };
 }
 
 function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
@@ -47,7 +55,8 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
 
     async review(args, context) {
       const { command, cwd: folder = ".", timeout, background, purpose, outside } = args;
-      const cwd = absolutePath(folder, context.workspace);
+      const written = absolutePath(folder, context.workspace);
+      const cwd = await respell(written);
       const placement = await sandbox?.place(args, { tool: "shell", cwd, outside, background }, context);
       const title = background
         ? say(`Run in ${shell.name}, in the background:`, `在 ${shell.name} 中后台运行：`)
@@ -60,22 +69,25 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
         ask: true,
         description,
         paths: [cwd],
-        ...(placement?.cell && { sandboxed: true, facts: placement.facts }),
+        facts: [...(placement?.facts ?? []), ...(cwd === written ? [] : [`folder ${cwd}`])],
+        ...(placement?.cell && { sandboxed: true }),
       };
     },
 
     async run(args, context) {
       const { command, cwd: folder = ".", timeout, background } = args;
       const cell = cellFor(sandbox, args, context);
-      const cwd = absolutePath(folder, context.workspace);
-      requireFolder(cwd);
+      const cwd = await respell(absolutePath(folder, context.workspace));
+      await requireFolder(cwd, context);
       if (background) jobs.requireRoom(context.thread);
+      const usersOwn = await usesOwnPython(cell && context.folders);
       // If this fails the command still runs, with whatever Python the system has.
-      if (USES_PYTHON.test(command)) await python.prepare([], cwd, context);
+      if (!usersOwn && USES_PYTHON.test(command)) await python.prepare([], cwd, context);
 
       const limit = timeout ?? DEFAULT_TIMEOUT;
       const seconds = background ? Math.min(FIRST_LOOK_SECONDS, limit) : limit;
-      const launch = { argv: shell.argv(command), cwd, env: python.variables() };
+      const env = usersOwn ? childEnvironment(settings.secrets) : python.variables();
+      const launch = { ...shell.launch(command), cwd, env };
       if (cell) return cell.run(launch, limit, python, context);
       const watched = await watch(launch, seconds, settings, context);
 
@@ -91,4 +103,12 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
       return { ...result, text, details: { ...watched.exit, job } };
     },
   });
+}
+
+/** Whether the user's active Python environment stays in place of ours. A sandbox shows only one within its folders. */
+async function usesOwnPython(sandboxFolders: string[] | undefined): Promise<boolean> {
+  const active = activeEnvironment();
+  if (!active || !sandboxFolders) return Boolean(active);
+  const real = await realPath(active);
+  return active === process.env.VIRTUAL_ENV && sandboxFolders.some((folder) => isInside(folder, real));
 }

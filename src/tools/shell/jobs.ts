@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
+import { cut } from "../../config/cut.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { describeExit, report, type Watched } from "../process/run.js";
 
@@ -83,6 +84,6 @@ function status({ started, stopped, exit }: Job): string {
 }
 
 function list(jobs: Job[]): string {
-  const lines = jobs.map((job) => `Job ${job.id} (${status(job)}): ${job.command.replace(/\s+/g, " ").slice(0, 200)}`);
+  const lines = jobs.map((job) => `Job ${job.id} (${status(job)}): ${cut(job.command.replace(/\s+/g, " "), 0, 200)}`);
   return lines.join("\n") || "This thread has no jobs. Jobs end when Clawgraph exits; start one again if it is needed.";
 }

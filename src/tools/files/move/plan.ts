@@ -2,6 +2,7 @@ import { readdirSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { z } from "zod";
 import { absolutePath, isInside } from "../../../config/paths.js";
+import { asTyped } from "../../nearest.js";
 import { locate } from "../locate.js";
 
 export const MAX_MOVES = 1000;
@@ -39,7 +40,7 @@ export interface Move {
 export interface Plan {
   folder: string;
   moves: Move[];
-  /** What stands beside `path` under the same name, give or take letter case, width and the kind of space. */
+  /** What stands beside `path` under the same name, give or take letter case, width and the kind of space or quote. */
   namesakes(path: string): string[];
 }
 
@@ -64,7 +65,7 @@ export async function planMoves(args: z.output<typeof moveSchema>, workspace: st
 
 function namesakeFinder(): Plan["namesakes"] {
   const listings = new Map<string, Map<string, string[]>>();
-  const keyOf = (name: string): string => folded(name.normalize("NFKC"));
+  const keyOf = (name: string): string => folded(asTyped(name.normalize("NFKC")));
   function list(folder: string): Map<string, string[]> {
     const listing = new Map<string, string[]>();
     listings.set(folder, listing);
