@@ -1,0 +1,221 @@
+# Recorded from the released commit. Do not edit: see ../README.md.
+exports:
+  - ThreadBusyError is function
+  - agentTool is function
+  - callLimit is function
+  - createAgent is function
+  - defineSkill is function
+  - defineTool is function
+  - loop is function
+  - parallel is function
+  - redact is function
+  - remoteAgent is function
+  - retry is function
+  - route is function
+  - ruleParser is function
+  - sequence is function
+  - timeout is function
+agent:
+  - close is function
+  - graph is object
+  - metrics is function
+  - threads is object
+agent.threads:
+  - addFolder is function
+  - cancel is function
+  - decide is function
+  - delete is function
+  - diff is function
+  - export is function
+  - fork is function
+  - get is function
+  - history is function
+  - list is function
+  - resume is function
+  - rewind is function
+  - run is function
+  - undo is function
+a hook's context:
+  - $.agent is string
+  - $.over is boolean
+  - $.runContext.user is string
+  - $.text is string
+  - $.thread is string
+  - $.workspace is string
+a hook's request:
+  - $.system is string
+  - $.tool.description is string
+  - $.tool.name is string
+  - $.tool.type is string
+run:
+  - $.answer is string
+  - $.pending[].args is object
+  - $.pending[].description is string
+  - $.pending[].id is string
+  - $.pending[].name is string
+  - $.status is string
+  - $.thread is string
+  - $.usage.cached is number
+  - $.usage.cost is number
+  - $.usage.input is number
+  - $.usage.output is number
+get:
+  - $.folders[] is string
+  - $.offers[][] is string
+  - $.pending[].args is object
+  - $.pending[].description is string
+  - $.pending[].id is string
+  - $.pending[].name is string
+  - $.status is string
+  - $.texts[] is string
+  - $.thread is string
+  - $.title is string
+  - $.updatedAt is string
+  - $.usage.cached is number
+  - $.usage.cost is number
+  - $.usage.input is number
+  - $.usage.output is number
+  - $.workspace is string
+a hook's call:
+  - $.args is object
+  - $.callId is string
+  - $.effect is string
+  - $.id is string
+  - $.name is string
+a tool's context:
+  - $.aborted is boolean
+  - $.callId is string
+  - $.runContext.user is string
+  - $.thread is string
+  - $.workspace is string
+decide:
+  - $.answer is string
+  - $.pending is array
+  - $.status is string
+  - $.thread is string
+  - $.usage.cached is number
+  - $.usage.cost is number
+  - $.usage.input is number
+  - $.usage.output is number
+events:
+  - $[call].agent is string
+  - $[call].args is object
+  - $[call].callId is string
+  - $[call].name is string
+  - $[call].type is string
+  - $[notice].agent is string
+  - $[notice].callId is string
+  - $[notice].text is string
+  - $[notice].type is string
+  - $[output].agent is string
+  - $[output].callId is string
+  - $[output].text is string
+  - $[output].type is string
+  - $[reasoning].agent is string
+  - $[reasoning].text is string
+  - $[reasoning].type is string
+  - $[result].agent is string
+  - $[result].callId is string
+  - $[result].details is object
+  - $[result].images[] is string
+  - $[result].ms is number
+  - $[result].name is string
+  - $[result].ok is boolean
+  - $[result].text is string
+  - $[result].type is string
+  - $[text].agent is string
+  - $[text].text is string
+  - $[text].type is string
+history:
+  - $[].checkpoint is string
+  - $[].createdAt is string
+  - $[].current is boolean
+  - $[].files[].change is string
+  - $[].files[].path is string
+  - $[].kind is string
+  - $[].parent is null
+  - $[].parent is string
+  - $[].summary is string
+diff:
+  - $[].change is string
+  - $[].patch is string
+  - $[].path is string
+fork:
+  - $.pending is array
+  - $.skipped is array
+  - $.thread is string
+  - $.workspace is string
+export:
+  - $.folders[] is string
+  - $.format is number
+  - $.history[].checkpoint is string
+  - $.history[].createdAt is string
+  - $.history[].current is boolean
+  - $.history[].files[].change is string
+  - $.history[].files[].path is string
+  - $.history[].kind is string
+  - $.history[].parent is null
+  - $.history[].parent is string
+  - $.history[].summary is string
+  - $.messages[ai].additional_kwargs is object
+  - $.messages[ai].content is string
+  - $.messages[ai].response_metadata is object
+  - $.messages[ai].tool_calls[].args is object
+  - $.messages[ai].tool_calls[].id is string
+  - $.messages[ai].tool_calls[].name is string
+  - $.messages[ai].type is string
+  - $.messages[ai].usage_metadata.input_tokens is number
+  - $.messages[ai].usage_metadata.output_tokens is number
+  - $.messages[ai].usage_metadata.total_tokens is number
+  - $.messages[human].additional_kwargs is object
+  - $.messages[human].content is string
+  - $.messages[human].type is string
+  - $.messages[tool].artifact is object
+  - $.messages[tool].content is string
+  - $.messages[tool].name is string
+  - $.messages[tool].status is string
+  - $.messages[tool].tool_call_id is string
+  - $.messages[tool].type is string
+  - $.thread is string
+  - $.title is string
+  - $.workspace is string
+undo:
+  - $.checkpoint is string
+  - $.kept is array
+  - $.pending is array
+  - $.reachedOut[] is string
+  - $.restored is array
+  - $.skipped[].path is string
+  - $.skipped[].reason is string
+  - $.thread is string
+rewind:
+  - $.checkpoint is string
+  - $.kept[].copy is string
+  - $.kept[].path is string
+  - $.pending is array
+  - $.reachedOut[] is string
+  - $.restored[].change is string
+  - $.restored[].path is string
+  - $.skipped is array
+  - $.thread is string
+list:
+  - $[].folders[] is string
+  - $[].status is string
+  - $[].thread is string
+  - $[].title is string
+  - $[].updatedAt is string
+  - $[].workspace is string
+interrupt:
+  - $[].id is string
+  - $[].value.actionRequests[].args is object
+  - $[].value.actionRequests[].description is string
+  - $[].value.actionRequests[].name is string
+  - $[].value.offers[][] is string
+  - $[].value.reviewConfigs[].actionName is string
+  - $[].value.reviewConfigs[].allowedDecisions[] is string
+graph's nodes:
+  - $.__end__ is boolean
+  - $.__start__ is boolean
+  - $.approval is boolean
+  - $.model is boolean
+  - $.tools is boolean

@@ -1,0 +1,1110 @@
+# Recorded from the released commit. Do not edit: see ../README.md.
+GET /ok:
+  - $.ok is boolean
+  - answers 200 application/json
+GET /:
+  - answers 200 text/html
+GET /api/status, without a token:
+  - $.message is string
+  - answers 401 application/json
+POST /login:
+  - $.token is string
+  - answers 200 application/json
+GET /api/status, without a model:
+  - $.model is null
+  - $.providers[].baseURL is string
+  - $.providers[].defaultModel is string
+  - $.providers[].id is string
+  - $.providers[].keyPage is string
+  - $.providers[].label is string
+  - $.providers[].needsKey is boolean
+  - $.workspace is string
+  - answers 200 application/json
+POST /api/setup:
+  - $.model is string
+  - $.providers[].baseURL is string
+  - $.providers[].defaultModel is string
+  - $.providers[].id is string
+  - $.providers[].keyPage is string
+  - $.providers[].label is string
+  - $.providers[].needsKey is boolean
+  - $.workspace is string
+  - answers 200 application/json
+GET /api/status:
+  - $.model is string
+  - $.providers[].baseURL is string
+  - $.providers[].defaultModel is string
+  - $.providers[].id is string
+  - $.providers[].keyPage is string
+  - $.providers[].label is string
+  - $.providers[].needsKey is boolean
+  - $.workspace is string
+  - answers 200 application/json
+GET /openapi.json:
+  - lists DELETE /api/schedules/*
+  - lists DELETE /api/threads/*
+  - lists DELETE /threads/*
+  - lists GET /.well-known/agent-card.json
+  - lists GET /api/approvals
+  - lists GET /api/file
+  - lists GET /api/files
+  - lists GET /api/schedules
+  - lists GET /api/skills
+  - lists GET /api/skills/search
+  - lists GET /api/skills/text
+  - lists GET /api/status
+  - lists GET /api/threads
+  - lists GET /api/threads/*
+  - lists GET /api/threads/*/calls/*/diff
+  - lists GET /api/threads/*/history
+  - lists GET /api/threads/*/image
+  - lists GET /api/threads/*/runs/*/events
+  - lists GET /assistants/*
+  - lists GET /assistants/*/graph
+  - lists GET /assistants/*/schemas
+  - lists GET /assistants/*/subgraphs
+  - lists GET /info
+  - lists GET /metrics
+  - lists GET /threads/*
+  - lists GET /threads/*/runs
+  - lists GET /threads/*/runs/*
+  - lists GET /threads/*/runs/*/join
+  - lists GET /threads/*/runs/*/stream
+  - lists GET /threads/*/state
+  - lists GET /threads/*/state/*
+  - lists POST /a2a
+  - lists POST /api/setup
+  - lists POST /api/setup with apiKey
+  - lists POST /api/setup with baseURL
+  - lists POST /api/setup with name
+  - lists POST /api/setup with provider
+  - lists POST /api/skills/inspect
+  - lists POST /api/skills/inspect with source
+  - lists POST /api/skills/install
+  - lists POST /api/skills/install with ticket
+  - lists POST /api/skills/remove
+  - lists POST /api/skills/remove with name
+  - lists POST /api/threads
+  - lists POST /api/threads/*/cancel
+  - lists POST /api/threads/*/decisions
+  - lists POST /api/threads/*/decisions with decisions
+  - lists POST /api/threads/*/fork
+  - lists POST /api/threads/*/fork with checkpoint
+  - lists POST /api/threads/*/messages
+  - lists POST /api/threads/*/messages with images
+  - lists POST /api/threads/*/messages with message
+  - lists POST /api/threads/*/resume
+  - lists POST /api/threads/*/rewind
+  - lists POST /api/threads/*/rewind with checkpoint
+  - lists POST /api/threads/*/rewind with dryRun
+  - lists POST /api/threads/*/rewind with force
+  - lists POST /assistants/search
+  - lists POST /chat
+  - lists POST /chat with message
+  - lists POST /chat with multitask_strategy
+  - lists POST /chat with thread
+  - lists POST /threads
+  - lists POST /threads with if_exists
+  - lists POST /threads with metadata
+  - lists POST /threads with supersteps
+  - lists POST /threads with thread_id
+  - lists POST /threads with ttl
+  - lists POST /threads/*/history
+  - lists POST /threads/*/history with before
+  - lists POST /threads/*/history with checkpoint
+  - lists POST /threads/*/history with limit
+  - lists POST /threads/*/history with metadata
+  - lists POST /threads/*/history with select
+  - lists POST /threads/*/runs
+  - lists POST /threads/*/runs with after_seconds
+  - lists POST /threads/*/runs with assistant_id
+  - lists POST /threads/*/runs with checkpoint
+  - lists POST /threads/*/runs with checkpoint_id
+  - lists POST /threads/*/runs with command
+  - lists POST /threads/*/runs with config
+  - lists POST /threads/*/runs with context
+  - lists POST /threads/*/runs with durability
+  - lists POST /threads/*/runs with feedback_keys
+  - lists POST /threads/*/runs with if_not_exists
+  - lists POST /threads/*/runs with input
+  - lists POST /threads/*/runs with interrupt_after
+  - lists POST /threads/*/runs with interrupt_before
+  - lists POST /threads/*/runs with langsmith_tracer
+  - lists POST /threads/*/runs with metadata
+  - lists POST /threads/*/runs with multitask_strategy
+  - lists POST /threads/*/runs with on_completion
+  - lists POST /threads/*/runs with on_disconnect
+  - lists POST /threads/*/runs with stream_mode
+  - lists POST /threads/*/runs with stream_resumable
+  - lists POST /threads/*/runs with stream_subgraphs
+  - lists POST /threads/*/runs with strict_resume
+  - lists POST /threads/*/runs with webhook
+  - lists POST /threads/*/runs/*/cancel
+  - lists POST /threads/*/runs/stream
+  - lists POST /threads/*/runs/stream with after_seconds
+  - lists POST /threads/*/runs/stream with assistant_id
+  - lists POST /threads/*/runs/stream with checkpoint
+  - lists POST /threads/*/runs/stream with checkpoint_id
+  - lists POST /threads/*/runs/stream with command
+  - lists POST /threads/*/runs/stream with config
+  - lists POST /threads/*/runs/stream with context
+  - lists POST /threads/*/runs/stream with durability
+  - lists POST /threads/*/runs/stream with feedback_keys
+  - lists POST /threads/*/runs/stream with if_not_exists
+  - lists POST /threads/*/runs/stream with input
+  - lists POST /threads/*/runs/stream with interrupt_after
+  - lists POST /threads/*/runs/stream with interrupt_before
+  - lists POST /threads/*/runs/stream with langsmith_tracer
+  - lists POST /threads/*/runs/stream with metadata
+  - lists POST /threads/*/runs/stream with multitask_strategy
+  - lists POST /threads/*/runs/stream with on_completion
+  - lists POST /threads/*/runs/stream with on_disconnect
+  - lists POST /threads/*/runs/stream with stream_mode
+  - lists POST /threads/*/runs/stream with stream_resumable
+  - lists POST /threads/*/runs/stream with stream_subgraphs
+  - lists POST /threads/*/runs/stream with strict_resume
+  - lists POST /threads/*/runs/stream with webhook
+  - lists POST /threads/*/runs/wait
+  - lists POST /threads/*/runs/wait with after_seconds
+  - lists POST /threads/*/runs/wait with assistant_id
+  - lists POST /threads/*/runs/wait with checkpoint
+  - lists POST /threads/*/runs/wait with checkpoint_id
+  - lists POST /threads/*/runs/wait with command
+  - lists POST /threads/*/runs/wait with config
+  - lists POST /threads/*/runs/wait with context
+  - lists POST /threads/*/runs/wait with durability
+  - lists POST /threads/*/runs/wait with feedback_keys
+  - lists POST /threads/*/runs/wait with if_not_exists
+  - lists POST /threads/*/runs/wait with input
+  - lists POST /threads/*/runs/wait with interrupt_after
+  - lists POST /threads/*/runs/wait with interrupt_before
+  - lists POST /threads/*/runs/wait with langsmith_tracer
+  - lists POST /threads/*/runs/wait with metadata
+  - lists POST /threads/*/runs/wait with multitask_strategy
+  - lists POST /threads/*/runs/wait with on_completion
+  - lists POST /threads/*/runs/wait with on_disconnect
+  - lists POST /threads/*/runs/wait with stream_mode
+  - lists POST /threads/*/runs/wait with stream_resumable
+  - lists POST /threads/*/runs/wait with stream_subgraphs
+  - lists POST /threads/*/runs/wait with strict_resume
+  - lists POST /threads/*/runs/wait with webhook
+  - lists POST /threads/*/state
+  - lists POST /threads/*/state with as_node
+  - lists POST /threads/*/state with checkpoint
+  - lists POST /threads/*/state with checkpoint_id
+  - lists POST /threads/*/state with values
+  - lists POST /threads/*/state/checkpoint
+  - lists POST /threads/*/state/checkpoint with checkpoint
+  - lists POST /threads/search
+  - lists POST /threads/search with extract
+  - lists POST /threads/search with ids
+  - lists POST /threads/search with limit
+  - lists POST /threads/search with metadata
+  - lists POST /threads/search with offset
+  - lists POST /threads/search with select
+  - lists POST /threads/search with sort_by
+  - lists POST /threads/search with sort_order
+  - lists POST /threads/search with status
+  - lists POST /threads/search with values
+  - lists PUT /api/file
+GET /info:
+  - $.flags.assistants is boolean
+  - $.flags.crons is boolean
+  - answers 200 application/json
+POST /assistants/search:
+  - $[].assistant_id is string
+  - $[].config is object
+  - $[].context is object
+  - $[].created_at is string
+  - $[].graph_id is string
+  - $[].metadata.created_by is string
+  - $[].name is string
+  - $[].updated_at is string
+  - $[].version is number
+  - answers 200 application/json
+GET /assistants/agent:
+  - $.assistant_id is string
+  - $.config is object
+  - $.context is object
+  - $.created_at is string
+  - $.graph_id is string
+  - $.metadata.created_by is string
+  - $.name is string
+  - $.updated_at is string
+  - $.version is number
+  - answers 200 application/json
+GET /assistants/agent/graph:
+  - $.edges[].conditional is boolean
+  - $.edges[].source is string
+  - $.edges[].target is string
+  - $.nodes[runnable].data is object
+  - $.nodes[runnable].id is string
+  - $.nodes[runnable].metadata is object
+  - $.nodes[runnable].type is string
+  - $.nodes[schema].data is object
+  - $.nodes[schema].id is string
+  - $.nodes[schema].type is string
+  - answers 200 application/json
+GET /assistants/agent/subgraphs:
+  - $ is object
+  - answers 200 application/json
+GET /assistants/agent/schemas:
+  - $.config_schema is object
+  - $.graph_id is string
+  - $.input_schema is object
+  - $.output_schema is object
+  - $.state_schema is object
+  - answers 200 application/json
+POST /threads:
+  - $.created_at is string
+  - $.interrupts is object
+  - $.metadata.assistant_id is string
+  - $.metadata.graph_id is string
+  - $.metadata.topic is string
+  - $.status is string
+  - $.thread_id is string
+  - $.updated_at is string
+  - $.values is object
+  - answers 200 application/json
+POST /threads, again:
+  - $.message is string
+  - answers 409 application/json
+POST /threads/:thread/runs/wait:
+  - $.__interrupt__[].id is string
+  - $.__interrupt__[].value.actionRequests[].args is object
+  - $.__interrupt__[].value.actionRequests[].description is string
+  - $.__interrupt__[].value.actionRequests[].name is string
+  - $.__interrupt__[].value.offers[][] is string
+  - $.__interrupt__[].value.reviewConfigs[].actionName is string
+  - $.__interrupt__[].value.reviewConfigs[].allowedDecisions[] is string
+  - $.messages[ai].additional_kwargs is object
+  - $.messages[ai].content is string
+  - $.messages[ai].id is string
+  - $.messages[ai].invalid_tool_calls is array
+  - $.messages[ai].response_metadata is object
+  - $.messages[ai].tool_calls[].args is object
+  - $.messages[ai].tool_calls[].id is string
+  - $.messages[ai].tool_calls[].name is string
+  - $.messages[ai].type is string
+  - $.messages[ai].usage_metadata.input_tokens is number
+  - $.messages[ai].usage_metadata.output_tokens is number
+  - $.messages[ai].usage_metadata.total_tokens is number
+  - $.messages[human].additional_kwargs is object
+  - $.messages[human].content is string
+  - $.messages[human].id is string
+  - $.messages[human].response_metadata is object
+  - $.messages[human].type is string
+  - answers 200 application/json
+  - sets content-location
+  - sets location
+GET /threads/:thread:
+  - $.created_at is string
+  - $.interrupts.*[].id is string
+  - $.interrupts.*[].value.actionRequests[].args is object
+  - $.interrupts.*[].value.actionRequests[].description is string
+  - $.interrupts.*[].value.actionRequests[].name is string
+  - $.interrupts.*[].value.offers[][] is string
+  - $.interrupts.*[].value.reviewConfigs[].actionName is string
+  - $.interrupts.*[].value.reviewConfigs[].allowedDecisions[] is string
+  - $.metadata.assistant_id is string
+  - $.metadata.graph_id is string
+  - $.metadata.topic is string
+  - $.status is string
+  - $.thread_id is string
+  - $.updated_at is string
+  - $.values.messages[ai].additional_kwargs is object
+  - $.values.messages[ai].content is string
+  - $.values.messages[ai].id is string
+  - $.values.messages[ai].invalid_tool_calls is array
+  - $.values.messages[ai].response_metadata is object
+  - $.values.messages[ai].tool_calls[].args is object
+  - $.values.messages[ai].tool_calls[].id is string
+  - $.values.messages[ai].tool_calls[].name is string
+  - $.values.messages[ai].type is string
+  - $.values.messages[ai].usage_metadata.input_tokens is number
+  - $.values.messages[ai].usage_metadata.output_tokens is number
+  - $.values.messages[ai].usage_metadata.total_tokens is number
+  - $.values.messages[human].additional_kwargs is object
+  - $.values.messages[human].content is string
+  - $.values.messages[human].id is string
+  - $.values.messages[human].response_metadata is object
+  - $.values.messages[human].type is string
+  - answers 200 application/json
+POST /threads/search:
+  - $[].created_at is string
+  - $[].interrupts.*[].id is string
+  - $[].interrupts.*[].value.actionRequests[].args is object
+  - $[].interrupts.*[].value.actionRequests[].description is string
+  - $[].interrupts.*[].value.actionRequests[].name is string
+  - $[].interrupts.*[].value.offers[][] is string
+  - $[].interrupts.*[].value.reviewConfigs[].actionName is string
+  - $[].interrupts.*[].value.reviewConfigs[].allowedDecisions[] is string
+  - $[].metadata.assistant_id is string
+  - $[].metadata.graph_id is string
+  - $[].metadata.topic is string
+  - $[].status is string
+  - $[].thread_id is string
+  - $[].updated_at is string
+  - $[].values.messages[ai].additional_kwargs is object
+  - $[].values.messages[ai].content is string
+  - $[].values.messages[ai].id is string
+  - $[].values.messages[ai].invalid_tool_calls is array
+  - $[].values.messages[ai].response_metadata is object
+  - $[].values.messages[ai].tool_calls[].args is object
+  - $[].values.messages[ai].tool_calls[].id is string
+  - $[].values.messages[ai].tool_calls[].name is string
+  - $[].values.messages[ai].type is string
+  - $[].values.messages[ai].usage_metadata.input_tokens is number
+  - $[].values.messages[ai].usage_metadata.output_tokens is number
+  - $[].values.messages[ai].usage_metadata.total_tokens is number
+  - $[].values.messages[human].additional_kwargs is object
+  - $[].values.messages[human].content is string
+  - $[].values.messages[human].id is string
+  - $[].values.messages[human].response_metadata is object
+  - $[].values.messages[human].type is string
+  - answers 200 application/json
+GET /threads/:thread/state:
+  - $.checkpoint.checkpoint_id is string
+  - $.checkpoint.checkpoint_ns is string
+  - $.checkpoint.thread_id is string
+  - $.created_at is string
+  - $.metadata.parents is object
+  - $.metadata.source is string
+  - $.metadata.step is number
+  - $.metadata.thread_id is string
+  - $.next[] is string
+  - $.parent_checkpoint.checkpoint_id is string
+  - $.parent_checkpoint.checkpoint_ns is string
+  - $.parent_checkpoint.thread_id is string
+  - $.tasks[].checkpoint is null
+  - $.tasks[].error is null
+  - $.tasks[].id is string
+  - $.tasks[].interrupts[].id is string
+  - $.tasks[].interrupts[].value.actionRequests[].args is object
+  - $.tasks[].interrupts[].value.actionRequests[].description is string
+  - $.tasks[].interrupts[].value.actionRequests[].name is string
+  - $.tasks[].interrupts[].value.offers[][] is string
+  - $.tasks[].interrupts[].value.reviewConfigs[].actionName is string
+  - $.tasks[].interrupts[].value.reviewConfigs[].allowedDecisions[] is string
+  - $.tasks[].name is string
+  - $.tasks[].path[] is string
+  - $.tasks[].result is null
+  - $.tasks[].state is null
+  - $.values.messages[ai].additional_kwargs is object
+  - $.values.messages[ai].content is string
+  - $.values.messages[ai].id is string
+  - $.values.messages[ai].invalid_tool_calls is array
+  - $.values.messages[ai].response_metadata is object
+  - $.values.messages[ai].tool_calls[].args is object
+  - $.values.messages[ai].tool_calls[].id is string
+  - $.values.messages[ai].tool_calls[].name is string
+  - $.values.messages[ai].type is string
+  - $.values.messages[ai].usage_metadata.input_tokens is number
+  - $.values.messages[ai].usage_metadata.output_tokens is number
+  - $.values.messages[ai].usage_metadata.total_tokens is number
+  - $.values.messages[human].additional_kwargs is object
+  - $.values.messages[human].content is string
+  - $.values.messages[human].id is string
+  - $.values.messages[human].response_metadata is object
+  - $.values.messages[human].type is string
+  - answers 200 application/json
+POST /threads/:thread/runs/stream:
+  - $[custom/call].data.agent is string
+  - $[custom/call].data.args is object
+  - $[custom/call].data.callId is string
+  - $[custom/call].data.name is string
+  - $[custom/call].data.type is string
+  - $[custom/call].id is string
+  - $[custom/call].type is string
+  - $[custom/output].data.agent is string
+  - $[custom/output].data.callId is string
+  - $[custom/output].data.text is string
+  - $[custom/output].data.type is string
+  - $[custom/output].id is string
+  - $[custom/output].type is string
+  - $[custom/result].data.agent is string
+  - $[custom/result].data.callId is string
+  - $[custom/result].data.details is object
+  - $[custom/result].data.ms is number
+  - $[custom/result].data.name is string
+  - $[custom/result].data.ok is boolean
+  - $[custom/result].data.text is string
+  - $[custom/result].data.type is string
+  - $[custom/result].id is string
+  - $[custom/result].type is string
+  - $[custom/text].data.agent is string
+  - $[custom/text].data.text is string
+  - $[custom/text].data.type is string
+  - $[custom/text].id is string
+  - $[custom/text].type is string
+  - $[debug].type is string
+  - $[messages/metadata].data.*.metadata.checkpoint_ns is string
+  - $[messages/metadata].data.*.metadata.langgraph_node is string
+  - $[messages/metadata].data.*.metadata.name is string
+  - $[messages/metadata].data.*.metadata.thread_id is string
+  - $[messages/metadata].id is string
+  - $[messages/metadata].type is string
+  - $[messages/partial].data[ai].additional_kwargs is object
+  - $[messages/partial].data[ai].content is string
+  - $[messages/partial].data[ai].id is string
+  - $[messages/partial].data[ai].invalid_tool_calls is array
+  - $[messages/partial].data[ai].response_metadata is object
+  - $[messages/partial].data[ai].tool_call_chunks is array
+  - $[messages/partial].data[ai].tool_calls is array
+  - $[messages/partial].data[ai].type is string
+  - $[messages/partial].data[ai].usage_metadata.input_tokens is number
+  - $[messages/partial].data[ai].usage_metadata.output_tokens is number
+  - $[messages/partial].data[ai].usage_metadata.total_tokens is number
+  - $[messages/partial].data[tool].additional_kwargs is object
+  - $[messages/partial].data[tool].artifact is object
+  - $[messages/partial].data[tool].content is string
+  - $[messages/partial].data[tool].id is string
+  - $[messages/partial].data[tool].name is string
+  - $[messages/partial].data[tool].response_metadata is object
+  - $[messages/partial].data[tool].status is string
+  - $[messages/partial].data[tool].tool_call_id is string
+  - $[messages/partial].data[tool].type is string
+  - $[messages/partial].id is string
+  - $[messages/partial].type is string
+  - $[messages].data[].checkpoint_ns is string
+  - $[messages].data[].langgraph_node is string
+  - $[messages].data[].name is string
+  - $[messages].data[].thread_id is string
+  - $[messages].data[ai].additional_kwargs is object
+  - $[messages].data[ai].content is string
+  - $[messages].data[ai].id is string
+  - $[messages].data[ai].invalid_tool_calls is array
+  - $[messages].data[ai].response_metadata is object
+  - $[messages].data[ai].tool_call_chunks is array
+  - $[messages].data[ai].tool_calls is array
+  - $[messages].data[ai].type is string
+  - $[messages].data[ai].usage_metadata.input_tokens is number
+  - $[messages].data[ai].usage_metadata.output_tokens is number
+  - $[messages].data[ai].usage_metadata.total_tokens is number
+  - $[messages].data[tool].additional_kwargs is object
+  - $[messages].data[tool].artifact is object
+  - $[messages].data[tool].content is string
+  - $[messages].data[tool].id is string
+  - $[messages].data[tool].name is string
+  - $[messages].data[tool].response_metadata is object
+  - $[messages].data[tool].status is string
+  - $[messages].data[tool].tool_call_id is string
+  - $[messages].data[tool].type is string
+  - $[messages].id is string
+  - $[messages].type is string
+  - $[metadata].data.run_id is string
+  - $[metadata].data.thread_id is string
+  - $[metadata].id is string
+  - $[metadata].type is string
+  - $[tasks].type is string
+  - $[updates].data.approval is object
+  - $[updates].data.model.messages[ai].additional_kwargs is object
+  - $[updates].data.model.messages[ai].content is string
+  - $[updates].data.model.messages[ai].id is string
+  - $[updates].data.model.messages[ai].invalid_tool_calls is array
+  - $[updates].data.model.messages[ai].response_metadata is object
+  - $[updates].data.model.messages[ai].tool_calls is array
+  - $[updates].data.model.messages[ai].type is string
+  - $[updates].data.model.messages[ai].usage_metadata.input_tokens is number
+  - $[updates].data.model.messages[ai].usage_metadata.output_tokens is number
+  - $[updates].data.model.messages[ai].usage_metadata.total_tokens is number
+  - $[updates].data.tools.messages[tool].additional_kwargs is object
+  - $[updates].data.tools.messages[tool].artifact is object
+  - $[updates].data.tools.messages[tool].content is string
+  - $[updates].data.tools.messages[tool].id is string
+  - $[updates].data.tools.messages[tool].name is string
+  - $[updates].data.tools.messages[tool].response_metadata is object
+  - $[updates].data.tools.messages[tool].status is string
+  - $[updates].data.tools.messages[tool].tool_call_id is string
+  - $[updates].data.tools.messages[tool].type is string
+  - $[updates].id is string
+  - $[updates].type is string
+  - $[values].data.messages[ai].additional_kwargs is object
+  - $[values].data.messages[ai].content is string
+  - $[values].data.messages[ai].id is string
+  - $[values].data.messages[ai].invalid_tool_calls is array
+  - $[values].data.messages[ai].response_metadata is object
+  - $[values].data.messages[ai].tool_calls[].args is object
+  - $[values].data.messages[ai].tool_calls[].id is string
+  - $[values].data.messages[ai].tool_calls[].name is string
+  - $[values].data.messages[ai].type is string
+  - $[values].data.messages[ai].usage_metadata.input_tokens is number
+  - $[values].data.messages[ai].usage_metadata.output_tokens is number
+  - $[values].data.messages[ai].usage_metadata.total_tokens is number
+  - $[values].data.messages[human].additional_kwargs is object
+  - $[values].data.messages[human].content is string
+  - $[values].data.messages[human].id is string
+  - $[values].data.messages[human].response_metadata is object
+  - $[values].data.messages[human].type is string
+  - $[values].data.messages[tool].additional_kwargs is object
+  - $[values].data.messages[tool].artifact is object
+  - $[values].data.messages[tool].content is string
+  - $[values].data.messages[tool].id is string
+  - $[values].data.messages[tool].name is string
+  - $[values].data.messages[tool].response_metadata is object
+  - $[values].data.messages[tool].status is string
+  - $[values].data.messages[tool].tool_call_id is string
+  - $[values].data.messages[tool].type is string
+  - $[values].id is string
+  - $[values].type is string
+  - answers 200 text/event-stream
+  - sets content-location
+  - sets location
+GET /threads/:thread/state/:checkpoint:
+  - $.checkpoint.checkpoint_id is string
+  - $.checkpoint.checkpoint_ns is string
+  - $.checkpoint.thread_id is string
+  - $.created_at is string
+  - $.metadata.parents is object
+  - $.metadata.source is string
+  - $.metadata.step is number
+  - $.metadata.thread_id is string
+  - $.next[] is string
+  - $.parent_checkpoint.checkpoint_id is string
+  - $.parent_checkpoint.checkpoint_ns is string
+  - $.parent_checkpoint.thread_id is string
+  - $.tasks[].checkpoint is null
+  - $.tasks[].error is null
+  - $.tasks[].id is string
+  - $.tasks[].interrupts[].id is string
+  - $.tasks[].interrupts[].value.actionRequests[].args is object
+  - $.tasks[].interrupts[].value.actionRequests[].description is string
+  - $.tasks[].interrupts[].value.actionRequests[].name is string
+  - $.tasks[].interrupts[].value.offers[][] is string
+  - $.tasks[].interrupts[].value.reviewConfigs[].actionName is string
+  - $.tasks[].interrupts[].value.reviewConfigs[].allowedDecisions[] is string
+  - $.tasks[].name is string
+  - $.tasks[].path[] is string
+  - $.tasks[].result is object
+  - $.tasks[].state is null
+  - $.values.messages[ai].additional_kwargs is object
+  - $.values.messages[ai].content is string
+  - $.values.messages[ai].id is string
+  - $.values.messages[ai].invalid_tool_calls is array
+  - $.values.messages[ai].response_metadata is object
+  - $.values.messages[ai].tool_calls[].args is object
+  - $.values.messages[ai].tool_calls[].id is string
+  - $.values.messages[ai].tool_calls[].name is string
+  - $.values.messages[ai].type is string
+  - $.values.messages[ai].usage_metadata.input_tokens is number
+  - $.values.messages[ai].usage_metadata.output_tokens is number
+  - $.values.messages[ai].usage_metadata.total_tokens is number
+  - $.values.messages[human].additional_kwargs is object
+  - $.values.messages[human].content is string
+  - $.values.messages[human].id is string
+  - $.values.messages[human].response_metadata is object
+  - $.values.messages[human].type is string
+  - answers 200 application/json
+POST /threads/:thread/state/checkpoint:
+  - $.checkpoint.checkpoint_id is string
+  - $.checkpoint.checkpoint_ns is string
+  - $.checkpoint.thread_id is string
+  - $.created_at is string
+  - $.metadata.parents is object
+  - $.metadata.source is string
+  - $.metadata.step is number
+  - $.metadata.thread_id is string
+  - $.next[] is string
+  - $.parent_checkpoint.checkpoint_id is string
+  - $.parent_checkpoint.checkpoint_ns is string
+  - $.parent_checkpoint.thread_id is string
+  - $.tasks[].checkpoint is null
+  - $.tasks[].error is null
+  - $.tasks[].id is string
+  - $.tasks[].interrupts[].id is string
+  - $.tasks[].interrupts[].value.actionRequests[].args is object
+  - $.tasks[].interrupts[].value.actionRequests[].description is string
+  - $.tasks[].interrupts[].value.actionRequests[].name is string
+  - $.tasks[].interrupts[].value.offers[][] is string
+  - $.tasks[].interrupts[].value.reviewConfigs[].actionName is string
+  - $.tasks[].interrupts[].value.reviewConfigs[].allowedDecisions[] is string
+  - $.tasks[].name is string
+  - $.tasks[].path[] is string
+  - $.tasks[].result is object
+  - $.tasks[].state is null
+  - $.values.messages[ai].additional_kwargs is object
+  - $.values.messages[ai].content is string
+  - $.values.messages[ai].id is string
+  - $.values.messages[ai].invalid_tool_calls is array
+  - $.values.messages[ai].response_metadata is object
+  - $.values.messages[ai].tool_calls[].args is object
+  - $.values.messages[ai].tool_calls[].id is string
+  - $.values.messages[ai].tool_calls[].name is string
+  - $.values.messages[ai].type is string
+  - $.values.messages[ai].usage_metadata.input_tokens is number
+  - $.values.messages[ai].usage_metadata.output_tokens is number
+  - $.values.messages[ai].usage_metadata.total_tokens is number
+  - $.values.messages[human].additional_kwargs is object
+  - $.values.messages[human].content is string
+  - $.values.messages[human].id is string
+  - $.values.messages[human].response_metadata is object
+  - $.values.messages[human].type is string
+  - answers 200 application/json
+POST /threads/:thread/runs:
+  - $.assistant_id is string
+  - $.created_at is string
+  - $.metadata is object
+  - $.run_id is string
+  - $.status is string
+  - $.thread_id is string
+  - $.updated_at is string
+  - answers 200 application/json
+  - sets content-location
+  - sets location
+GET /threads/:thread/runs/:run/join:
+  - $.messages[ai].additional_kwargs is object
+  - $.messages[ai].content is string
+  - $.messages[ai].id is string
+  - $.messages[ai].invalid_tool_calls is array
+  - $.messages[ai].response_metadata is object
+  - $.messages[ai].tool_calls[].args is object
+  - $.messages[ai].tool_calls[].id is string
+  - $.messages[ai].tool_calls[].name is string
+  - $.messages[ai].type is string
+  - $.messages[ai].usage_metadata.input_tokens is number
+  - $.messages[ai].usage_metadata.output_tokens is number
+  - $.messages[ai].usage_metadata.total_tokens is number
+  - $.messages[human].additional_kwargs is object
+  - $.messages[human].content is string
+  - $.messages[human].id is string
+  - $.messages[human].response_metadata is object
+  - $.messages[human].type is string
+  - $.messages[tool].additional_kwargs is object
+  - $.messages[tool].artifact is object
+  - $.messages[tool].content is string
+  - $.messages[tool].id is string
+  - $.messages[tool].name is string
+  - $.messages[tool].response_metadata is object
+  - $.messages[tool].status is string
+  - $.messages[tool].tool_call_id is string
+  - $.messages[tool].type is string
+  - answers 200 application/json
+GET /threads/:thread/runs/:run/stream:
+  - $[metadata].data.run_id is string
+  - $[metadata].data.thread_id is string
+  - $[metadata].id is string
+  - $[metadata].type is string
+  - $[values].data.messages[ai].additional_kwargs is object
+  - $[values].data.messages[ai].content is string
+  - $[values].data.messages[ai].id is string
+  - $[values].data.messages[ai].invalid_tool_calls is array
+  - $[values].data.messages[ai].response_metadata is object
+  - $[values].data.messages[ai].tool_calls[].args is object
+  - $[values].data.messages[ai].tool_calls[].id is string
+  - $[values].data.messages[ai].tool_calls[].name is string
+  - $[values].data.messages[ai].type is string
+  - $[values].data.messages[ai].usage_metadata.input_tokens is number
+  - $[values].data.messages[ai].usage_metadata.output_tokens is number
+  - $[values].data.messages[ai].usage_metadata.total_tokens is number
+  - $[values].data.messages[human].additional_kwargs is object
+  - $[values].data.messages[human].content is string
+  - $[values].data.messages[human].id is string
+  - $[values].data.messages[human].response_metadata is object
+  - $[values].data.messages[human].type is string
+  - $[values].data.messages[tool].additional_kwargs is object
+  - $[values].data.messages[tool].artifact is object
+  - $[values].data.messages[tool].content is string
+  - $[values].data.messages[tool].id is string
+  - $[values].data.messages[tool].name is string
+  - $[values].data.messages[tool].response_metadata is object
+  - $[values].data.messages[tool].status is string
+  - $[values].data.messages[tool].tool_call_id is string
+  - $[values].data.messages[tool].type is string
+  - $[values].id is string
+  - $[values].type is string
+  - answers 200 text/event-stream
+GET /threads/:thread/runs/:run:
+  - $.assistant_id is string
+  - $.created_at is string
+  - $.metadata is object
+  - $.run_id is string
+  - $.status is string
+  - $.thread_id is string
+  - $.updated_at is string
+  - answers 200 application/json
+GET /threads/:thread/runs:
+  - $[].assistant_id is string
+  - $[].created_at is string
+  - $[].metadata is object
+  - $[].run_id is string
+  - $[].status is string
+  - $[].thread_id is string
+  - $[].updated_at is string
+  - answers 200 application/json
+POST /threads/:thread/runs/:run/cancel:
+  - answers 204
+POST /threads/:thread/history:
+  - $[].checkpoint.checkpoint_id is string
+  - $[].checkpoint.checkpoint_ns is string
+  - $[].checkpoint.thread_id is string
+  - $[].created_at is string
+  - $[].metadata.parents is object
+  - $[].metadata.source is string
+  - $[].metadata.step is number
+  - $[].metadata.thread_id is string
+  - $[].next is array
+  - $[].parent_checkpoint.checkpoint_id is string
+  - $[].parent_checkpoint.checkpoint_ns is string
+  - $[].parent_checkpoint.thread_id is string
+  - $[].tasks is array
+  - $[].values.messages[ai].additional_kwargs is object
+  - $[].values.messages[ai].content is string
+  - $[].values.messages[ai].id is string
+  - $[].values.messages[ai].invalid_tool_calls is array
+  - $[].values.messages[ai].response_metadata is object
+  - $[].values.messages[ai].tool_calls[].args is object
+  - $[].values.messages[ai].tool_calls[].id is string
+  - $[].values.messages[ai].tool_calls[].name is string
+  - $[].values.messages[ai].type is string
+  - $[].values.messages[ai].usage_metadata.input_tokens is number
+  - $[].values.messages[ai].usage_metadata.output_tokens is number
+  - $[].values.messages[ai].usage_metadata.total_tokens is number
+  - $[].values.messages[human].additional_kwargs is object
+  - $[].values.messages[human].content is string
+  - $[].values.messages[human].id is string
+  - $[].values.messages[human].response_metadata is object
+  - $[].values.messages[human].type is string
+  - $[].values.messages[tool].additional_kwargs is object
+  - $[].values.messages[tool].artifact is object
+  - $[].values.messages[tool].content is string
+  - $[].values.messages[tool].id is string
+  - $[].values.messages[tool].name is string
+  - $[].values.messages[tool].response_metadata is object
+  - $[].values.messages[tool].status is string
+  - $[].values.messages[tool].tool_call_id is string
+  - $[].values.messages[tool].type is string
+  - answers 200 application/json
+POST /threads/:thread/state:
+  - $.checkpoint.checkpoint_id is string
+  - $.checkpoint.checkpoint_ns is string
+  - $.checkpoint.thread_id is string
+  - $.configurable.checkpoint_id is string
+  - $.configurable.checkpoint_ns is string
+  - $.configurable.thread_id is string
+  - answers 200 application/json
+POST /threads/:thread/runs, with a wrong body:
+  - $.message is string
+  - answers 422 application/json
+DELETE /threads/:thread:
+  - answers 204
+GET /threads/:thread, unknown:
+  - $.message is string
+  - answers 404 application/json
+POST /api/threads:
+  - $.thread is string
+  - answers 200 application/json
+POST /api/threads/:thread/messages:
+  - $.run is string
+  - answers 200 application/json
+GET /api/threads/:thread/runs/:run/events:
+  - $[custom/call].data.agent is string
+  - $[custom/call].data.args is object
+  - $[custom/call].data.callId is string
+  - $[custom/call].data.name is string
+  - $[custom/call].data.type is string
+  - $[custom/call].id is string
+  - $[custom/call].type is string
+  - $[custom/notice].data.agent is string
+  - $[custom/notice].data.callId is string
+  - $[custom/notice].data.text is string
+  - $[custom/notice].data.type is string
+  - $[custom/notice].id is string
+  - $[custom/notice].type is string
+  - $[custom/output].data.agent is string
+  - $[custom/output].data.callId is string
+  - $[custom/output].data.text is string
+  - $[custom/output].data.type is string
+  - $[custom/output].id is string
+  - $[custom/output].type is string
+  - $[custom/reasoning].data.agent is string
+  - $[custom/reasoning].data.text is string
+  - $[custom/reasoning].data.type is string
+  - $[custom/reasoning].id is string
+  - $[custom/reasoning].type is string
+  - $[custom/result].data.agent is string
+  - $[custom/result].data.callId is string
+  - $[custom/result].data.details is object
+  - $[custom/result].data.ms is number
+  - $[custom/result].data.name is string
+  - $[custom/result].data.ok is boolean
+  - $[custom/result].data.text is string
+  - $[custom/result].data.type is string
+  - $[custom/result].id is string
+  - $[custom/result].type is string
+  - $[custom/text].data.agent is string
+  - $[custom/text].data.text is string
+  - $[custom/text].data.type is string
+  - $[custom/text].id is string
+  - $[custom/text].type is string
+  - answers 200
+  - answers 200 text/event-stream
+GET /api/threads/:thread:
+  - $.approvals[].args is object
+  - $.approvals[].description is string
+  - $.approvals[].id is string
+  - $.approvals[].name is string
+  - $.approvals[].offers[] is string
+  - $.approvals[].thread is string
+  - $.approvals[].title is string
+  - $.folders is array
+  - $.items[call].args is object
+  - $.items[call].callId is string
+  - $.items[call].name is string
+  - $.items[call].result.ms is number
+  - $.items[call].result.ok is boolean
+  - $.items[call].result.text is string
+  - $.items[call].type is string
+  - $.items[reply].reasoning is string
+  - $.items[reply].text is string
+  - $.items[reply].type is string
+  - $.items[user].images[] is string
+  - $.items[user].text is string
+  - $.items[user].type is string
+  - $.status is string
+  - $.thread is string
+  - $.title is string
+  - $.updatedAt is string
+  - $.usage.cached is number
+  - $.usage.input is number
+  - $.usage.output is number
+  - $.workspace is string
+  - answers 200 application/json
+POST /api/threads/:thread/resume:
+  - $.run is string
+  - answers 200 application/json
+GET /api/approvals:
+  - $[].args is object
+  - $[].description is string
+  - $[].id is string
+  - $[].name is string
+  - $[].offers[] is string
+  - $[].thread is string
+  - $[].title is string
+  - answers 200 application/json
+POST /api/threads/:thread/decisions:
+  - $.run is string
+  - answers 200 application/json
+POST /api/threads/:thread/decisions, again:
+  - $.message is string
+  - answers 409 application/json
+GET /api/threads:
+  - $[].folders is array
+  - $[].status is string
+  - $[].thread is string
+  - $[].title is string
+  - $[].updatedAt is string
+  - $[].workspace is string
+  - answers 200 application/json
+GET /api/threads/:thread/calls/:call/diff:
+  - $[].change is string
+  - $[].patch is string
+  - $[].path is string
+  - answers 200 application/json
+GET /api/threads/:thread/image?path=dot.png:
+  - answers 200 image/png
+GET /api/threads/:thread/history:
+  - $[].checkpoint is string
+  - $[].createdAt is string
+  - $[].current is boolean
+  - $[].files[].change is string
+  - $[].files[].path is string
+  - $[].kind is string
+  - $[].parent is null
+  - $[].parent is string
+  - $[].summary is string
+  - answers 200 application/json
+POST /api/threads/:thread/fork:
+  - $.pending is array
+  - $.skipped is array
+  - $.thread is string
+  - $.workspace is string
+  - answers 200 application/json
+POST /api/threads/:thread/rewind:
+  - $.checkpoint is string
+  - $.kept[].copy is string
+  - $.kept[].path is string
+  - $.pending is array
+  - $.reachedOut[] is string
+  - $.restored[].change is string
+  - $.restored[].path is string
+  - $.skipped is array
+  - $.thread is string
+  - answers 200 application/json
+POST /api/threads/:thread/cancel:
+  - $ is object
+  - answers 200 application/json
+POST /chat:
+  - $.answer is string
+  - $.pending[].args is object
+  - $.pending[].description is string
+  - $.pending[].id is string
+  - $.pending[].name is string
+  - $.status is string
+  - $.thread is string
+  - $.usage.cached is number
+  - $.usage.input is number
+  - $.usage.output is number
+  - answers 200 application/json
+GET /api/schedules:
+  - $[].id is string
+  - $[].next is string
+  - $[].task is string
+  - $[].thread is string
+  - $[].when is string
+  - answers 200 application/json
+DELETE /api/schedules/:schedule:
+  - $ is object
+  - answers 200 application/json
+DELETE /api/threads/:thread:
+  - $ is object
+  - answers 200 application/json
+PUT /api/file?path=new.txt:
+  - $.path is string
+  - answers 200 application/json
+GET /api/file?path=new.txt:
+  - answers 200 application/octet-stream
+GET /api/files?path=.:
+  - $[].kind is string
+  - $[].modifiedAt is string
+  - $[].name is string
+  - $[].size is number
+  - answers 200 application/json
+GET /api/skills/search?q=tea:
+  - $[].installs is number
+  - $[].name is string
+  - $[].source is string
+  - answers 200 application/json
+POST /api/skills/inspect:
+  - $.name is string
+  - $.preview is string
+  - $.ticket is string
+  - answers 200 application/json
+POST /api/skills/install:
+  - $.folder is string
+  - answers 200 application/json
+GET /api/skills:
+  - $[].allowedTools is array
+  - $[].description is string
+  - $[].folder is string
+  - $[].name is string
+  - $[].origin is string
+  - $[].path is string
+  - $[].status is string
+  - answers 200 application/json
+GET /api/skills/text?name=tea:
+  - $.text is string
+  - answers 200 application/json
+POST /api/skills/remove:
+  - $.folder is string
+  - $.kept is string
+  - answers 200 application/json
+GET /.well-known/agent-card.json:
+  - $.capabilities.pushNotifications is boolean
+  - $.capabilities.streaming is boolean
+  - $.defaultInputModes[] is string
+  - $.defaultOutputModes[] is string
+  - $.description is string
+  - $.name is string
+  - $.securityRequirements[].schemes.token is object
+  - $.securitySchemes.token.httpAuthSecurityScheme.scheme is string
+  - $.skills[].description is string
+  - $.skills[].id is string
+  - $.skills[].name is string
+  - $.supportedInterfaces[].protocolBinding is string
+  - $.supportedInterfaces[].protocolVersion is string
+  - $.supportedInterfaces[].url is string
+  - $.version is string
+  - answers 200 application/json
+POST /a2a, SendMessage that waits:
+  - $.id is number
+  - $.jsonrpc is string
+  - $.result.task.contextId is string
+  - $.result.task.id is string
+  - $.result.task.status.message.contextId is string
+  - $.result.task.status.message.messageId is string
+  - $.result.task.status.message.parts[].data.pending[].args is object
+  - $.result.task.status.message.parts[].data.pending[].description is string
+  - $.result.task.status.message.parts[].data.pending[].id is string
+  - $.result.task.status.message.parts[].data.pending[].name is string
+  - $.result.task.status.message.parts[].mediaType is string
+  - $.result.task.status.message.parts[].text is string
+  - $.result.task.status.message.role is string
+  - $.result.task.status.message.taskId is string
+  - $.result.task.status.state is string
+  - answers 200 application/json
+POST /a2a, GetTask:
+  - $.id is number
+  - $.jsonrpc is string
+  - $.result.contextId is string
+  - $.result.id is string
+  - $.result.status.message.contextId is string
+  - $.result.status.message.messageId is string
+  - $.result.status.message.parts[].data.pending[].args is object
+  - $.result.status.message.parts[].data.pending[].description is string
+  - $.result.status.message.parts[].data.pending[].id is string
+  - $.result.status.message.parts[].data.pending[].name is string
+  - $.result.status.message.parts[].mediaType is string
+  - $.result.status.message.parts[].text is string
+  - $.result.status.message.role is string
+  - $.result.status.message.taskId is string
+  - $.result.status.state is string
+  - answers 200 application/json
+POST /a2a, SendMessage that approves:
+  - $.id is number
+  - $.jsonrpc is string
+  - $.result.task.artifacts[].artifactId is string
+  - $.result.task.artifacts[].name is string
+  - $.result.task.artifacts[].parts[].text is string
+  - $.result.task.contextId is string
+  - $.result.task.id is string
+  - $.result.task.status.state is string
+  - answers 200 application/json
+POST /a2a, SubscribeToTask that has ended:
+  - $.error.code is number
+  - $.error.data[].@type is string
+  - $.error.data[].domain is string
+  - $.error.data[].reason is string
+  - $.error.message is string
+  - $.id is number
+  - $.jsonrpc is string
+  - answers 200 application/json
+POST /a2a, SendStreamingMessage:
+  - $[].data.id is number
+  - $[].data.jsonrpc is string
+  - $[].data.result.artifactUpdate.artifact.artifactId is string
+  - $[].data.result.artifactUpdate.artifact.name is string
+  - $[].data.result.artifactUpdate.artifact.parts[].text is string
+  - $[].data.result.artifactUpdate.contextId is string
+  - $[].data.result.artifactUpdate.lastChunk is boolean
+  - $[].data.result.artifactUpdate.taskId is string
+  - $[].data.result.statusUpdate.contextId is string
+  - $[].data.result.statusUpdate.status.state is string
+  - $[].data.result.statusUpdate.taskId is string
+  - $[].data.result.task.contextId is string
+  - $[].data.result.task.id is string
+  - $[].data.result.task.status.state is string
+  - $[].type is string
+  - answers 200 text/event-stream
+POST /a2a, CancelTask:
+  - $.id is number
+  - $.jsonrpc is string
+  - $.result.contextId is string
+  - $.result.id is string
+  - $.result.status.message.contextId is string
+  - $.result.status.message.messageId is string
+  - $.result.status.message.parts[].text is string
+  - $.result.status.message.role is string
+  - $.result.status.message.taskId is string
+  - $.result.status.state is string
+  - answers 200 application/json
+POST /channels/feishu, not set up:
+  - $.message is string
+  - answers 404 application/json
+GET /metrics:
+  - answers 200 text/plain
+  - clawgraph_model_calls_total counter
+  - clawgraph_model_duration_seconds histogram
+  - clawgraph_tokens_total counter
+  - clawgraph_tool_calls_total counter
+  - clawgraph_tool_duration_seconds histogram
+  - clawgraph_turns_total counter
