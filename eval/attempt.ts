@@ -1,13 +1,13 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { messageOf } from "../src/config/errors.js";
-import type { ModelSettings } from "../src/config/settings.js";
-import { createAgent, type Decision, type RunResult, type Threads } from "../src/index.js";
+import type { RunResult } from "../src/index.js";
+import type { Model } from "../src/model/types.js";
 import { serveSite } from "./site.js";
 import type { Outcome, Task } from "./task.js";
 
 export interface Conditions {
-  model: ModelSettings;
+  model: Model;
   /** An empty folder for the agent's home and workspace. */
   root: string;
   maxSteps: number;
@@ -15,40 +15,55 @@ export interface Conditions {
   signal?: AbortSignal;
 }
 
-export interface Attempt {
-  task: string;
-  /** Why it did not pass. */
-  failure?: string;
+/** What an agent is given for one task. */
+export interface Assignment extends Pick<Conditions, "model" | "maxSteps">, Pick<Task, "prompt" | "rejection"> {
+  home: string;
+  workspace: string;
+  /** The origin of the task's pages. */
+  site: string;
+  signal: AbortSignal;
+}
+
+export interface Work extends Pick<RunResult, "status" | "answer" | "usage"> {
   steps: number;
-  usage: RunResult["usage"];
-  seconds: number;
   transcript: string;
 }
 
-/** Gives one task to a new agent, and grades what comes of it. */
-export async function attempt(task: Task, { model, root, maxSteps, seconds, signal }: Conditions): Promise<Attempt> {
+/** An agent under evaluation. */
+export type Contender = (assignment: Assignment) => Promise<Work>;
+
+export interface Attempt extends Pick<Work, "steps" | "usage" | "transcript"> {
+  task: string;
+  /** Why it did not pass. */
+  failure?: string;
+  seconds: number;
+}
+
+/** Gives one task to an agent, and grades what comes of it. */
+export async function attempt(contender: Contender, task: Task, conditions: Conditions): Promise<Attempt> {
+  const { model, root, maxSteps, seconds, signal } = conditions;
   // Its path is in the prompt, so keeping to one lets the model's prompt cache serve every task.
   const workspace = join(root, "workspace");
   await layOut(workspace, task.files);
-  const { threads, close } = await createAgent({ model, workspace, home: join(root, "home"), maxSteps });
   const site = await serveSite(task.pages);
   const started = Date.now();
   try {
     const timeout = AbortSignal.timeout(seconds * 1000);
-    const limit = signal ? AbortSignal.any([signal, timeout]) : timeout;
-    const run = await converse(threads, task.prompt.replace("SITE", site.url), task.rejection, limit);
-    const { messages, usage } = await threads.get(run.thread);
-    return {
-      task: task.id,
-      failure: timeout.aborted ? "out of time" : failureOf(task, run, { ...run, workspace, posts: site.posts }),
-      steps: messages.filter(({ type }) => type === "ai").length,
-      usage,
-      seconds: Math.round((Date.now() - started) / 1000),
-      transcript: await threads.export(run.thread),
-    };
+    const work = await contender({
+      model,
+      maxSteps,
+      prompt: task.prompt.replace("SITE", site.url),
+      rejection: task.rejection,
+      home: join(root, "home"),
+      workspace,
+      site: new URL(site.url).origin,
+      signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    });
+    const { steps, usage, transcript, answer } = work;
+    const failure = timeout.aborted ? "out of time" : failureOf(task, work, { answer, workspace, posts: site.posts });
+    return { task: task.id, failure, steps, usage, seconds: Math.round((Date.now() - started) / 1000), transcript };
   } finally {
     site.close();
-    await close();
   }
 }
 
@@ -61,21 +76,7 @@ async function layOut(workspace: string, files: Task["files"] = {}): Promise<voi
   }
 }
 
-async function converse(
-  threads: Threads,
-  prompt: string,
-  rejection: string | undefined,
-  signal: AbortSignal,
-): Promise<RunResult> {
-  const decision: Decision = rejection ? { type: "reject", message: rejection } : { type: "approve" };
-  let run = await threads.run(prompt, { signal });
-  while (run.status === "waiting" && !signal.aborted) {
-    run = await threads.decide(run.thread, Object.fromEntries(run.pending.map(({ id }) => [id, decision])), { signal });
-  }
-  return run;
-}
-
-function failureOf(task: Task, { status, answer }: RunResult, outcome: Outcome): string | undefined {
+function failureOf(task: Task, { status, answer }: Work, outcome: Outcome): string | undefined {
   if (status !== "done") return `${status}: ${answer}`;
   try {
     task.grade(outcome);

@@ -1,15 +1,21 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { HumanMessage } from "@langchain/core/messages";
 import { Command, InvalidArgumentError } from "commander";
 import { oneLine } from "../src/cli/screen/printable.js";
 import { messageOf, UsageError } from "../src/config/errors.js";
 import { packageRoot } from "../src/config/package.js";
-import { loadSettings, type ModelSettings } from "../src/config/settings.js";
-import { startLocalModel } from "../src/model/local/index.js";
+import { loadSettings } from "../src/config/settings.js";
+import { createModel } from "../src/model/ask.js";
 import { localPreset } from "../src/model/presets.js";
 import { noModelMessage, resolveModel } from "../src/model/resolve.js";
+import type { Model, Progress } from "../src/model/types.js";
+import { findBubblewrap } from "../src/platform/sandbox.js";
+import { PythonEnvironment } from "../src/tools/python/environment.js";
 import { type Attempt, attempt } from "./attempt.js";
+import { clawgraph } from "./clawgraph.js";
 import { isolate } from "./isolate.js";
+import { pi } from "./pi.js";
 import type { Task } from "./task.js";
 import { tasks } from "./tasks/index.js";
 
@@ -17,16 +23,22 @@ interface Flags {
   yes?: boolean;
   list?: boolean;
   model?: string;
+  pi?: string;
+  temperature?: number;
   steps: number;
   seconds: number;
 }
+
+const PACKAGES = ["pdfplumber", "pypdf", "PyPDF2", "pandas"];
 
 const settings = await loadSettings();
 const { say } = settings;
 
 await new Command("npm run eval --")
   .argument("[words...]", say("only the tasks whose name holds one of these", "只运行名称含有这些词的任务"))
-  .option("--yes", say("let the model run commands unattended", "允许模型在无人确认的情况下运行命令"))
+  .option("--yes", say("go on where there is no sandbox", "没有沙箱时也继续"))
+  .option("--pi <program>", say("evaluate this copy of pi instead", "改为评测指定的 pi"))
+  .option("--temperature <n>", say("in place of the model's own", "代替模型默认的温度"), Number)
   .option("--list", say("show the tasks", "列出任务"))
   .option("--model <name>", say("in place of the configured model", "代替已配置的模型"))
   .option("--steps <n>", say("model calls per task", "每个任务最多调用模型的次数"), count, 15)
@@ -41,29 +53,32 @@ await new Command("npm run eval --")
 async function evaluate(words: string[], flags: Flags): Promise<void> {
   const chosen = choose(words);
   if (flags.list) return console.log(chosen.map(({ id, prompt }) => `${id.padEnd(19)}${prompt}`).join("\n"));
-  if (!flags.yes) {
+  const bwrap = await findBubblewrap(say).catch((error) => {
+    if (flags.yes && !flags.pi) return undefined;
     throw new UsageError(
-      say(
-        "The evaluation spends tokens, and runs whatever commands the model writes: unattended, with your rights, in no sandbox. A container or virtual machine is the safe place for it. To go on: npm run eval -- --yes",
-        "评测会消耗 token，并以你的权限直接运行模型写出的任何命令：无人确认，也没有沙箱。建议在容器或虚拟机里运行。确认继续：npm run eval -- --yes",
-      ),
+      `${messageOf(error)}\n${say(
+        "Without a sandbox, the model's commands would run unattended with your rights. In a container or virtual machine, go on with --yes. pi is run only in a sandbox.",
+        "没有沙箱时，模型写出的命令会以你的权限直接运行，无人确认。如果是在容器或虚拟机里，可以加 --yes 继续。pi 只在沙箱中运行。",
+      )}`,
     );
-  }
-  const model = await modelFor(flags.model);
+  });
+  const contender = flags.pi && bwrap ? pi(bwrap, flags.pi) : clawgraph({ sandboxed: !!bwrap });
+  const model = await modelFor(flags);
   const folder = join(packageRoot, "eval", "results", new Date().toISOString().slice(0, 19).replaceAll(":", "-"));
   await mkdir(folder, { recursive: true });
   const stop = new AbortController();
   process.once("SIGINT", () => stop.abort());
   const conditions = { model, root: isolate(), maxSteps: flags.steps, seconds: flags.seconds, signal: stop.signal };
+  if (bwrap) await preparePython(join(conditions.root, "home"), stop.signal);
 
-  console.log(`${model.name}\n${row("task", "result", "steps", "input", "cached", "output", "seconds")}`);
+  console.log(`${model.name()}\n${row("task", "result", "steps", "input", "cached", "output", "seconds")}`);
   const results: Omit<Attempt, "transcript">[] = [];
   for (const task of chosen) {
-    const { transcript, ...result } = await attempt(task, conditions);
+    const { transcript, ...result } = await attempt(contender, task, conditions);
     await writeFile(join(folder, `${task.id}.md`), transcript);
     if (stop.signal.aborted) break;
     results.push(result);
-    await writeFile(join(folder, "results.json"), JSON.stringify({ model: model.name, results }, null, 2));
+    await writeFile(join(folder, "results.json"), JSON.stringify({ model: model.name(), results }, null, 2));
     const { failure } = result;
     console.log(row(task.id, failure ? "fail" : "pass", ...totals([result])), oneLine(failure ?? "", 100));
   }
@@ -71,6 +86,7 @@ async function evaluate(words: string[], flags: Flags): Promise<void> {
     row("total", `${results.filter(({ failure }) => !failure).length}/${results.length}`, ...totals(results)),
   );
   console.log(say(`Transcripts: ${folder}`, `对话记录：${folder}`));
+  await model.close();
   if (stop.signal.aborted) process.exitCode = 130;
 }
 
@@ -81,19 +97,25 @@ function choose(words: string[]): Task[] {
   return tasks.filter(({ id }) => words.length === 0 || words.some((word) => id.includes(word)));
 }
 
-/** A local model is started once for all tasks, from the real home, where its download is kept. It ends with us. */
-async function modelFor(name: string | undefined): Promise<ModelSettings> {
-  const model = resolveModel({ name }, settings);
-  if (!model) throw new UsageError(noModelMessage(say));
-  if (model.preset !== localPreset) return model;
-  const server = await startLocalModel({
-    name: model.name === localPreset.defaultModel ? undefined : model.name,
-    contextWindow: model.contextWindow,
-    settings,
-    onProgress: ({ text }) => console.error(text),
-  });
-  // The agents take it for a hosted model, which is given up on if it reads a prompt for two minutes in silence.
-  return { ...model, ...server, extraBody: { return_progress: true, ...model.extraBody } };
+/** One model for all tasks, so that a local one starts once. It is made before `isolate` hides the user's home. */
+async function modelFor(flags: Flags): Promise<Model> {
+  const chosen = resolveModel({ name: flags.model }, settings);
+  if (!chosen) throw new UsageError(noModelMessage(say));
+  // pi's calls are written and read as text, as ours are, but the grammar is our own doing and it gets none.
+  const extraBody = flags.pi && chosen.preset === localPreset ? { grammar: undefined } : undefined;
+  const model = createModel({ name: flags.model, temperature: flags.temperature, extraBody }, settings);
+  const prompt = { system: "", messages: [new HumanMessage("Say OK.")], tools: [] };
+  const onProgress = ({ type, text }: Progress): void => void (type === "notice" && console.error(text));
+  await model.ask(prompt, { signal: new AbortController().signal, onProgress });
+  return model;
+}
+
+/** The sandbox has no network, so both agents find these installed. */
+async function preparePython(home: string, signal: AbortSignal): Promise<void> {
+  const context = { thread: "set-up", workspace: home, callId: "", signal, runContext: {}, emit() {} };
+  await mkdir(home, { recursive: true });
+  const failure = await new PythonEnvironment({ home, say, secrets: [] }).prepare(PACKAGES, home, context);
+  if (failure) console.error(failure.text);
 }
 
 function totals(results: Omit<Attempt, "transcript">[]): number[] {

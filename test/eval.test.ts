@@ -1,9 +1,15 @@
 import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { attempt } from "../eval/attempt.js";
+import { clawgraph } from "../eval/clawgraph.js";
 import { tasks } from "../eval/tasks/index.js";
+import { loadSettings } from "../src/config/settings.js";
+import { createModel } from "../src/model/ask.js";
 import { tempFolder } from "./support/folders.js";
 import { type Script, startModel } from "./support/model.js";
+import { needs } from "./support/programs.js";
 
 const write = (path: string, content: string) => ["write_file", { path, content }];
 const node = (code: string) => [write("../step.cjs", code), ["shell", { command: "node ../step.cjs" }]];
@@ -50,9 +56,9 @@ const solutions = (site?: string) => ({
   ],
 });
 
-async function tryWith(task, script: Script, limits = {}) {
-  const model = (await startModel(script)).settings;
-  return attempt(task, { model, root: tempFolder(), maxSteps: 5, seconds: 50, ...limits });
+async function tryWith(task, script: Script, { sandboxed = false, ...limits } = {}) {
+  const model = createModel((await startModel(script)).settings, await loadSettings());
+  return attempt(clawgraph({ sandboxed }), task, { model, root: tempFolder(), maxSteps: 5, seconds: 50, ...limits });
 }
 
 test.each(tasks)("$id fails a scripted model that does nothing, and passes one that gets it right", async (task) => {
@@ -78,7 +84,23 @@ test("a task ends at its limit of time, and of steps", async () => {
   expect(busy).toMatchObject({ steps: 3, failure: "shopping.txt is missing" });
 });
 
-test("the evaluation does not start without --yes", () => {
-  const { status, stderr } = spawnSync(process.execPath, ["--import", "tsx", "eval/main.ts"], { encoding: "utf8" });
+test("in the sandbox, no call of the model's reaches beyond the workspace", async (context) => {
+  needs(context, "bwrap");
+  const beyond = join(tempFolder(), "beyond.txt");
+  const calls = [
+    ["shell", { command: `echo a > '${beyond}'` }],
+    ["shell", { command: `echo a > '${beyond}'`, outside: "I need to" }],
+    write(beyond, "a"),
+    ["browser", { action: "navigate", url: "file:///nowhere.html" }],
+    ["shell", { command: "printf 'milk\\neggs\\nbread' > shopping.txt" }],
+  ];
+  const { failure, transcript } = await tryWith(tasks[0], [{ calls }, "Done."], { sandboxed: true });
+  expect([failure, existsSync(beyond)], transcript).toEqual([undefined, false]);
+  expect(transcript.match(/Nobody is here to approve/g)).toHaveLength(3);
+});
+
+test("without a sandbox, the evaluation does not start unless told --yes", () => {
+  const options = { encoding: "utf8", env: { ...process.env, PATH: "" } } as const;
+  const { status, stderr } = spawnSync(process.execPath, ["--import", "tsx", "eval/main.ts"], options);
   expect([status, stderr]).toEqual([2, expect.stringMatching(/unattended.*--yes/)]);
 });
