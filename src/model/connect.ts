@@ -82,7 +82,8 @@ async function open(given: ResolvedModel | undefined, settings: Settings, option
   const model = { ...given, ...server };
   const endpoint = new ChatEndpoint(model, settings);
   const ask: Ask = (prompt, options) => withRetries((attempt) => endpoint.ask(prompt, options, attempt), options, say);
-  return { model, ask: withImages(ask, model.vision ?? false, say), close: server?.close };
+  const calling = server && !server.nativeCalls ? (await import("./local/text-calls.js")).withTextCalls(ask) : ask;
+  return { model, ask: withImages(calling, model.vision ?? false, say), close: server?.close };
 }
 
 async function startLocal(model: ResolvedModel, settings: Settings, options: AskOptions): Promise<LocalModel> {

@@ -17,7 +17,8 @@ import type { AskOptions, Prompt } from "./types.js";
 import { toWire } from "./wire.js";
 
 type Options = ChatOpenAICompletionsCallOptions &
-  Pick<ReplyOptions, "onProgress" | "convert"> & { silenceSeconds: number };
+  Pick<ReplyOptions, "onProgress" | "convert"> &
+  Pick<AskOptions, "body"> & { silenceSeconds: number };
 
 const SLOW_SILENCE_SECONDS = 30 * 60;
 
@@ -94,6 +95,7 @@ export class ChatEndpoint extends ChatOpenAICompletions<Options> {
       signal?.throwIfAborted();
       const body = {
         ...this.invocationParams(options, { streaming: true }),
+        ...options.body,
         ...this.#settings.extraBody,
         messages: toWire(messages, this.#settings),
         stream: true as const,

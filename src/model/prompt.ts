@@ -15,6 +15,6 @@ export function toolsOf({ tools }: Prompt): ToolDefinition[] | undefined {
 }
 
 /** A copy of a message with other text. */
-export function withText(message: BaseMessage, content: string): BaseMessage {
+export function withText(message: BaseMessage, content: BaseMessage["content"]): BaseMessage {
   return Object.assign(Object.create(Object.getPrototypeOf(message)), message, { content });
 }

@@ -27,6 +27,8 @@ export interface AskOptions {
   onProgress(progress: Progress): void;
   /** Puts a call into the form in which it will be stored, before it is streamed. */
   convert?(call: ToolCall): Promise<ToolCall>;
+  /** More fields for this Chat Completions request, such as a local model's grammar. The user's `extraBody` wins. */
+  body?: Record<string, unknown>;
 }
 
 /**
