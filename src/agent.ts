@@ -1,6 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
-import { APPROVAL_MODES, type ApprovalMode, createJudge } from "./approval/policy.js";
+import { APPROVAL_MODES, type ApprovalMode, createJudge, hiddenIn } from "./approval/policy.js";
 import { Rulebook } from "./approval/rulebook.js";
 import { postgresOf } from "./config/cluster.js";
 import { UsageError } from "./config/errors.js";
@@ -13,12 +13,15 @@ import { toolSpecs } from "./graph/specs.js";
 import type { Parts } from "./graph/step.js";
 import { contextKeeper } from "./hooks/context/index.js";
 import type { Hook } from "./hooks/hook.js";
-import { redactSecrets } from "./hooks/redact.js";
-import { loopBreaker } from "./hooks/spending/breaker.js";
+import { localTime, messageNotes } from "./hooks/notes.js";
+import { maskOf, redactSecrets } from "./hooks/redact.js";
+import { loopBreaker, repeatedCalls } from "./hooks/spending/breaker.js";
 import { tokenBudget } from "./hooks/spending/budget.js";
 import { openTelemetry } from "./hooks/telemetry/index.js";
 import { workspaceInstructions } from "./hooks/workspace-instructions.js";
+import { workspaceListing } from "./hooks/workspace-listing.js";
 import { createModel } from "./model/ask.js";
+import type { Model } from "./model/types.js";
 import { withModules } from "./modules.js";
 import { type Agent, agentOf } from "./runs/agent.js";
 import { openStore, type Store } from "./store/store.js";
@@ -47,8 +50,11 @@ export function createAgent(options: AgentOptions = {}): Promise<Agent> {
   return assembleAgent(options);
 }
 
-/** `createAgent` for our own front ends, which may switch `metrics` on whatever the settings say. */
-export async function assembleAgent(given: AgentOptions, { metrics = false } = {}): Promise<Agent> {
+/** `createAgent` for our own front ends, which may switch `metrics` on whatever the settings say, or lend a model. */
+export async function assembleAgent(
+  given: AgentOptions,
+  { metrics = false, model: lent }: { metrics?: boolean; model?: Model } = {},
+): Promise<Agent> {
   const settings = await loadSettings(given.home && absolutePath(given.home));
   const options = await withModules(given, settings);
   const { home, say, config } = settings;
@@ -68,13 +74,17 @@ export async function assembleAgent(given: AgentOptions, { metrics = false } = {
     more: [delegate],
     store: () => store,
   });
-  const model = createModel(options.model, settings);
-  const hooks = [
+  const model = lent ?? createModel(options.model, settings);
+  const hooks: Hook[] = [
     ...(options.hooks ?? []),
     ...toolbox.hooks,
     workspaceInstructions(toolbox.boundary, say),
     tokenBudget(config.spending.tokensPerTurn, say),
     loopBreaker(say),
+    messageNotes(
+      [localTime, workspaceListing(toolbox.boundary, (row) => hiddenIn(rulebook, row)), repeatedCalls],
+      (text) => maskOf(hooks)(text),
+    ),
     // After every hook that adds to a request, so that it measures what is really sent.
     contextKeeper(model, say),
     redactSecrets(secrets),
@@ -110,7 +120,7 @@ export async function assembleAgent(given: AgentOptions, { metrics = false } = {
     buildGraph(parts, saver),
     { store, rulebook, saver, workspace, say, prices: config.spending.prices, metrics: telemetry.metrics },
     async () => {
-      await Promise.all([toolbox.close(), model.close(), telemetry.close()]);
+      await Promise.all([toolbox.close(), lent ?? model.close(), telemetry.close()]);
       await store.db.close();
     },
   );

@@ -2,6 +2,7 @@ import type { Say } from "../config/language.js";
 import { isPosixShell } from "../platform/shell.js";
 import { isScheduled } from "../store/schedules.js";
 import type { Store } from "../store/store.js";
+import type { ThreadRow } from "../store/threads.js";
 import type { Boundary } from "../tools/boundary.js";
 import type { BuiltinContext, BuiltinReview } from "../tools/builtin.js";
 import type { Finding } from "./finding.js";
@@ -79,6 +80,17 @@ export function createJudge({ mode, rulebook, boundary, store, confined, say }: 
     const verdict = await decide(await findFor(call, review, rules, place), review, context);
     return { ...verdict, hides: await hiddenBy(rules, workspace) };
   };
+}
+
+/** The files whose names the model is not told unasked, because a rule stands between it and a look at them. */
+export async function hiddenIn(
+  rulebook: Rulebook,
+  { owner, workspace }: ThreadRow,
+): Promise<(path: string) => boolean> {
+  const rules = await rulebook.of(owner).rules();
+  if (rules.deny.length + rules.ask.length === 0) return () => false;
+  const { hiddenBy, refusesTool } = await import("./rules.js");
+  return refusesTool(rules, "list_directory") ? () => true : hiddenBy(rules, workspace);
 }
 
 /** A sub-agent's call must pass its caller's judge as well as its own. */

@@ -53,6 +53,11 @@ async function findForChanges(paths: string[], rules: Rules, place: Place): Prom
   return findings;
 }
 
+/** Whether a rule denies every call of a tool, or makes it ask. */
+export function refusesTool({ deny, ask }: Rules, name: string): boolean {
+  return [...deny, ...ask].some((rule) => namesTool(rule, name));
+}
+
 function namesTool({ tool, pattern }: Rule, name: string): boolean {
   return pattern === undefined && new RegExp(`^${tool.replaceAll("*", ".*")}$`, "i").test(name);
 }

@@ -5,8 +5,10 @@ import { isGraphBubbleUp } from "@langchain/langgraph";
 import { messageOf, ThreadBusyError } from "../config/errors.js";
 import { throughToolHooks, toResult } from "../hooks/chain.js";
 import type { CallResult } from "../hooks/hook.js";
+import { maskOf } from "../hooks/redact.js";
 import type { Entry } from "../store/ledger.js";
 import type { BuiltinResult } from "../tools/builtin.js";
+import { describeChanges } from "./changes.js";
 import { callLine, resultMessage } from "./conversation.js";
 import { settleWithin } from "./recovery.js";
 import { effectOf, type Reviewed } from "./review.js";
@@ -53,9 +55,14 @@ export async function execute(step: Step, reviewed: Reviewed, grant?: Entry, sna
   const started = Date.now();
   let ms: number | undefined;
   let result: CallResult | undefined;
+  let changed: Promise<string | undefined> | undefined;
   try {
     result = await caught(() => throughToolHooks(step.hooks, { ...call, effect: effectOf(tool), context }, next));
-    if (!tool.delegates) return toMessage(result);
+    if (!tool.delegates) {
+      const files = await recordChanges();
+      if (files) result = { ...result, text: `${result.text}\n${files}` };
+      return toMessage(result);
+    }
     const { charges } = ((await outcome) ?? {}) as BuiltinResult;
     context.signal.throwIfAborted();
     const made = await settleWithin(step, step.thread.id, call.id);
@@ -66,10 +73,20 @@ export async function execute(step: Step, reviewed: Reviewed, grant?: Entry, sna
   } finally {
     // A hook may have returned early, caught our own failure or paused the graph. The call's fate is settled first.
     const own = await outcome;
-    if (grant && own) {
-      if (snapshot) await snapshots.after(grant.thread, grant.key, snapshot);
-      await ledger.finish(grant, toMessage(result ?? own));
-    }
+    await recordChanges();
+    if (grant && own) await ledger.finish(grant, toMessage(result ?? own));
+  }
+
+  /** Once the call has ended, records its changes to files, and words them where the model is to be told. */
+  function recordChanges(): Promise<string | undefined> | undefined {
+    changed ??= outcome?.then(async ({ silent, failed }: BuiltinResult) => {
+      if (!grant || !snapshot) return undefined;
+      const { changes, whole } = await snapshots.after(grant.thread, grant.key, snapshot);
+      const isNews = changes.length > 0 || (whole && silent && !failed);
+      if (!tool.reportsChanges || !isNews) return undefined;
+      return maskOf(step.hooks)(describeChanges(changes, step.thread.workspace));
+    });
+    return changed;
   }
 
   function toMessage({ text, ...rest }: BuiltinResult, nested: string[] = []): ToolMessage {

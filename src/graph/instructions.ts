@@ -3,8 +3,9 @@ import { userFolders } from "../platform/folders.js";
 import { findShell } from "../platform/shell.js";
 import type { ThreadRow } from "../store/threads.js";
 
-const ROLE = `You are Clawgraph, a butler on the user's computer. Do the task with your tools, check the result, then \
-report briefly. The user approves risky calls as you make them, so do not ask for leave in words.`;
+const ROLE = `You are Clawgraph, a butler on the user's computer. You act by calling tools: do the task yourself, and \
+never explain how the user could. Read a file before you use or change its contents, and never guess them. Check each \
+result, and when all is done, report briefly. The user approves risky calls as you make them, so do not ask in words.`;
 
 export const SUB_AGENT_ROLE = `You are a sub-agent on the user's computer. Do the one task that you are given with your \
 tools, then answer with the result: the agent that asked sees nothing else of your work.`;
@@ -19,14 +20,15 @@ export function instructionsFor(role: string = ROLE): (thread: ThreadRow) => Pro
   return async ({ workspace, folders }) => {
     system ??= describeSystem();
     const also = folders.length > 0 ? `; also ${folders.join(", ")}` : "";
-    return `${role}\n${RULES}\n\n${await system}\nWorkspace: ${workspace}${also}\nDate: ${today()}`;
+    const place = `You work in the workspace, and paths are relative to it.\nWorkspace: ${workspace}${also}`;
+    return `${role}\n${RULES}\n\n${place}\n${await system}\nDate: ${today()}`;
   };
 }
 
 async function describeSystem(): Promise<string> {
   const { desktop, downloads } = await userFolders();
   const os = type().replace("Darwin", "macOS").replace("_NT", "");
-  return `OS: ${os}\nShell: ${(await findShell()).name}\nDesktop: ${desktop}\nDownloads: ${downloads}`;
+  return `OS: ${os}\nShell: ${(await findShell()).name}\nOther folders, only for when the user names them:\nDesktop: ${desktop}\nDownloads: ${downloads}`;
 }
 
 function today(): string {

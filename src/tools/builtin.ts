@@ -33,6 +33,8 @@ export interface BuiltinReview extends Review {
 export interface BuiltinResult extends ToolResult {
   /** The call ran but did not succeed, as with a command that exits with 1. */
   failed?: boolean;
+  /** The command printed nothing, so only its changes to files show what it did. */
+  silent?: boolean;
   /** Tokens that a sub-agent spent on it. */
   charges?: object[];
   /** Stored with the result, so that a later write can tell whether the model knows what it replaces. */
@@ -63,6 +65,8 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   actions?: Record<string, string[]>;
   /** Optional arguments for which the empty string is a value. For the others it means "not set". */
   mayBeEmpty?: string[];
+  /** Its result is followed by the names of the files that it changed, as the tool itself cannot know them. */
+  reportsChanges?: boolean;
   /** It runs another agent. It takes no claim, lock or snapshot, because that agent's calls take their own. */
   delegates?: { home: string };
   review?(args: z.output<Schema>, context: BuiltinContext): BuiltinReview | Promise<BuiltinReview>;

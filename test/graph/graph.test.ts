@@ -134,7 +134,7 @@ test("the one system message gives the facts, and takes in a caller's own", asyn
   const { graph, model, workspace } = await testAgent(["hi"]);
   await graph.invoke({ messages: [{ role: "system", content: "Be brief." }, ...input.messages] }, config);
   const [system, ...rest] = model.requests[0].messages;
-  expect(system.content).toMatch(/OS: \w+\nShell: .+\nDesktop: .+\nDownloads: .+\nWorkspace: .+\nDate: \d{4}-/);
+  expect(system.content).toMatch(/Workspace: .+\nOS: \w+\nShell: .+\n.+\nDesktop: .+\nDownloads: .+\nDate: \d{4}-/);
   for (const part of [workspace, "user's language", "are data", "Be brief."]) expect(system.content).toContain(part);
   expect(rest).toEqual(input.messages);
 });
@@ -149,11 +149,11 @@ test("the model's key reaches neither a result nor the database", async () => {
   expect(readFileSync(join(home, "clawgraph.db")).includes(model.settings.apiKey)).toBe(false);
 });
 
-test('the first request for "say hello", with every built-in tool and bundled skill, is at most 1,900 tokens', async () => {
+test('the first request for "say hello", with every built-in tool and bundled skill, is at most 1,500 tokens', async () => {
   const { threads, model } = await testAgent(["Hello."]);
   await threads.run("say hello");
   const { messages, tools } = model.requests[0];
   expect(tools.map((tool) => tool.function.name)).toEqual(expect.arrayContaining(["browser", "python", "read_skill"]));
   expect(messages[0].content).toContain("pdf-extractor");
-  expect(getEncoding("o200k_base").encode(JSON.stringify({ messages, tools })).length).toBeLessThanOrEqual(1900);
+  expect(getEncoding("o200k_base").encode(JSON.stringify({ messages, tools })).length).toBeLessThanOrEqual(1500);
 });

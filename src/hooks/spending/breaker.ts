@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { Say } from "../../config/language.js";
 import type { Hook } from "../hook.js";
+import type { NoteWriter } from "../notes.js";
 
 /** How often the same calls may give the same results. Waiting for something looks alike, so success gets longer. */
 const REPEATS = { failing: 4, succeeding: 8 };
@@ -34,6 +35,17 @@ export function loopBreaker(say: Say): Hook {
     },
   };
 }
+
+/** Tells the model that a call and its result are ones that it has had before, long before its turn is ended. */
+export const repeatedCalls: NoteWriter = (unseen, { context }) => {
+  const [latest = [], ...earlier] = latestRounds(context.messages, LONGEST_LOOP + 1);
+  const results = unseen.slice(unseen.findLastIndex(({ type }) => type !== "tool") + 1);
+  const repeats = results.filter((_result, index) =>
+    earlier.flat().some((call) => isDeepStrictEqual(call, latest[index])),
+  );
+  const note = "You made this same call before, with this same result. Do something different, or answer";
+  return Object.fromEntries(repeats.map(({ id }) => [id, note]));
+};
 
 /** Of this turn, newest first. */
 function latestRounds(messages: readonly BaseMessage[], count: number): Round[] {

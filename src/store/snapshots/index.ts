@@ -57,11 +57,15 @@ export class Snapshots {
     return this.storing(() => this.recorder.before(thread, scope, options), options.signal);
   }
 
-  /** Records what has changed since the snapshot as the call's doing. A second time, it does nothing. */
-  async after(thread: string, grant: string, token: string): Promise<void> {
-    await this.storing(() => this.recorder.after(thread, grant, token));
+  /**
+   * Records what has changed since the snapshot as the call's doing. A second time, it does nothing. `whole` says that
+   * nothing else can have changed in the scope.
+   */
+  async after(thread: string, grant: string, token: string): Promise<{ changes: FileChange[]; whole: boolean }> {
+    const changes = await this.storing(() => this.recorder.after(thread, grant, token));
     const release = this.recorder.hasWaste && (await this.locks.tryLock(CONTENTS));
     if (release) await this.sweep().finally(release);
+    return { changes: summarize(changes ?? []), whole: !!changes && !changes.some(({ unseen }) => unseen) };
   }
 
   async changes(thread: string): Promise<Map<string, FileChange[]>> {

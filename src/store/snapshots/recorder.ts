@@ -72,10 +72,10 @@ export class Recorder {
     return row.token;
   }
 
-  async after(thread: string, grant: string, token: string): Promise<void> {
+  async after(thread: string, grant: string, token: string): Promise<Change[] | undefined> {
     const { sql } = this.db;
     const row = await sql.selectFrom("snapshots").select("body").where("token", "=", token).executeTakeFirst();
-    if (!row) return;
+    if (!row) return undefined;
     const snapshot: Snapshot = JSON.parse(row.body);
     const found: Change[][] = [];
     const writes: Compilable[] = [sql.deleteFrom("snapshots").where("token", "=", token)];
@@ -98,6 +98,7 @@ export class Recorder {
     markArrivals(changes, snapshot.takenAt);
     const call = { grant, scope: snapshot.scope, changes };
     await this.db.atomically(changes.length > 0 ? [...writes, ...(await this.calls.add(thread, call))] : writes);
+    return changes;
   }
 }
 

@@ -56,7 +56,8 @@ export async function watch(
 /** The result of a watched process. One that has not exited is stopped first, with all that it started. */
 export async function conclude({ started, transcript, exit }: Watched, signal: AbortSignal): Promise<BuiltinResult> {
   if (exit) {
-    return { text: report(transcript.take(), describeExit(exit)), failed: exit.exitCode !== 0, details: exit };
+    const output = transcript.take();
+    return { text: report(output, describeExit(exit)), failed: exit.exitCode !== 0, details: exit, silent: !output };
   }
   const cancelled = signal.aborted;
   await started.stop();

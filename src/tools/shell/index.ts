@@ -51,6 +51,7 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
   return defineBuiltin<z.ZodType<z.infer<typeof schema> & { outside?: string }>>({
     name: "shell",
     description: `Run a shell command, without input. No state carries over. Use background for servers.${sandbox?.summary("shell") ?? ""}`,
+    reportsChanges: true,
     schema: sandbox ? schema.extend(outsideShape) : schema,
 
     async review(args, context) {

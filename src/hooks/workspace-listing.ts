@@ -1,0 +1,60 @@
+import type { Dirent } from "node:fs";
+import { opendir } from "node:fs/promises";
+import { join } from "node:path";
+import { visible } from "../config/visible.js";
+import type { ThreadRow } from "../store/threads.js";
+import type { Boundary } from "../tools/boundary.js";
+import { tokensIn } from "./context/tokens.js";
+import type { ThreadContext } from "./hook.js";
+import type { NoteWriter } from "./notes.js";
+
+const MOST_TOKENS = 100;
+/** No more of a folder is read, however large it is. */
+const MOST_ENTRIES = 1000;
+/** A folder with at most this many entries is shown by its entries. */
+const SMALL_FOLDER = 4;
+
+type Hidden = (path: string) => boolean;
+
+/** Names what is in the workspace beside a thread's first message, which saves a step and stops guessed names. */
+export function workspaceListing(boundary: Boundary, hiddenIn: (thread: ThreadRow) => Promise<Hidden>): NoteWriter {
+  return async (unseen, { context, tools }) => {
+    const first = context.messages.find(({ type }) => type === "human");
+    // An agent that may not list folders is not told their contents either.
+    if (!first?.id || !unseen.includes(first) || !tools.some(({ name }) => name === "list_directory")) return {};
+    const { workspace, row } = context as ThreadContext;
+    const byRule = await hiddenIn(row);
+    const hidden: Hidden = (path) => byRule(path) || !boundary.mayRead(path, { folders: [workspace] });
+    const listing = hidden(workspace) ? undefined : await describe(workspace, hidden).catch(() => undefined);
+    return listing ? { [first.id]: listing } : {};
+  };
+}
+
+async function describe(workspace: string, hidden: Hidden): Promise<string> {
+  const { entries, whole } = await entriesOf(workspace, hidden);
+  const names: string[] = [];
+  let shown = 0;
+  for (const entry of entries) {
+    const more = (await namesOf(entry, workspace, hidden)).map((name) => visible(JSON.stringify(name)));
+    if (tokensIn([...names, ...more].join(", ")) > MOST_TOKENS) break;
+    names.push(...more);
+    shown++;
+  }
+  if (shown < entries.length || !whole) names.push(`${whole ? "" : "over "}${entries.length - shown} more`);
+  return names.length > 0 ? `In the workspace: ${names.join(", ")}` : "The workspace has no visible files";
+}
+
+async function namesOf(entry: Dirent, workspace: string, hidden: Hidden): Promise<string[]> {
+  if (!entry.isDirectory()) return [entry.name];
+  const { entries = [] } = await entriesOf(join(workspace, entry.name), hidden).catch(() => ({ entries: [] }));
+  if (entries.length === 0 || entries.length > SMALL_FOLDER) return [`${entry.name}/`];
+  return entries.map((inner) => `${entry.name}/${inner.name}${inner.isDirectory() ? "/" : ""}`);
+}
+
+/** Without dot-entries, sorted by name. */
+async function entriesOf(folder: string, hidden: Hidden): Promise<{ entries: Dirent[]; whole: boolean }> {
+  const all: Dirent[] = [];
+  for await (const entry of await opendir(folder)) if (all.push(entry) === MOST_ENTRIES) break;
+  const entries = all.filter(({ name }) => !name.startsWith(".") && !hidden(join(folder, name)));
+  return { entries: entries.sort((a, b) => (a.name < b.name ? -1 : 1)), whole: all.length < MOST_ENTRIES };
+}
