@@ -1,6 +1,6 @@
 import type { Decision } from "../approval/decision.js";
-import type { Shown } from "../store/chats.js";
-import type { Incoming } from "./channel.js";
+import type { Incoming } from "../chat-apps/contract.js";
+import type { ShownRequest } from "../store/chats.js";
 import type { Desk, Visit } from "./desk.js";
 
 /** Not "ok" or 好, which people say to anything. */
@@ -44,8 +44,8 @@ function answerIn({ press, text, attachments = [] }: Incoming): Answer | undefin
 }
 
 /** The requests that still wait, and that this chat had been shown when the message came. */
-async function openRequests({ store, runner }: Desk, { chat, owner, receivedAt }: Visit): Promise<Shown[]> {
-  const open: Shown[] = [];
+async function openRequests({ store, runner }: Desk, { chat, owner, receivedAt }: Visit): Promise<ShownRequest[]> {
+  const open: ShownRequest[] = [];
   for (const shown of await store.chats.shown(chat)) {
     const { pending } = await runner.position(shown.thread);
     if (!pending.some(({ id }) => id === shown.request)) await store.chats.forget(shown);

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
+import { type Address, Refused } from "../chat-apps/contract.js";
 import { codeOf, messageOf } from "../config/errors.js";
 import { pause, repeat } from "../runs/repeat.js";
-import type { Posted } from "../store/outbox.js";
-import { type Address, Refused } from "./channel.js";
+import type { OutboxEntry } from "../store/chats.js";
 import type { Desk } from "./desk.js";
 import { split } from "./split.js";
 
@@ -14,7 +14,7 @@ const MOST_REQUEST_BYTES = 12_000;
 
 type Send = (to: Address) => Promise<void>;
 
-/** Sends the outbox: each chat's letters in order, in parts that fit, at the platform's rate. */
+/** Sends the outbox: each chat's messages in order, in parts that fit, at the platform's rate. */
 export class Courier {
   /** By chat, the send in hand together with its record. */
   private readonly sending = new Map<string, Promise<unknown>>();
@@ -26,7 +26,7 @@ export class Courier {
     const { store, name, report } = this.desk;
     const rounds = new Map<string, Promise<unknown>>();
     await repeat(signal, report, async () => {
-      for (const chat of await store.outbox.chatsWithLetters(name)) {
+      for (const chat of await store.outbox.chatsWithMessages(name)) {
         if (!rounds.has(chat))
           rounds.set(
             chat,
@@ -56,7 +56,7 @@ export class Courier {
     });
   }
 
-  private async sendPart(chat: string, posted: Posted): Promise<void> {
+  private async sendPart(chat: string, posted: OutboxEntry): Promise<void> {
     const { store, name } = this.desk;
     const { grouped, handle } = (await store.chats.get(name, chat)) ?? {};
     const sends = this.sendsOf(posted);
@@ -66,28 +66,28 @@ export class Courier {
   }
 
   /** Rethrows what is worth trying again. */
-  private async giveUp(chat: string, { place, letter, createdAt }: Posted, error: unknown): Promise<void> {
+  private async giveUp(chat: string, { place, message, createdAt }: OutboxEntry, error: unknown): Promise<void> {
     const { store, name, say, report } = this.desk;
     if (!(error instanceof Refused || codeOf(error) === "ENOENT" || Date.now() - createdAt > GIVE_UP_MS)) throw error;
     report(say(`A message was not delivered: ${messageOf(error)}`, `有一条消息未能送达：${messageOf(error)}`));
     await store.outbox.remove(place);
-    if (letter.type !== "file") return;
-    const file = basename(letter.path);
+    if (message.type !== "file") return;
+    const file = basename(message.path);
     const text = say(`${file} could not be sent. ${messageOf(error)}`, `无法发送 ${file}。${messageOf(error)}`);
     await store.outbox.post({ channel: name, chat }, { type: "text", text });
   }
 
-  private sendsOf({ letter, place: code }: Posted): Send[] {
+  private sendsOf({ message, place: code }: OutboxEntry): Send[] {
     const { channel, store, name, say } = this.desk;
     const plain = (text: string): Send[] =>
       split(text, channel.size)
         .filter((part) => part.trim())
         .map((part) => (to) => channel.sendText(to, part));
-    if (letter.type === "text") return plain(letter.text);
-    if (letter.type === "file") return [(to) => this.sendFile(to, letter.path)];
+    if (message.type === "text") return plain(message.text);
+    if (message.type === "file") return [(to) => this.sendFile(to, message.path)];
 
-    const { thread, request } = letter;
-    if (Buffer.byteLength(letter.text) > MOST_REQUEST_BYTES) {
+    const { thread, request } = message;
+    if (Buffer.byteLength(message.text) > MOST_REQUEST_BYTES) {
       return plain(
         say(
           `A call in thread ${thread} needs approval, but is too long to show here. Answer it on the web page or in the terminal.`,
@@ -96,7 +96,7 @@ export class Courier {
       );
     }
     const how = say(`Reply "approve ${code}" or "reject ${code}".`, `回复“批准 ${code}”或“拒绝 ${code}”。`);
-    const parts = split(`${letter.text}\n\n${how}`, channel.size);
+    const parts = split(`${message.text}\n\n${how}`, channel.size);
     const last = parts.pop() ?? "";
     async function finish(to: Address): Promise<void> {
       const shown_at = Date.now();

@@ -1,9 +1,9 @@
+import type { Channel, Incoming } from "../chat-apps/contract.js";
 import type { Footing } from "../runs/agent.js";
 import type { Queue } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";
 import type { Threads } from "../runs/types.js";
 import type { ChatRow } from "../store/chats.js";
-import type { Channel, Incoming } from "./channel.js";
 
 /** What one channel's shared behaviour works with. */
 export interface Desk extends Footing {

@@ -1,8 +1,8 @@
+import { type Channel, type Port, Refused } from "../chat-apps/contract.js";
 import type { ChannelName, ChannelSettings } from "../config/channels.js";
 import { messageOf } from "../config/errors.js";
 import type { Config } from "../config/settings.js";
 import { pause, repeat } from "../runs/repeat.js";
-import { type Channel, type Port, Refused } from "./channel.js";
 import { Courier } from "./courier.js";
 import type { Desk } from "./desk.js";
 import { receive } from "./reception.js";
@@ -11,10 +11,10 @@ type Open<Name extends ChannelName> = (settings: ChannelSettings<Name>, port: Po
 
 /** Each loads only where it is set. */
 const PLATFORMS: { [Name in ChannelName]: () => Promise<Open<Name>> } = {
-  feishu: async () => (await import("./feishu/index.js")).openFeishu,
-  dingtalk: async () => (await import("./dingtalk/index.js")).openDingtalk,
-  wecom: async () => (await import("./wecom/index.js")).openWecom,
-  wechat: async () => (await import("./wechat/index.js")).openWechat,
+  feishu: async () => (await import("../chat-apps/feishu/index.js")).openFeishu,
+  dingtalk: async () => (await import("../chat-apps/dingtalk/index.js")).openDingtalk,
+  wecom: async () => (await import("../chat-apps/wecom/index.js")).openWecom,
+  wechat: async () => (await import("../chat-apps/wechat/index.js")).openWechat,
 };
 
 const PRUNE_MS = 3_600_000;

@@ -1,10 +1,9 @@
+import type { Incoming } from "../chat-apps/contract.js";
 import { messageOf } from "../config/errors.js";
 import { pause, repeat } from "../runs/repeat.js";
-import type { ChatRow } from "../store/chats.js";
+import type { ChatRow, InboxEntry } from "../store/chats.js";
 import { digest } from "../store/digest.js";
-import type { Received } from "../store/inbox.js";
 import { answerRequests } from "./answers.js";
-import type { Incoming } from "./channel.js";
 import { commandIn, stop } from "./commands.js";
 import type { Courier } from "./courier.js";
 import type { Desk } from "./desk.js";
@@ -17,13 +16,13 @@ const PAIRING_CODE = /^(?:\/pair\s+)?([A-Z\d]{10})$/i;
 export async function receive(desk: Desk, courier: Courier, signal: AbortSignal): Promise<void> {
   const { store, name, report } = desk;
   const lanes = new Map<string, Promise<void>>();
-  async function work(rows: Received[]): Promise<void> {
+  async function work(rows: InboxEntry[]): Promise<void> {
     for (const row of rows) if (!signal.aborted) await read(desk, courier, row, signal);
   }
   await repeat(signal, report, async () => {
     // A lane that ends during the query may have dealt with rows that the query still saw.
     const busy = new Set(lanes.keys());
-    const waiting = new Map<string, Received[]>();
+    const waiting = new Map<string, InboxEntry[]>();
     for (const row of await store.inbox.unread(name)) {
       const { chat, text }: Incoming = JSON.parse(row.body);
       // A file that waits for the workspace must not keep `/stop` from the command that is using it.
@@ -43,11 +42,11 @@ export async function receive(desk: Desk, courier: Courier, signal: AbortSignal)
   await Promise.all(lanes.values());
 }
 
-async function read(desk: Desk, courier: Courier, row: Received, signal: AbortSignal): Promise<void> {
+async function read(desk: Desk, courier: Courier, row: InboxEntry, signal: AbortSignal): Promise<void> {
   const { store, name } = desk;
   const message: Incoming = JSON.parse(row.body);
   const known = await store.chats.get(name, message.chat);
-  const chat = await store.chats.meet(name, message.chat, message.group, message.handle);
+  const chat = await store.chats.touch(name, message.chat, message.group, message.handle);
   const user = await store.users.ownerOf(name, message.sender);
 
   async function replyTo(): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import { join, relative } from "node:path";
+import type { Attachment } from "../chat-apps/contract.js";
 import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
 import { createBeside, safeName } from "../platform/file-name.js";
 import { workspaceOf } from "../runs/owners.js";
@@ -6,7 +7,6 @@ import { packed } from "../runs/queue/job.js";
 import { openTurn } from "../runs/turn.js";
 import { reachable, saveUpload, UPLOAD_BYTES } from "../runs/upload.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
-import type { Attachment } from "./channel.js";
 import type { Desk, Visit } from "./desk.js";
 
 const FOLDER = "received";

@@ -3,20 +3,74 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
 import { remotesOf, remotesSchema } from "./a2a.js";
-import { browserSchema } from "./browser.js";
 import { channelSecrets, channelsSchema } from "./channels.js";
 import { clusterSchema } from "./cluster.js";
 import { messageOf, UsageError } from "./errors.js";
 import { type Say, sayFor } from "./language.js";
-import { mcpServersSchema } from "./mcp.js";
-import { mcpSecrets } from "./mcp-secrets.js";
+import { mcpSecrets, mcpServersSchema } from "./mcp.js";
 import { absolutePath } from "./paths.js";
 import { rulesSchema } from "./rules.js";
-import { sandboxSchema } from "./sandbox.js";
-import { serverSchema } from "./server.js";
-import { spendingSchema } from "./spending.js";
-import { telemetrySchema } from "./telemetry.js";
 import { readText } from "./text.js";
+
+/** The `browser:` section of `config.yaml`. */
+const browserSchema = z.strictObject({
+  /** The browser's program. Left out, Chrome, Edge and Chromium are looked for. */
+  path: z.string().min(1).optional(),
+  /** Left out, the window is shown wherever there is a desktop. */
+  headless: z.boolean().optional(),
+  /** Every click, fill, select and key press asks. */
+  askToAct: z.boolean().default(false),
+  idleMinutes: z.number().positive().max(10_000).default(10),
+  /** Chromium's own sandbox, which some containers cannot start. */
+  sandbox: z.boolean().default(true),
+});
+
+export type BrowserSettings = z.infer<typeof browserSchema>;
+
+const sandboxSchema = z.strictObject({
+  /** `pure` is for computation alone: Python gets no workspace and cannot start a process. */
+  python: z.enum(["workspace", "pure"]).default("workspace"),
+  /** Named users and group chats get nothing outside the sandbox, whatever they approve. */
+  required: z.boolean().default(false),
+});
+
+export type SandboxSettings = z.infer<typeof sandboxSchema>;
+
+const serverSchema = z.strictObject({
+  /** Names by which the server may be reached, besides `localhost` and addresses. */
+  hosts: z.array(z.string().toLowerCase()).default([]),
+  /** Other sites whose pages may call it, such as Studio's. */
+  origins: z.array(z.url().transform((url) => new URL(url).origin)).default([]),
+  /** Publishes the agent to other agents. */
+  a2a: z.boolean().default(false),
+});
+
+export type ServerSettings = z.infer<typeof serverSchema>;
+
+const perMillion = z.number().nonnegative();
+
+const spendingSchema = z.strictObject({
+  /** The most tokens, input and output together, that one turn may use. */
+  tokensPerTurn: z.number().int().positive().optional(),
+  /** By model name, for a million tokens, in any one currency. `cached` defaults to `input`. */
+  prices: z
+    .record(z.string(), z.strictObject({ input: perMillion, cached: perMillion.optional(), output: perMillion }))
+    .nullish(),
+});
+
+export type SpendingSettings = z.infer<typeof spendingSchema>;
+
+const telemetrySchema = z.strictObject({
+  /** `stderr`, or a file, from the home. */
+  logs: z.string().min(1).optional(),
+  metrics: z.boolean().optional(),
+  /** The address of an OTLP/HTTP collector. */
+  traces: z.url({ protocol: /^https?$/ }).optional(),
+  /** Sent to the collector. */
+  headers: z.record(z.string(), z.string()).optional(),
+});
+
+export type TelemetrySettings = z.infer<typeof telemetrySchema>;
 
 const apiSchema = z.enum(["chat", "responses", "anthropic"]);
 

@@ -1,10 +1,10 @@
 import { access, constants, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import type { BrowserSettings } from "../config/browser.js";
 import type { Say } from "../config/language.js";
 import { packageRoot } from "../config/package.js";
 import { absolutePath } from "../config/paths.js";
+import type { BrowserSettings } from "../config/settings.js";
 
 type Chosen = Pick<BrowserSettings, "path">;
 

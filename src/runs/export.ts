@@ -2,7 +2,7 @@ import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messag
 import { UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
 import { callsOf } from "../graph/conversation.js";
-import { encode } from "../store/codec.js";
+import { encode } from "../store/messages.js";
 import { history } from "./history.js";
 import type { Runner } from "./runner.js";
 

@@ -1,5 +1,5 @@
 import type { BaseMessage } from "@langchain/core/messages";
-import type { SpendingSettings } from "../config/spending.js";
+import type { SpendingSettings } from "../config/settings.js";
 import { chargesIn } from "../hooks/spending/charges.js";
 import type { Charge } from "../model/charge.js";
 import type { Usage } from "./types.js";

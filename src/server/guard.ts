@@ -1,7 +1,7 @@
 import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import type { Context, MiddlewareHandler } from "hono";
-import type { ServerSettings } from "../config/server.js";
+import type { ServerSettings } from "../config/settings.js";
 import { workspaceOf } from "../runs/owners.js";
 import { createThreads } from "../runs/threads.js";
 import { refusal, type Site } from "./route.js";

@@ -1,5 +1,5 @@
 import { type AgentOptions, assembleAgent } from "../agent.js";
-import type { Channel } from "../channels/channel.js";
+import type { Channel } from "../chat-apps/contract.js";
 import { postgresOf } from "../config/cluster.js";
 import type { Settings } from "../config/settings.js";
 import { footingOf } from "../runs/agent.js";

@@ -1,15 +1,17 @@
+import { randomBytes } from "node:crypto";
+import type { Compilable } from "kysely";
 import type { Database } from "./database.js";
 import type { Tables } from "./schema.js";
 
 export type ChatRow = Tables["chats"];
-export type Shown = Tables["shown"];
+export type ShownRequest = Tables["shown"];
 
 /** What is known of chats in chat apps: how to reach one, its thread, and the requests that it has seen. */
 export class Chats {
   constructor(private readonly db: Database) {}
 
   /** Notes a chat that was heard from. Without a new handle, it keeps the old one. */
-  meet(channel: string, id: string, group: boolean, handle: string | undefined): Promise<ChatRow> {
+  touch(channel: string, id: string, group: boolean, handle: string | undefined): Promise<ChatRow> {
     const grouped = Number(group);
     return this.db.sql
       .insertInto("chats")
@@ -33,17 +35,17 @@ export class Chats {
       .execute();
   }
 
-  async show(shown: Shown): Promise<void> {
+  async show(shown: ShownRequest): Promise<void> {
     const insert = this.db.sql.insertInto("shown").values(shown);
     await insert.onConflict((conflict) => conflict.doNothing()).execute();
   }
 
-  shown({ channel, id }: ChatRow): Promise<Shown[]> {
+  shown({ channel, id }: ChatRow): Promise<ShownRequest[]> {
     const rows = this.db.sql.selectFrom("shown").selectAll().where("channel", "=", channel).where("chat", "=", id);
     return rows.orderBy("code").execute();
   }
 
-  async forget({ channel, chat, code }: Shown): Promise<void> {
+  async forget({ channel, chat, code }: ShownRequest): Promise<void> {
     const rows = this.db.sql.deleteFrom("shown").where("channel", "=", channel).where("chat", "=", chat);
     await rows.where("code", "=", code).execute();
   }
@@ -56,5 +58,99 @@ export class Chats {
   async setState(channel: string, value: string): Promise<void> {
     const insert = this.db.sql.insertInto("channel_states").values({ channel, value });
     await insert.onConflict((conflict) => conflict.column("channel").doUpdateSet({ value })).execute();
+  }
+}
+
+/** Longer than any platform goes on redelivering. */
+const REMEMBERED_MS = 7 * 24 * 3_600_000;
+
+export interface InboxEntry {
+  place: number;
+  body: string;
+  receivedAt: number;
+}
+
+/** Messages from chat apps. Each is stored before it is acknowledged, and only once. */
+export class Inbox {
+  constructor(private readonly db: Database) {}
+
+  async add(channel: string, id: string, body: string): Promise<void> {
+    const insert = this.db.sql.insertInto("inbox").values({ channel, id, body, received_at: Date.now() });
+    await this.db.durably(insert.onConflict((conflict) => conflict.columns(["channel", "id"]).doNothing()));
+  }
+
+  /** Oldest first. */
+  unread(channel: string): Promise<InboxEntry[]> {
+    const rows = this.db.sql.selectFrom("inbox").where("channel", "=", channel).where("body", "is not", null);
+    const selected = rows.select(["place", "body", "received_at as receivedAt"]).$narrowType<{ body: string }>();
+    return selected.orderBy("place").execute();
+  }
+
+  async markRead(place: number): Promise<void> {
+    await this.db.durably(this.db.sql.updateTable("inbox").set({ body: null }).where("place", "=", place));
+  }
+
+  async prune(): Promise<void> {
+    const read = this.db.sql.deleteFrom("inbox").where("body", "is", null);
+    await read.where("received_at", "<", Date.now() - REMEMBERED_MS).execute();
+  }
+}
+
+/** Something to send to a chat, as yet in no platform's form. */
+export type OutboxMessage =
+  | { type: "text"; text: string }
+  | { type: "request"; text: string; thread: string; request: string }
+  | { type: "file"; path: string };
+
+export interface OutboxEntry {
+  place: number;
+  /** Unique anywhere, where `place` is so only in this database. */
+  id: string;
+  message: OutboxMessage;
+  /** How many of its parts are sent. */
+  parts: number;
+  createdAt: number;
+}
+
+/** A thread or schedule that belongs to no chat has neither. */
+interface Destination {
+  channel: string | null;
+  chat: string | null;
+}
+
+/** What is still to be sent to chats. A message stays until the platform has taken it. */
+export class Outbox {
+  constructor(private readonly db: Database) {}
+
+  /** The writes that post these messages, for a caller's own transaction. */
+  posting({ channel, chat }: Destination, messages: OutboxMessage[]): Compilable[] {
+    if (channel === null || chat === null) return [];
+    return messages.map((message) => {
+      const row = { id: randomBytes(12).toString("hex"), body: JSON.stringify(message), created_at: Date.now() };
+      return this.db.sql.insertInto("outbox").values({ ...row, channel, chat });
+    });
+  }
+
+  post(to: Destination, message: OutboxMessage): Promise<void> {
+    return this.db.atomically(this.posting(to, [message]));
+  }
+
+  async chatsWithMessages(channel: string): Promise<string[]> {
+    const rows = this.db.sql.selectFrom("outbox").select("chat").distinct().where("channel", "=", channel);
+    return (await rows.execute()).map(({ chat }) => chat);
+  }
+
+  async next(channel: string, chat: string): Promise<OutboxEntry | undefined> {
+    const rows = this.db.sql.selectFrom("outbox").selectAll().where("channel", "=", channel).where("chat", "=", chat);
+    const row = await rows.orderBy("place").limit(1).executeTakeFirst();
+    return row && { ...row, message: JSON.parse(row.body), createdAt: row.created_at };
+  }
+
+  async advance(place: number, parts: number): Promise<void> {
+    await this.db.sql.updateTable("outbox").set({ parts }).where("place", "=", place).execute();
+  }
+
+  async remove(place: number): Promise<void> {
+    await this.db.sql.deleteFrom("outbox").where("place", "=", place).execute();
   }
 }

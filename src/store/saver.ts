@@ -10,9 +10,9 @@ import {
   type CheckpointTuple,
   type PendingWrite,
 } from "@langchain/langgraph-checkpoint";
-import { asMessages, isStorable } from "./codec.js";
 import type { Database } from "./database.js";
 import type { ChainReader, MessageStore } from "./messages.js";
+import { asMessages, isStorable } from "./messages.js";
 
 /** The only key of an object that stands for a stored list of messages. */
 const CHAIN = "$messages";

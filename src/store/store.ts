@@ -1,14 +1,12 @@
 import { chmod, mkdir } from "node:fs/promises";
 import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
 import type { PostgresSettings } from "../config/cluster.js";
-import { Chats } from "./chats.js";
+import { Chats, Inbox, Outbox } from "./chats.js";
 import type { Database } from "./database.js";
 import { explainDisk } from "./disk.js";
-import { Inbox } from "./inbox.js";
 import { Ledger } from "./ledger.js";
 import { Locks } from "./locks.js";
 import { MessageStore } from "./messages.js";
-import { Outbox } from "./outbox.js";
 import { RunRows } from "./runs.js";
 import { LinearSaver } from "./saver.js";
 import { ScheduleRows } from "./schedules.js";

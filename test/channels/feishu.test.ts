@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { build } from "esbuild";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { type Attachment, Refused } from "../../src/channels/channel.js";
-import { openFeishu } from "../../src/channels/feishu/index.js";
+import { type Attachment, Refused } from "../../src/chat-apps/contract.js";
+import { openFeishu } from "../../src/chat-apps/feishu/index.js";
 import type { ChannelSettings } from "../../src/config/channels.js";
 import { tempFolder } from "../support/folders.js";
 import { startFeishu } from "./platforms/feishu.js";
@@ -86,7 +86,7 @@ describe("the long connection", () => {
       "app/package.json": readFileSync("package.json"),
       [entry]: "exports.WSClient = 'from the home';",
     });
-    const contents = `import { hasSdk, loadSdk } from "./src/channels/feishu/sdk.ts";
+    const contents = `import { hasSdk, loadSdk } from "./src/chat-apps/feishu/sdk.ts";
       for (const home of process.argv.slice(2)) {
         try { console.log(hasSdk(home), loadSdk(home, (english) => english).WSClient); }
         catch (error) { console.log(hasSdk(home), error.message); }

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
-import { Refused } from "../../src/channels/channel.js";
-import { openWechat } from "../../src/channels/wechat/index.js";
+import { Refused } from "../../src/chat-apps/contract.js";
+import { openWechat } from "../../src/chat-apps/wechat/index.js";
 import type { ChannelSettings } from "../../src/config/channels.js";
 import { startWechat } from "./platforms/wechat.js";
 import { listenTo, memoryPort } from "./platforms/wecom-port.js";

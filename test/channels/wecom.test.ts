@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { Refused } from "../../src/channels/channel.js";
-import { literal } from "../../src/channels/literal.js";
-import { openWecom } from "../../src/channels/wecom/index.js";
+import { Refused } from "../../src/chat-apps/contract.js";
+import { literal } from "../../src/chat-apps/literal.js";
+import { openWecom } from "../../src/chat-apps/wecom/index.js";
 import type { ChannelSettings } from "../../src/config/channels.js";
 import { testChat } from "./chat.js";
 import { startWecom } from "./platforms/wecom.js";

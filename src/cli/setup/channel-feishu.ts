@@ -1,5 +1,5 @@
 import { confirm, log, select } from "@clack/prompts";
-import { hasSdk, installSdk } from "../../channels/feishu/sdk.js";
+import { hasSdk, installSdk } from "../../chat-apps/feishu/sdk.js";
 import type { Settings } from "../../config/settings.js";
 import { hint } from "../hint.js";
 import { answer, onStderr } from "./wizard.js";

@@ -1,7 +1,7 @@
 import { log, text } from "@clack/prompts";
 import colors from "picocolors";
 import { renderUnicodeCompact } from "uqr";
-import { logIn } from "../../channels/wechat/login.js";
+import { logIn } from "../../chat-apps/wechat/login.js";
 import { type ChannelSettings, channelsSchema } from "../../config/channels.js";
 import type { Settings } from "../../config/settings.js";
 import { printable } from "../screen/printable.js";

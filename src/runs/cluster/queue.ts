@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { ThreadBusyError, UsageError } from "../../config/errors.js";
-import { EventRows } from "../../store/events.js";
+import { EventRows } from "../../store/runs.js";
 import { Feed, type FeedEvent } from "../queue/feed.js";
 import type { Job } from "../queue/job.js";
 import { type Queue, QueueFullError, resultOf, type SubmitOptions } from "../queue/queue.js";

@@ -1,6 +1,6 @@
 import type { PostgresSettings } from "../../config/cluster.js";
-import { EventRows, type StoredEvent } from "../../store/events.js";
 import type { RunRow } from "../../store/runs.js";
+import { EventRows, type StoredEvent } from "../../store/runs.js";
 import { conclude, lastEvents, type Workbench, work } from "../queue/work.js";
 import { pause, repeat } from "../repeat.js";
 import { answerBell, openBell } from "./bell.js";

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import type { StoredEvent } from "../../store/events.js";
+import type { StoredEvent } from "../../store/runs.js";
 
 export type FeedEvent = StoredEvent;
 

@@ -1,7 +1,7 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { StreamMode } from "@langchain/langgraph";
 import type { Decision } from "../../approval/decision.js";
-import { decode, encode } from "../../store/codec.js";
+import { decode, encode } from "../../store/messages.js";
 import { pointsOf } from "../checkpoints.js";
 import type { DriveOptions, Runner } from "../runner.js";
 import type { RunResult, Threads } from "../types.js";

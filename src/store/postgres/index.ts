@@ -6,7 +6,7 @@ import type { PostgresSettings } from "../../config/cluster.js";
 import { messageOf, UsageError } from "../../config/errors.js";
 import { type Database, type Presence, upgrade } from "../database.js";
 import type { Tables } from "../schema.js";
-import { SCHEMA, Tenure } from "./tenure.js";
+import { Lease, SCHEMA } from "./lease.js";
 
 /**
  * Waiters for a lock are served by `place`, so rows must become visible in that order, as they do in SQLite. Locks die
@@ -19,27 +19,27 @@ const ORDERED_LOCKS = `
   CREATE TRIGGER in_turn BEFORE INSERT ON locks FOR EACH STATEMENT EXECUTE FUNCTION take_turn()`;
 
 export async function openPostgres(settings: PostgresSettings): Promise<Database> {
-  const pinned = new AsyncLocalStorage<Tenure>();
-  let latest = new Tenure(settings);
+  const pinned = new AsyncLocalStorage<Lease>();
+  let latest = new Lease(settings);
   let closed = false;
-  /** Work that began under one tenure stays with it, even if that has ended. Other work gets a live one. */
-  function tenure(): Tenure {
-    if (latest.ended && !closed) latest = new Tenure(settings);
+  /** Work that began under one lease stays with it, even if that has ended. Other work gets a live one. */
+  function lease(): Lease {
+    if (latest.ended && !closed) latest = new Lease(settings);
     return pinned.getStore() ?? latest;
   }
 
   const presence: Presence = {
-    self: async () => tenure().id,
-    isAlive: async (process) => process === tenure().id || tenure().seesAlive(process),
+    self: async () => lease().id,
+    isAlive: async (process) => process === lease().id || lease().seesAlive(process),
     async within(work) {
-      const [own, lost] = [tenure(), new AbortController()];
+      const [own, lost] = [lease(), new AbortController()];
       own.tied.add(lost);
       return pinned.run(own, () => work(lost.signal)).finally(() => own.tied.delete(lost));
     },
   };
-  const pool: Pick<Tenure, "connect" | "query"> = {
-    connect: () => tenure().connect(),
-    query: (text, values) => tenure().query(text, values),
+  const pool: Pick<Lease, "connect" | "query"> = {
+    connect: () => lease().connect(),
+    query: (text, values) => lease().query(text, values),
   };
   const saver = new PostgresSaver(pool as pg.Pool, undefined, { schema: SCHEMA });
   const sql = new Kysely<Tables>({ dialect: new PostgresDialect({ pool: withoutNulls(pool) }) });
@@ -95,7 +95,7 @@ async function runAll(sql: Kysely<Tables>, queries: Compilable[]): Promise<void>
 }
 
 /** PostgreSQL's text cannot hold U+0000. Stored JSON has it escaped, so only titles and summaries lose anything. */
-function withoutNulls(pool: Pick<Tenure, "connect">): PostgresPool {
+function withoutNulls(pool: Pick<Lease, "connect">): PostgresPool {
   const clean = (value: unknown): unknown => (typeof value === "string" ? value.replaceAll("\0", "\ufffd") : value);
   async function connect(): Promise<object> {
     const client = await pool.connect();

@@ -1,4 +1,4 @@
-import type { BrowserSettings } from "../../config/browser.js";
+import type { BrowserSettings } from "../../config/settings.js";
 import type { BuiltinContext, BuiltinReview } from "../builtin.js";
 import { locate, oneLine, requireFile, statExisting } from "../files/locate.js";
 import { formatSize } from "../files/page.js";

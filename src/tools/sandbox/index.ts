@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { messageOf } from "../../config/errors.js";
 import { isInside } from "../../config/paths.js";
-import type { SandboxSettings } from "../../config/sandbox.js";
+import type { SandboxSettings } from "../../config/settings.js";
 import { findBubblewrap } from "../../platform/sandbox.js";
 import { realPath } from "../boundary.js";
 import type { BuiltinContext } from "../builtin.js";

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import type { Address, Channel, Incoming, Port } from "../../../src/channels/channel.js";
+import type { Address, Channel, Incoming, Port } from "../../../src/chat-apps/contract.js";
 import { tempFolder } from "../../support/folders.js";
 
 /** A port that keeps what it receives, for trying one channel alone. */

@@ -1,5 +1,5 @@
 import { onTestFinished } from "vitest";
-import type { Channel, Incoming, Port } from "../../../src/channels/channel.js";
+import type { Channel, Incoming, Port } from "../../../src/chat-apps/contract.js";
 
 /** A port that keeps what it is given in memory. While `disk.full`, it stores nothing. */
 export function memoryPort() {

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Incoming } from "../channel.js";
+import type { Incoming } from "../contract.js";
 import { contentOf } from "./content.js";
 
 const MESSAGE = "im.message.receive_v1";

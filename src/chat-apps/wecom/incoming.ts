@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Attachment, Incoming } from "../channel.js";
+import type { Attachment, Incoming } from "../contract.js";
 import { pressOf } from "./card.js";
 import { attachmentOf, mediaSchema } from "./media.js";
 

@@ -1,6 +1,6 @@
 import type { SendMsgBody, WSClient } from "@wecom/aibot-node-sdk";
 import type { ChannelSettings } from "../../config/channels.js";
-import { type Address, type Channel, type Port, Refused } from "../channel.js";
+import { type Address, type Channel, type Port, Refused } from "../contract.js";
 import { literal } from "../literal.js";
 import { cardFor } from "./card.js";
 import { connect } from "./connection.js";

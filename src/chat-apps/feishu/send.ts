@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Address, type Channel, Refused } from "../channel.js";
+import { type Address, type Channel, Refused } from "../contract.js";
 import type { Api } from "./api.js";
 import type { Button } from "./events.js";
 

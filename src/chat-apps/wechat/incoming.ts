@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Incoming } from "../channel.js";
+import type { Incoming } from "../contract.js";
 import { attachmentOf, mediaItemSchema } from "./media.js";
 
 const words = z.object({ text: z.string().optional() }).optional();

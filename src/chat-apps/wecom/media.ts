@@ -2,7 +2,7 @@ import { unescape as unescapeName } from "node:querystring";
 import { decryptFile } from "@wecom/aibot-node-sdk";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Attachment, Refused } from "../channel.js";
+import { type Attachment, Refused } from "../contract.js";
 import { readAtMost } from "../download.js";
 
 const MB = 1024 * 1024;

@@ -1,6 +1,6 @@
 import { WSClient, type WsFrame } from "@wecom/aibot-node-sdk";
 import type { ChannelSettings } from "../../config/channels.js";
-import type { Port } from "../channel.js";
+import type { Port } from "../contract.js";
 import { connectionError } from "./errors.js";
 import { incomingOf } from "./incoming.js";
 

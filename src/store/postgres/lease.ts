@@ -9,12 +9,12 @@ const IS_GONE = `SELECT pg_try_advisory_xact_lock_shared(${KEY}) AS gone`;
 
 /**
  * One stretch of a process's life in the cluster, shown by an advisory lock. PostgreSQL drops that lock when the process
- * dies or falls silent, and whoever finds it gone closes the tenure's other connections before going on. No new one
+ * dies or falls silent, and whoever finds it gone closes the lease's other connections before going on. No new one
  * opens without the lock, so a process that was taken for dead can write nothing, through our queries or the saver's.
  */
-export class Tenure {
+export class Lease {
   readonly id = randomUUID();
-  /** Work that is told when the tenure ends. */
+  /** Work that is told when the lease ends. */
   readonly tied = new Set<AbortController>();
   readonly begun: Promise<void>;
   ended = false;
@@ -47,7 +47,7 @@ export class Tenure {
     return client.query(text, values).finally(() => client.release());
   }
 
-  /** Whether another tenure lasts. If it does not, it has been cut off by the time this resolves. */
+  /** Whether another lease lasts. If it does not, it has been cut off by the time this resolves. */
   async seesAlive(id: string): Promise<boolean> {
     if (!(await this.query(IS_GONE, [id])).rows[0].gone) return true;
     const cutOff = "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = $1";
@@ -70,7 +70,7 @@ export class Tenure {
     if (!this.ended) this.heartbeat = setInterval(beat, leaseMs / 5).unref();
   }
 
-  /** The name comes before the check, so that whoever cuts this tenure off after the check finds the connection. */
+  /** The name comes before the check, so that whoever cuts this lease off after the check finds the connection. */
   private async admit(client: pg.ClientBase): Promise<void> {
     await client.query(
       `SET application_name = '${nameOf(this.id)}'; SET search_path = ${SCHEMA};

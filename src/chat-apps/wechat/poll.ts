@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { type Port, Refused } from "../channel.js";
+import { type Port, Refused } from "../contract.js";
 import type { Api } from "./api.js";
 import { incomingOf } from "./incoming.js";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { Refused } from "../channel.js";
+import { Refused } from "../contract.js";
 
 const WRONG_CREDENTIALS = [853000, 93019, 40001];
 /** A wrong or oversized parameter, a refused card, a chat that is gone. */

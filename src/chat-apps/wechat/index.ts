@@ -1,5 +1,5 @@
 import type { ChannelSettings } from "../../config/channels.js";
-import type { Address, Channel, Port } from "../channel.js";
+import type { Address, Channel, Port } from "../contract.js";
 import { literal } from "../literal.js";
 import { apiFor } from "./api.js";
 import { download, upload } from "./media.js";

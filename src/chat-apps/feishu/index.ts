@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { ChannelSettings } from "../../config/channels.js";
-import type { Channel, Port } from "../channel.js";
+import type { Channel, Port } from "../contract.js";
 import { readAtMost } from "../download.js";
 import { Api } from "./api.js";
 import { connect } from "./connection.js";

@@ -2,7 +2,7 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Attachment, Refused } from "../channel.js";
+import { type Attachment, Refused } from "../contract.js";
 import { readAtMost } from "../download.js";
 import { type Api, webAddress } from "./api.js";
 

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { z } from "zod";
 import type { ChannelSettings } from "../../config/channels.js";
 import type { Say } from "../../config/language.js";
-import { Refused } from "../channel.js";
+import { Refused } from "../contract.js";
 
 /** The service reads the first three numbers as the generation of Tencent's own client that we follow. */
 const BASE_INFO = { channel_version: "3.0.1/clawgraph", bot_agent: "Clawgraph/1" };

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { TemplateCard } from "@wecom/aibot-node-sdk";
 import type { Say } from "../../config/language.js";
-import type { Incoming } from "../channel.js";
+import type { Incoming } from "../contract.js";
 
 /** Only the buttons: a card cuts its text off after about 100 characters. */
 export function cardFor(request: string, say: Say): TemplateCard {

@@ -6,7 +6,7 @@ import type { Say } from "../../config/language.js";
 import { packageRoot } from "../../config/package.js";
 import { loadSettings } from "../../config/settings.js";
 import { fetchPackages, packageFolder } from "../../platform/packages.js";
-import { Refused } from "../channel.js";
+import { Refused } from "../contract.js";
 
 export type Sdk = Pick<typeof Lark, "WSClient" | "EventDispatcher">;
 

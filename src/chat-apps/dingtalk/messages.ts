@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Attachment, Incoming } from "../channel.js";
+import type { Attachment, Incoming } from "../contract.js";
 
 const field = z.string().nullish();
 const partSchema = z.object({

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Attachment } from "../channel.js";
+import type { Attachment } from "../contract.js";
 
 const field = z.string().nullish();
 const partSchema = z.object({

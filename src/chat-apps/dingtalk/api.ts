@@ -3,7 +3,7 @@ import type { ChannelSettings } from "../../config/channels.js";
 import { messageOf } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
 import { deadline } from "../../platform/deadline.js";
-import { Refused } from "../channel.js";
+import { Refused } from "../contract.js";
 
 const ANSWER_MS = 30_000;
 const TRANSFER_MS = 300_000;

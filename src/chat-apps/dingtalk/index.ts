@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { z } from "zod";
 import type { ChannelSettings } from "../../config/channels.js";
-import { type Address, type Channel, type Port, Refused } from "../channel.js";
+import { type Address, type Channel, type Port, Refused } from "../contract.js";
 import { readAtMost } from "../download.js";
 import { Api } from "./api.js";
 import { incomingOf } from "./messages.js";
