@@ -16,7 +16,7 @@ interface Connection {
   close?(): Promise<void>;
 }
 
-/** An OpenAI-compatible model. Nothing is resolved, loaded or started until it is needed. */
+/** A model behind a URL. Nothing is resolved, loaded or started until it is needed. */
 export function connect(resolve: () => ResolvedModel | undefined, settings: Settings): Model {
   const closing = new AbortController();
   let connection: Connection | undefined;

@@ -1,152 +1,149 @@
 import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager";
+import { BaseChatModel, type LangSmithParams } from "@langchain/core/language_models/chat_models";
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { ChatResult } from "@langchain/core/outputs";
-import { ChatOpenAICompletions, type ChatOpenAICompletionsCallOptions } from "@langchain/openai";
-import { UsageError } from "../config/errors.js";
+import { messageOf, UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
-import type { Settings } from "../config/settings.js";
-import { Draft, type StreamEvent } from "./draft.js";
-import { explain, ModelError, rootCause } from "./failure.js";
+import type { ModelApi, Settings } from "../config/settings.js";
+import type { Api, HttpRequest } from "./apis/api.js";
+import { filledText } from "./apis/history.js";
+import { checkEnding } from "./ending.js";
+import { explain, rootCause } from "./failure.js";
 import { type Fetch, fetchFor } from "./fetch.js";
-import { cutAdvice, leastTokens } from "./overflow.js";
 import { localPreset } from "./presets.js";
-import { messagesOf, toolsOf } from "./prompt.js";
+import { messagesOf } from "./prompt.js";
 import { Relay, type ReplyOptions } from "./relay.js";
 import type { ResolvedModel } from "./resolve.js";
-import type { AskOptions, Prompt } from "./types.js";
-import { toWire } from "./wire.js";
+import { streamEvents } from "./stream.js";
+import type { AskOptions, Prompt, ToolSpec } from "./types.js";
 
-type Options = ChatOpenAICompletionsCallOptions &
-  Pick<ReplyOptions, "onProgress" | "convert"> &
-  Pick<AskOptions, "body"> & { silenceSeconds: number };
+type Options = ReplyOptions & Pick<AskOptions, "body"> & { tools: ToolSpec[]; silenceSeconds: number };
+
+const apis: Record<ModelApi, () => Promise<Api>> = {
+  chat: async () => (await import("./apis/chat.js")).chat,
+  responses: async () => (await import("./apis/responses.js")).responses,
+  anthropic: async () => (await import("./apis/anthropic.js")).anthropic,
+};
 
 const SLOW_SILENCE_SECONDS = 30 * 60;
 
-/**
- * An OpenAI-compatible endpoint. The parent builds and sends the request; history and the stream are converted here,
- * because the parent drops reasoning, loses calls from a stream without `role`, and repairs calls that were cut off.
- */
-export class ChatEndpoint extends ChatOpenAICompletions<Options> {
-  readonly #settings: ResolvedModel;
-  readonly #say: Say;
-  /** Makes `invoke` always come to `_generate`, which itself always streams. */
-  override disableStreaming = true;
+/** How providers refuse their own signed reasoning, as after a change of account or of the messages before it. */
+const staleReasoning =
+  /(invalid|corrupted).{0,12}signature|encrypted.content.*(verified|decrypted)|thinking.*cannot be modified|required following item/i;
 
-  constructor(settings: ResolvedModel, { env, say }: Settings) {
-    const { name, baseURL, apiKey, temperature, maxTokens, preset } = settings;
-    // For whatever is left out, the client reads OpenAI's key and account from the environment, whatever the host.
-    const account = preset?.id === "openai" ? {} : { organization: null, project: null };
-    const fetch = fetchFor(preset === localPreset ? {} : env, { patient: preset?.slow });
-    super({
-      model: name,
-      apiKey: apiKey || "none",
-      configuration: { baseURL, logLevel: "off", fetch: withReadableErrors(fetch), ...account },
-      // The client's own limit on the wait for a first byte must not come before ours.
-      timeout: 2 * SLOW_SILENCE_SECONDS * 1000,
-      temperature,
-      maxTokens,
-      maxRetries: 0,
-    });
-    this.#settings = settings;
+/**
+ * A model behind a URL, in any wire format. LangChain's own classes are not used for it, because they drop reasoning,
+ * lose calls from a stream without `role`, and repair calls that were cut off.
+ */
+export class ChatEndpoint extends BaseChatModel<Options> {
+  readonly #model: ResolvedModel;
+  readonly #say: Say;
+  readonly #fetch: Fetch;
+  /** Stored with a reply's reasoning. Chat Completions is not named, as in replies from before there were others. */
+  readonly #origin: { host: string; api?: ModelApi };
+  readonly #refused = new Set<string>();
+  /** The ids of replies whose reasoning the provider no longer accepts. */
+  readonly #stale = new Set<string | undefined>();
+  #api?: Api;
+
+  constructor(model: ResolvedModel, { env, say }: Settings) {
+    super({});
+    const { baseURL, preset, api } = model;
+    this.#model = model;
     this.#say = say;
+    this.#fetch = fetchFor(preset === localPreset ? {} : env, { patient: preset?.slow });
+    this.#origin = { host: new URL(baseURL).host, ...(api !== "chat" && { api }) };
+  }
+
+  _llmType(): string {
+    return "clawgraph";
+  }
+
+  override getLsParams(): LangSmithParams {
+    const { name, api, temperature, maxTokens } = this.#model;
+    return {
+      ls_provider: api === "anthropic" ? api : "openai",
+      ls_model_name: name,
+      ls_model_type: "chat",
+      ls_temperature: temperature,
+      ls_max_tokens: maxTokens,
+    };
   }
 
   /** One try. A model may be only slow, so later tries wait as long as Node's fetch will. */
   ask(prompt: Prompt, options: AskOptions, attempt = 1): Promise<AIMessage> {
     const usual = attempt === 1 ? 120 : 300;
-    const silenceSeconds = this.#settings.preset?.slow ? SLOW_SILENCE_SECONDS : usual;
-    return this.invoke(messagesOf(prompt), { ...options, tools: toolsOf(prompt), silenceSeconds });
+    const silenceSeconds = this.#model.preset?.slow ? SLOW_SILENCE_SECONDS : usual;
+    const tools = prompt.tools.map(({ name, description, parameters }) => ({
+      name,
+      description: description.toWellFormed(),
+      parameters,
+    }));
+    return this.invoke(messagesOf(prompt), { ...options, tools, silenceSeconds });
   }
 
-  override async _generate(
+  async _generate(
     messages: BaseMessage[],
     options: this["ParsedCallOptions"],
     run?: CallbackManagerForLLMRun,
   ): Promise<ChatResult> {
-    const { host } = new URL(this.#settings.baseURL);
-    const relay = new Relay(options.onProgress, run, options.convert);
-    const draft = new Draft();
+    const { silenceSeconds, signal, onProgress, convert } = options;
+    const [model, say] = [this.#model, this.#say];
+    this.#api ??= await apis[model.api]();
+    const api = this.#api;
+    const relay = new Relay(onProgress, run, convert);
+    const draft = api.draft();
     try {
-      for await (const event of this.events(messages, options)) {
-        const { reasoning, text } = draft.add(event);
-        await relay.send("reasoning", reasoning);
-        await relay.send("text", text);
+      const request = this.#request(api, messages, options);
+      for await (const event of streamEvents(request, { model, fetch: this.#fetch, silenceSeconds, signal, say })) {
+        for (const { type, text } of draft.add(event)) await relay.send(type, text);
       }
-      if (draft.dropped) throw new Error(this.#say("the reply broke off", "回复中途断开"));
     } catch (error) {
-      options.signal?.throwIfAborted();
-      const cause = rootCause(error);
-      throw cause instanceof UsageError ? cause : explain(error, this.#settings, this.#say);
-    }
-    this.checkUncut(messages, draft.usage?.prompt_tokens, options);
-    const notice = this.noticeFor(draft.finishReason);
-    if (notice) options.onProgress({ type: "notice", text: notice });
-    return relay.end(draft.finish(host, this.#settings.name));
-  }
-
-  private async *events(messages: BaseMessage[], options: this["ParsedCallOptions"]): AsyncGenerator<StreamEvent> {
-    const { silenceSeconds: seconds, signal } = options;
-    const request = new AbortController();
-    const cancel = (): void => request.abort(signal?.reason);
-    const giveUp = (): void => request.abort(new Error(this.#say(`silent for ${seconds} s`, `${seconds} 秒没有响应`)));
-    const silence = setTimeout(giveUp, seconds * 1000);
-    signal?.addEventListener("abort", cancel);
-    try {
       signal?.throwIfAborted();
-      const body = {
-        ...this.invocationParams(options, { streaming: true }),
-        ...options.body,
-        ...this.#settings.extraBody,
-        messages: toWire(messages, this.#settings),
-        stream: true as const,
-      };
-      // The conversation goes to the address that the user named and no further, so `fetch` need not keep a copy.
-      const sending = { signal: request.signal, fetchOptions: { redirect: "error" as const, window: null } };
-      for await (const event of await this.completionWithRetry(body, sending)) {
-        silence.refresh();
-        yield event;
-      }
-    } catch (error) {
-      if (!request.signal.aborted) throw error;
-    } finally {
-      clearTimeout(silence);
-      signal?.removeEventListener("abort", cancel);
+      const cause = rootCause(error);
+      if (cause instanceof UsageError) throw cause;
+      const failure = explain(error, model, say);
+      if (!this.#learnFrom(cause, api, messages)) throw failure;
+      const next = say("Sending the request again without that.", "去掉这一项后重新发送请求。");
+      onProgress({ type: "notice", text: `${failure.what}\n${next}` });
+      return this._generate(messages, options, run);
     }
-    // The client ends an aborted stream as if it were complete.
-    request.signal.throwIfAborted();
+    checkEnding(draft, messages, model, { say, onProgress });
+    return relay.end(draft.finish(model.name, this.#origin));
   }
 
-  /** A reply to part of a prompt may have missed the request or the rules, so it is not used. */
-  private checkUncut(messages: BaseMessage[], read: number | undefined, options: this["ParsedCallOptions"]): void {
-    const { label, windowVariable } = this.#settings.preset ?? {};
-    if (!windowVariable || !read) return;
-    const calls = messages.flatMap((message) => (message as AIMessage).tool_calls ?? []);
-    const values = calls.flatMap(({ args }) => Object.values(args).filter((value) => typeof value === "string"));
-    if (read >= leastTokens([...messages.map(({ text }) => text), ...values])) return;
-    const what = this.#say(`${label} cut the prompt to ${read} tokens.`, `${label} 把提示截断到了 ${read} 个 token。`);
-    const error = new ModelError(what, cutAdvice(windowVariable, this.#say), { kind: "overflow" });
-    options.onProgress({ type: "notice", text: error.message });
-    throw error;
+  #request(api: Api, messages: BaseMessage[], { tools, body }: Pick<Options, "tools" | "body">): HttpRequest {
+    const [first] = messages;
+    const system = first?.type === "system" ? filledText(first) : "";
+    return api.request({
+      model: { ...this.#model, extraBody: { ...body, ...this.#model.extraBody } },
+      system,
+      messages: system ? messages.slice(1) : messages,
+      tools,
+      isOwn: (reply) => this.#isOwn(reply),
+      refused: this.#refused,
+    });
   }
 
-  private noticeFor(finishReason: string | undefined): string | undefined {
-    if (finishReason === "length") {
-      return this.#say("The reply was cut off at the model's output limit.", "回复达到模型的输出上限，已被截断。");
-    }
-    if (finishReason === "content_filter" || finishReason === "sensitive") {
-      return this.#say("The provider's content filter stopped the reply.", "回复被服务商的内容审核中止了。");
-    }
-    return undefined;
+  /** Signed reasoning is refused by any model but the one that wrote it, even at the same host. */
+  #isOwn({ id, response_metadata: from }: AIMessage): boolean {
+    const { name } = this.#model;
+    const { host, api } = this.#origin;
+    return from.host === host && from.api === api && (from.model_name ?? name) === name && !this.#stale.has(id);
   }
-}
 
-/** The client reads only `{ error }`, and calls the rest "no body": Gemini sends a list, and vLLM a bare error. */
-function withReadableErrors(fetch: Fetch): typeof globalThis.fetch {
-  return async (url, init) => {
-    const response = await fetch(String(url), init);
-    if (response.ok || !response.headers.get("content-type")?.includes("json")) return response;
-    const text = await response.text();
-    const [body] = [await new Response(text).json().catch(() => text)].flat() as { error?: unknown }[];
-    return Response.json({ error: body?.error ?? body }, { status: response.status, headers: [...response.headers] });
-  };
+  /** Whether the refusal names something that requests can go without. It is then left out from now on. */
+  #learnFrom(error: unknown, { refusals }: Api, messages: BaseMessage[]): boolean {
+    if (![400, 422].includes((error as { status?: number }).status ?? 0)) return false;
+    const text = messageOf(error);
+    if (staleReasoning.test(text)) {
+      const signed = messages.filter((message) => message.type === "ai" && this.#isOwn(message as AIMessage));
+      for (const { id } of signed) this.#stale.add(id);
+      return signed.length > 0;
+    }
+    const [feature] =
+      Object.entries(refusals).find(([key, words]) => words.test(text) && !this.#refused.has(key)) ?? [];
+    if (feature) this.#refused.add(feature);
+    return feature !== undefined;
+  }
 }

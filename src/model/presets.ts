@@ -39,7 +39,9 @@ export interface Preset {
   quotaIsCredit?: boolean;
   /** Sets the window of a server that cuts a longer prompt without saying so. */
   windowVariable?: string;
-  /** Fields demanded of every reply with calls, or of its first call, for replies that another provider wrote. */
+  /** Fields that go into a Chat Completions request that offers tools. */
+  toolFields?: object;
+  /** Fields demanded of every reply, or of its first call, for replies that another provider wrote. */
   standIns?: { reply?: object; call?: object };
 }
 
@@ -95,6 +97,8 @@ export const presets: readonly Preset[] = [
     keyPage: "https://bigmodel.cn/usercenter/proj-mgmt/apikeys",
     defaultModel: "glm-5.3",
     modelNames: /^glm-/i,
+    // Without it a call is held back until it is whole, which can outlast the limit on silence.
+    toolFields: { tool_stream: true },
     regions: ["https://api.z.ai/api/paas/v4"],
   },
   {

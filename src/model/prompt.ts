@@ -6,7 +6,7 @@ export function messagesOf({ system, messages }: Prompt): BaseMessage[] {
   return system ? [new SystemMessage(system), ...messages] : messages;
 }
 
-export function toolsOf({ tools }: Prompt): ToolDefinition[] | undefined {
+export function toolsOf({ tools }: Pick<Prompt, "tools">): ToolDefinition[] | undefined {
   if (tools.length === 0) return undefined;
   return tools.map(({ name, description, parameters }) => ({
     type: "function",

@@ -71,7 +71,7 @@ test.each<[string, string, Reply, RegExp]>([
   [
     "OpenAI's refusal of tools beside reasoning",
     "openai",
-    refuse(400, "", "Function tools with reasoning_effort are not supported for gpt-5.6-sol in /v1/chat/completions."),
+    refuse(400, "", "This model is only supported in v1/responses and not in v1/chat/completions."),
     /api: responses/,
   ],
   ["a wait of an hour", "kimi", refuse(429, "", "daily limit", { "retry-after": "3600" }), /3600 seconds/],

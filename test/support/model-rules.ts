@@ -17,14 +17,33 @@ export interface RequestBody {
   [field: string]: unknown;
 }
 
-const toolName = /^[a-zA-Z][\w-]{0,63}$/;
+export const toolName = /^[a-zA-Z][\w-]{0,63}$/;
 const refusedKeywords = ["anyOf", "oneOf", "allOf", "exclusiveMinimum", "exclusiveMaximum", "$ref", "$schema"];
 
 /** Why a provider would refuse this request, if one would. */
 export function refusal(body: RequestBody, raw: string): string | undefined {
   if (body.stream !== true) return "This model only supports stream mode.";
+  return textRefusal(body, raw) ?? openAIRefusal(body) ?? toolsRefusal(body.tools) ?? messagesRefusal(body.messages);
+}
+
+export function textRefusal(body: RequestBody, raw: string) {
   if (/\\ud[89a-f]/i.test(raw) && hasLoneSurrogate(body)) return "The body holds a lone surrogate.";
-  return toolsRefusal(body.tools) ?? messagesRefusal(body.messages);
+}
+
+/** The first field of `value` that is not among the space-separated `known`. */
+export function unknownField(value: object, known: string) {
+  return Object.keys(value).find((field) => !known.split(" ").includes(field));
+}
+
+/** What GPT-5 and later refuse on Chat Completions. */
+function openAIRefusal({ model, tools, max_tokens, temperature, reasoning_effort }: RequestBody) {
+  if (!/^gpt-[5-9]/.test(model)) return;
+  if (max_tokens) return "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens' instead.";
+  const reasons = (reasoning_effort ?? (/^gpt-5\.[1-4]/.test(model) ? "none" : "medium")) !== "none";
+  if (reasons && temperature !== undefined) return "Unsupported value: 'temperature' supports only the default.";
+  if (reasons && tools && /^gpt-(5\.6|6)/.test(model)) {
+    return `Function tools with reasoning_effort are not supported for ${model} in /v1/chat/completions. To use function tools, use /v1/responses or set reasoning_effort to 'none'.`;
+  }
 }
 
 function toolsRefusal(tools: RequestBody["tools"]) {
@@ -73,7 +92,7 @@ function messagesRefusal(messages: WireMessage[]) {
   if (open.size > 0) return `These tool calls have no result: ${[...open].join(", ")}`;
 }
 
-function isJsonObject(text: string) {
+export function isJsonObject(text: string) {
   try {
     return Object.prototype.toString.call(JSON.parse(text)) === "[object Object]";
   } catch {

@@ -1,20 +1,23 @@
-// A scripted model on loopback that speaks the Chat Completions protocol. Benchmarks use it too, so it has no Vitest.
+// A scripted model on loopback. It speaks Chat Completions, or the format that it is given.
+// Benchmarks use it too, so it has no Vitest.
 import { once } from "node:events";
-import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer, type IncomingHttpHeaders, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type RequestBody, refusal } from "./model-rules.js";
+import { type RequestBody, refusal, textRefusal } from "./model-rules.js";
 
 export type { RequestBody };
 
-interface FullReply {
+export interface FullReply {
   text?: string;
   reasoning?: string;
   /** Arguments given as a string are sent as they are, valid or not. */
   calls?: [name: string, args: object | string][];
   /** Raw deltas, sent in place of `text`, `reasoning` and `calls`. */
   deltas?: object[];
+  /** Raw events, sent in place of the whole reply, in a format other than Chat Completions. */
+  events?: { type: string; [field: string]: unknown }[];
   /** The finish reason; `null` sends none. */
   finish?: string | null;
   usage?: object;
@@ -33,34 +36,48 @@ interface FullReply {
 export type Reply = string | FullReply;
 export type Script = Reply[] | ((body: RequestBody) => Reply | Promise<Reply>);
 
+/** A wire format other than Chat Completions. */
+export interface Format {
+  api: "responses" | "anthropic";
+  path: string;
+  /** Why the real service would refuse this request, if it would. */
+  refusal(body: RequestBody, headers: IncomingHttpHeaders): string | undefined;
+  events(reply: FullReply, body: RequestBody): Iterable<{ type: string }>;
+}
+
 const apiKey = "sk-scripted-0123456789";
 
 /** With `record: false`, `requests` stays empty, so that a long run's memory is the agent's alone. */
-export async function serveModel(script: Script, { record = true } = {}) {
+export async function serveModel(
+  script: Script,
+  { record = true, format }: { record?: boolean; format?: Format } = {},
+) {
   const requests: RequestBody[] = [];
   let replies = 0;
 
-  async function replyTo(request: IncomingMessage): Promise<Reply> {
+  async function replyTo(request: IncomingMessage): Promise<FullReply> {
     const raw = await readText(request);
-    if (request.url !== "/v1/chat/completions") return failure(404, `No route for ${request.url}`);
+    if (request.url !== (format?.path ?? "/v1/chat/completions")) return failure(404, `No route for ${request.url}`);
     if (request.headers.authorization !== `Bearer ${apiKey}`) return failure(401, "Incorrect API key provided.");
     const body: RequestBody = JSON.parse(raw);
     if (record) requests.push(body);
-    const refused = refusal(body, raw);
+    const refused = format ? (textRefusal(body, raw) ?? format.refusal(body, request.headers)) : refusal(body, raw);
     if (refused) return failure(400, refused);
     const reply = Array.isArray(script) ? script[replies] : await script(body);
     replies++;
-    return reply ?? failure(400, `The script ran out: it has no reply number ${replies}.`);
+    if (reply === undefined) return failure(400, `The script ran out: it has no reply number ${replies}.`);
+    const full = typeof reply === "string" ? { text: reply } : reply;
+    return format && !full.status ? { events: [...(full.events ?? format.events(full, body))] } : full;
   }
 
   const server = createServer(async (request, response) => {
     const reply = await replyTo(request).catch((error) => failure(400, `The script threw: ${error}`));
-    await send(typeof reply === "string" ? { text: reply } : reply, replies, response);
+    await send(reply, replies, response);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const baseURL = `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`;
   return {
-    settings: { name: "scripted", baseURL, apiKey },
+    settings: { name: "scripted", baseURL, apiKey, ...(format && { api: format.api }) },
     env: { MODEL_NAME: "scripted", OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey },
     requests,
     async close() {
@@ -80,6 +97,10 @@ async function send(reply: FullReply, number: number, response: ServerResponse) 
   if (reply.status) {
     response.writeHead(reply.status, { "content-type": "application/json", ...reply.headers });
     return response.end(typeof reply.body === "string" ? reply.body : JSON.stringify(reply.body ?? {}));
+  }
+  if (reply.events) {
+    response.writeHead(200, { "content-type": "text/event-stream" });
+    return response.end(reply.events.map((data) => `event: ${data.type}\ndata: ${JSON.stringify(data)}\n\n`).join(""));
   }
   // Every completion has the same id, as with some real servers.
   const event = (data: object) =>
@@ -116,6 +137,6 @@ function* deltasOf({ text = "", reasoning = "", calls = [] }: FullReply, number:
 }
 
 /** Pieces of eight characters, or larger ones where that would make over 200. */
-function pieces(text: string) {
+export function pieces(text: string) {
   return text.match(new RegExp(`.{1,${Math.max(8, Math.ceil(text.length / 200))}}`, "gsu")) ?? [];
 }

@@ -34,9 +34,9 @@ function whole([name, args]: [string, object]) {
   return { type: "function", function: { name, arguments: JSON.stringify(args) } };
 }
 
-/** Its own reasoning must come back unchanged. A blank is taken for another model's calls. */
-function lostReasoning({ messages }: RequestBody, proofs: string[]) {
-  return callers(messages).some(({ reasoning_content }) => ![...proofs, " "].includes(reasoning_content as string));
+/** Its own reasoning must come back unchanged. A blank is taken for another model's replies. */
+function lostReasoning(replies: WireMessage[], proofs: string[]) {
+  return replies.some(({ reasoning_content }) => ![...proofs, " "].includes(reasoning_content as string));
 }
 
 export const vendors = {
@@ -67,7 +67,8 @@ export const vendors = {
       usage: { ...usage, prompt_cache_hit_tokens: 64, prompt_cache_miss_tokens: 36 },
     }),
     refuse(body, proofs) {
-      if (lostReasoning(body, proofs)) return "The reasoning_content in the thinking mode must be passed back.";
+      const replies = body.tools ? body.messages.filter(({ role }) => role === "assistant") : [];
+      if (lostReasoning(replies, proofs)) return "The reasoning_content in the thinking mode must be passed back.";
     },
   },
   kimi: {
@@ -85,7 +86,8 @@ export const vendors = {
     }),
     refuse(body, proofs) {
       if ((body.temperature ?? 1) !== 1) return "invalid temperature: only 1 is allowed for this model";
-      if (lostReasoning(body, proofs)) return "reasoning_content is missing in assistant tool call message";
+      if (lostReasoning(callers(body.messages), proofs))
+        return "reasoning_content is missing in assistant tool call message";
     },
   },
   gemini: {
