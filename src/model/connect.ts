@@ -1,10 +1,9 @@
 import { raceWithSignal } from "@langchain/core/runnables";
 import { UsageError } from "../config/errors.js";
 import type { Settings } from "../config/settings.js";
-import { ModelError, tooLongAdvice } from "./failure.js";
+import { ModelError } from "./failure.js";
 import { withImages } from "./images.js";
 import type { LocalModel } from "./local/index.js";
-import { filledWindow } from "./overflow.js";
 import { localPreset } from "./presets.js";
 import { noModelMessage, type ResolvedModel } from "./resolve.js";
 import { withRetries } from "./retry.js";
@@ -37,12 +36,9 @@ export function connect(resolve: () => ResolvedModel | undefined, settings: Sett
   const ask: Ask = async (prompt, options) => {
     const { say } = settings;
     const used = connection ?? (await opened(options));
-    const { baseURL, otherURL, contextWindow } = used.model;
+    const { baseURL, otherURL } = used.model;
     try {
-      const reply = await used.ask(prompt, options);
-      if (!filledWindow(reply, contextWindow)) return reply;
-      const what = say("The prompt left no room for a reply.", "提示占满了上下文，模型无法回复。");
-      throw new ModelError(what, tooLongAdvice(say), { kind: "overflow" });
+      return await used.ask(prompt, options);
     } catch (error) {
       if (otherURL && error instanceof ModelError && error.keyRefused) {
         const text = say(

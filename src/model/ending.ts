@@ -66,8 +66,10 @@ function overflowed(draft: Draft, model: ResolvedModel, say: Say): ModelError | 
     );
     return new ModelError(what, advice, { kind: "overflow", window });
   }
-  const hadRoom = window && read && read < window / 2;
-  if (draft.ending !== "overflow" && !(draft.ending === "length" && draft.isEmpty && !hadRoom)) return undefined;
+  const share = window && read ? read / window : undefined;
+  // With half of the window free, it was hidden reasoning that used up the output limit.
+  const full = draft.ending === "length" ? (share ?? 1) >= 0.5 : (share ?? 0) >= 0.99;
+  if (draft.ending !== "overflow" && !(draft.isEmpty && full)) return undefined;
   const what = say(`The window of ${name} had no room left for a reply.`, `${name} 的上下文窗口已满，无法完成回复。`);
   return new ModelError(what, tooLongAdvice(say), { kind: "overflow" });
 }

@@ -1,4 +1,3 @@
-import type { AIMessage } from "@langchain/core/messages";
 import type { Say } from "../config/language.js";
 
 /** How each provider says that a prompt is too long. A group captures the window that it states. */
@@ -35,11 +34,6 @@ export function overflowIn(text: string, status?: number): Overflow | undefined 
   const match = wordings.map((wording) => wording.exec(text)).find(Boolean);
   if (!match) return status === 413 ? { kind: "overflow", status } : undefined;
   return { kind: "overflow", window: Number((match[1] ?? match[2])?.replaceAll(",", "")) || undefined };
-}
-
-/** Xiaomi's MiMo cuts a long prompt to fill its window, and then ends with no error and no output. */
-export function filledWindow({ text, tool_calls, usage_metadata: usage }: AIMessage, window = Infinity): boolean {
-  return !text && !tool_calls?.length && usage?.output_tokens === 0 && usage.input_tokens >= window * 0.99;
 }
 
 /** A word, a number or four Chinese characters take at least a token each, so a whole prompt never counts fewer. */
