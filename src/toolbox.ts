@@ -11,8 +11,6 @@ import { codeSkill, type SkillDefinition } from "./hooks/skills/define.js";
 import { READ_SKILL, skillSystem } from "./hooks/skills/index.js";
 import { installTools } from "./hooks/skills/install.js";
 import { mcpSkills } from "./hooks/skills/mcp.js";
-import { scheduleTools } from "./runs/schedules/tools.js";
-import { searchThreadsTool } from "./runs/search.js";
 import { createCatalog } from "./skills/catalog.js";
 import type { Store } from "./store/store.js";
 import { type Boundary, createBoundary } from "./tools/boundary.js";
@@ -24,6 +22,8 @@ import { adoptTool } from "./tools/langchain.js";
 import { pythonTool } from "./tools/python/index.js";
 import { remoteTool } from "./tools/remote/tool.js";
 import { createSandbox } from "./tools/sandbox/index.js";
+import { scheduleTools } from "./tools/schedules.js";
+import { searchThreadsTool } from "./tools/search-threads.js";
 import { shellTools } from "./tools/shell/index.js";
 import type { Tool } from "./tools/tool.js";
 

@@ -1,10 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { AIMessage, type AIMessageFields, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import type { Call } from "../approval/request.js";
-import { cut } from "../config/cut.js";
 import type { CallResult } from "../hooks/hook.js";
 import type { SeenFile } from "../tools/builtin.js";
-import { clip } from "../tools/clip.js";
+import { clip, oneLine } from "../tools/clip.js";
 
 /** What a result holds besides its text. */
 export interface Artifact {
@@ -83,13 +82,6 @@ export function grantsIn(messages: readonly BaseMessage[]): string[] {
 export function callLine({ name, args }: Omit<Call, "id">): string {
   const main = args.command ?? args.code ?? args.path ?? args.file ?? args.url ?? args.task ?? JSON.stringify(args);
   return main === "{}" ? name : `${name} ${oneLine(String(main), 200)}`;
-}
-
-export function oneLine(text: string, length: number): string {
-  const line = cut(text, 0, 4 * length)
-    .trim()
-    .replace(/\s+/g, " ");
-  return (line.length > length ? `${cut(line, 0, length - 1)}…` : line).toWellFormed();
 }
 
 export function resultOf(message: ToolMessage): CallResult & Pick<Artifact, "ms"> {

@@ -1,7 +1,7 @@
 import { HumanMessage } from "@langchain/core/messages";
-import { getConfig } from "@langchain/langgraph";
 import { z } from "zod";
 import { chargesByModel } from "../hooks/spending/charges.js";
+import { subgraphOfCall } from "../store/langgraph-internals.js";
 import { type BuiltinTool, defineBuiltin } from "../tools/builtin.js";
 import { newId } from "./conversation.js";
 import type { AgentGraph } from "./graph.js";
@@ -20,14 +20,7 @@ export function delegateTool(
     review: ({ task }) => ({ ask: false, description: `${name}: ${task}` }),
     async run({ task }, context) {
       const { callId, signal, judge } = context as CallContext;
-      const { checkpoint_ns, __pregel_scratchpad } = getConfig().configurable ?? {};
-      const configurable = {
-        // LangGraph numbers a task's subgraphs in the order they start, which may differ on resume. A child that is
-        // named after its call can never be resumed with its sibling's checkpoints.
-        checkpoint_ns: `${checkpoint_ns}|${name}:${callId}`,
-        __pregel_scratchpad: { ...__pregel_scratchpad, subgraphCounter: 0 },
-        [CALLER]: judge,
-      };
+      const configurable = { ...subgraphOfCall(name, callId), [CALLER]: judge };
       const input = { messages: [new HumanMessage({ id: newId("task"), content: task })] };
       const { messages } = await child().invoke(input, { configurable, signal });
       return { text: messages.at(-1)?.text ?? "", charges: chargesByModel(messages) };

@@ -3,6 +3,7 @@ import { type Judge, stricterOf } from "../approval/policy.js";
 import type { Say } from "../config/language.js";
 import type { Hook, HookContext, ThreadContext } from "../hooks/hook.js";
 import type { Ask, ToolSpec } from "../model/types.js";
+import { subgraphNamespace } from "../store/langgraph-internals.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { BuiltinContext, BuiltinTool } from "../tools/builtin.js";
@@ -57,7 +58,7 @@ export const VIA = "clawgraph_via";
 
 export async function beginStep(parts: Parts, state: State, runtime: Runtime): Promise<Step> {
   const id = String(runtime.configurable?.thread_id);
-  const { taskId: task, checkpointNs = "" } = runtime.executionInfo ?? {};
+  const task = runtime.executionInfo?.taskId;
   if (!task) throw new Error("Clawgraph needs @langchain/langgraph 1.7.5 or newer.");
   const thread = await parts.store.threads.touch({ id, workspace: parts.workspace, title: titleOf(state.messages) });
   const emit = (event: object): void => runtime.writer({ agent: parts.name, ...event });
@@ -79,7 +80,7 @@ export async function beginStep(parts: Parts, state: State, runtime: Runtime): P
   const caller = runtime.configurable?.[CALLER];
   const judge = typeof caller === "function" ? stricterOf(parts.judge, caller as Judge) : parts.judge;
   const via = String(runtime.configurable?.[VIA] ?? "library");
-  const namespace = checkpointNs.includes("|") ? checkpointNs : null;
+  const namespace = subgraphNamespace();
   return { ...parts, state, thread, task, namespace, via, tools, judge, context, emit };
 }
 

@@ -2,6 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { END, type Runtime, Send, START, StateGraph } from "@langchain/langgraph";
 import { cut } from "../config/cut.js";
 import { UsageError } from "../config/errors.js";
+import { asNodeName } from "../store/langgraph-internals.js";
 import type { Store } from "../store/store.js";
 import { repliesOfTurn } from "./conversation.js";
 import type { AgentGraph } from "./graph.js";
@@ -94,7 +95,7 @@ function blank(): Drawing {
 
 /** Adds a node that runs `member` as a subgraph, and returns its name. Only a router is given a `question`. */
 function addMember(drawing: Drawing, store: Store, member: AgentGraph, question?: string): string {
-  const wanted = member.getName().replace(/[:|]/g, "-");
+  const wanted = asNodeName(member.getName());
   let name = wanted;
   for (let copy = 2; name in drawing.nodes || name in drawing.channels; copy++) name = `${wanted}-${copy}`;
 

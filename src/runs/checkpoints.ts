@@ -2,6 +2,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { type CheckpointTuple, uuid6 } from "@langchain/langgraph-checkpoint";
 import { UsageError } from "../config/errors.js";
 import type { State } from "../graph/state.js";
+import { rootConfig, withoutInput } from "../store/langgraph-internals.js";
 import type { Runner } from "./runner.js";
 
 /** What we add to the metadata of a checkpoint that we copied. */
@@ -31,7 +32,7 @@ export function stateOf({ checkpoint }: CheckpointTuple): Partial<State> & Pick<
 export async function pointsOf({ saver }: Runner, thread: string): Promise<Point[]> {
   const points: Point[] = [];
   const orphans = new Map<string, { point: Point; tuple: CheckpointTuple }[]>();
-  for await (const tuple of saver.list({ configurable: { thread_id: thread, checkpoint_ns: "" } })) {
+  for await (const tuple of saver.list(rootConfig(thread))) {
     const { id, ts: createdAt } = tuple.checkpoint;
     const parent: string | null = tuple.parentConfig?.configurable?.checkpoint_id ?? null;
     const point: Point = { ...tuple.metadata, id, parent, createdAt, added: stateOf(tuple).messages, answered: [] };
@@ -53,8 +54,7 @@ export function currentBranch(points: Point[]): Point[] {
 
 /** A checkpoint by its id, or by the end of its id: the start is a time, which neighbours share. */
 export async function findCheckpoint(runner: Runner, thread: string, name: string): Promise<CheckpointTuple> {
-  const load = (id: string): Promise<CheckpointTuple | undefined> =>
-    runner.saver.getTuple({ configurable: { thread_id: thread, checkpoint_ns: "", checkpoint_id: id } });
+  const load = (id: string): Promise<CheckpointTuple | undefined> => runner.saver.getTuple(rootConfig(thread, id));
   let tuple = name ? await load(name) : undefined;
   if (!tuple && name.length >= 6) {
     const [match, ...others] = (await pointsOf(runner, thread)).filter(({ id }) => id.endsWith(name.toLowerCase()));
@@ -75,14 +75,13 @@ export async function copyCheckpoint(
   thread: string,
   note: CopyNote,
 ): Promise<void> {
-  const { __start__: _input, ...channel_values } = checkpoint.channel_values;
-  const { __start__: _version, ...channel_versions } = checkpoint.channel_versions;
+  const copy = withoutInput(checkpoint);
   const step = (metadata?.step ?? 0) + 1;
   await saver.put(
-    { configurable: { thread_id: thread, checkpoint_ns: "", checkpoint_id: note.rewound_to } },
-    { ...checkpoint, id: uuid6(step), ts: new Date().toISOString(), channel_values, channel_versions },
+    rootConfig(thread, note.rewound_to),
+    { ...copy, id: uuid6(step), ts: new Date().toISOString() },
     { source: "fork", step, parents: {}, ...note },
-    channel_versions,
+    copy.channel_versions,
   );
 }
 

@@ -1,8 +1,9 @@
 import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
-import { artifactOf, callLine, callsOf, grantsIn, oneLine } from "../graph/conversation.js";
+import { artifactOf, callLine, callsOf, grantsIn } from "../graph/conversation.js";
 import type { FileDiff } from "../store/snapshots/types.js";
+import { oneLine } from "../tools/clip.js";
 import { currentBranch, findCheckpoint, type Point, pointsOf, stateOf } from "./checkpoints.js";
 import type { Runner } from "./runner.js";
 import type { HistoryEntry } from "./types.js";

@@ -3,6 +3,7 @@ import { type BaseCheckpointSaver, Command, type Interrupt } from "@langchain/la
 import type { InterruptValue } from "../approval/request.js";
 import { visible } from "../config/visible.js";
 import type { AgentGraph } from "../graph/graph.js";
+import { hasDueNode } from "../store/langgraph-internals.js";
 import type { Store } from "../store/store.js";
 import type { PendingRequest } from "./types.js";
 
@@ -47,7 +48,7 @@ export async function positionOf(graph: AgentGraph, store: Store, thread: string
 /** Whether the newest checkpoint has a node to run, told without loading messages where the saver allows. */
 export async function hasNextStep(saver: BaseCheckpointSaver, thread: string): Promise<boolean | undefined> {
   const checkpoint = await saver.get(configFor(thread));
-  return checkpoint && Object.keys(checkpoint.channel_values).some((name) => /^(branch:|__start__)/.test(name));
+  return checkpoint && hasDueNode(checkpoint);
 }
 
 /** The part of a request's id that it shares with the other requests of its reply. */

@@ -11,6 +11,7 @@ import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
 import { VIA } from "../graph/step.js";
 import { turnOf } from "../hooks/spending/charges.js";
 import { explainDisk } from "../store/disk.js";
+import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
@@ -132,9 +133,8 @@ export class Runner {
    * what they did belongs to their turn and not to the next. Returns any input that a crash kept out of the state.
    */
   async settle(thread: string, { onEvent, keep = () => true }: SettleOptions): Promise<BaseMessage[]> {
-    const values = (await this.saver.get(configFor(thread)))?.channel_values as
-      | { messages?: BaseMessage[]; __start__?: { messages?: BaseMessage[] } }
-      | undefined;
+    const checkpoint = await this.saver.get(configFor(thread));
+    const values: { messages?: BaseMessage[] } | undefined = checkpoint?.channel_values;
     const emit = (event: object): void => onEvent?.({ agent: this.graph.getName(), ...event } as AgentEvent);
     const recovering = { store: this.store, say: this.say, emit };
     const messages: BaseMessage[] = await closeCalls(recovering, thread, values?.messages ?? []);
@@ -150,7 +150,7 @@ export class Runner {
     }
     if (messages.length > 0 && keep(messages))
       await this.graph.updateState(configFor(thread), { messages, requests: [] }, node);
-    return [values?.__start__?.messages ?? []].flat();
+    return [unreadInput<typeof values>(checkpoint)?.messages ?? []].flat();
   }
 
   /** A copied checkpoint has no interrupt yet. Where `approval` is next, running it only asks. */

@@ -1,6 +1,7 @@
 import type { ToolMessage } from "@langchain/core/messages";
 import type { Selectable } from "kysely";
 import type { Database } from "./database.js";
+import { nestedInPattern } from "./langgraph-internals.js";
 import type { MessageStore } from "./messages.js";
 import type { Tables } from "./schema.js";
 
@@ -80,7 +81,7 @@ export class Ledger {
   /** The calls that stand and that sub-agents made on behalf of `ancestor`, a task or call id. Oldest first. */
   async within(thread: string, ancestor: string): Promise<Entry[]> {
     const nested = this.db.sql.selectFrom("ledger").where("thread", "=", thread).where("rewound", "=", 0);
-    const rows = nested.where("namespace", "like", `%:${ancestor}|%`).where("task", "is not", null);
+    const rows = nested.where("namespace", "like", nestedInPattern(ancestor)).where("task", "is not", null);
     return (await rows.selectAll().orderBy("claimed_at").execute()).map(toEntry);
   }
 

@@ -1,5 +1,4 @@
 import type { RunnableConfig } from "@langchain/core/runnables";
-import { START } from "@langchain/langgraph";
 import {
   BaseCheckpointSaver,
   type ChannelVersions,
@@ -11,6 +10,7 @@ import {
   type PendingWrite,
 } from "@langchain/langgraph-checkpoint";
 import type { Database } from "./database.js";
+import { isInputChannel, isRootGraph } from "./langgraph-internals.js";
 import type { ChainReader, MessageStore } from "./messages.js";
 import { asMessages, isStorable } from "./messages.js";
 
@@ -82,11 +82,11 @@ export class LinearSaver extends BaseCheckpointSaver {
   }
 
   private async shrinkUpdate(config: RunnableConfig, channel: string, value: unknown): Promise<unknown> {
-    if (channel === START && holdsMessages(value)) {
+    if (isInputChannel(channel) && holdsMessages(value)) {
       return { ...value, messages: await this.shrinkUpdate(config, "messages", value.messages) };
     }
     // A graph that a user's tool runs may mean something else by `messages`.
-    const ours = channel === "messages" && !config.configurable?.checkpoint_ns;
+    const ours = channel === "messages" && isRootGraph(config);
     return this.shrink(threadOf(config), ours ? asMessages(value) : value, false);
   }
 
@@ -111,7 +111,7 @@ async function expand(value: unknown, read: ChainReader): Promise<unknown> {
   return typeof head === "string" ? read(head) : value;
 }
 
-/** A graph's input, such as `{ messages: [...] }`, is one value in the `__start__` channel. */
+/** Whether a value is a graph's input, such as `{ messages: [...] }`. */
 function holdsMessages(value: unknown): value is { messages: unknown } {
   return value instanceof Object && value.constructor === Object && "messages" in value;
 }

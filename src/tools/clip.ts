@@ -18,3 +18,11 @@ export function excerpt(line: string, position: number, length: number): string 
   const end = start + length;
   return (start > 0 ? "…" : "") + cut(line, start, end) + (end < line.length ? "…" : "");
 }
+
+/** The start of a text as one line of at most `length` characters. */
+export function oneLine(text: string, length: number): string {
+  const line = cut(text, 0, 4 * length)
+    .trim()
+    .replace(/\s+/g, " ");
+  return (line.length > length ? `${cut(line, 0, length - 1)}…` : line).toWellFormed();
+}

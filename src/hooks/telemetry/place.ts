@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import type { BaseMessage } from "@langchain/core/messages";
-import { type BaseCheckpointSaver, getConfig, getCurrentTaskInput } from "@langchain/langgraph";
+import { getConfig, getCurrentTaskInput } from "@langchain/langgraph";
+import { ancestors, rootCheckpoint } from "../../store/langgraph-internals.js";
 
 /** Where in a trace the running node is. All of it is derived from stored ids, so it holds across a restart. */
 export interface Place {
@@ -15,20 +16,17 @@ export interface Place {
 type State = { messages?: unknown } | undefined;
 
 export async function currentPlace(): Promise<Place> {
-  const { thread_id, checkpoint_ns = "", checkpoint_map, __pregel_checkpointer } = getConfig().configurable ?? {};
-  const thread = String(thread_id);
-  // The last part of a namespace is the node's own task.
-  const above = String(checkpoint_ns).split("|").slice(0, -1);
+  const thread = String(getConfig().configurable?.thread_id);
+  const above = ancestors();
   const request = requestIn(getCurrentTaskInput<State>());
 
   // A sub-agent or a workflow's step has a request of its own. The user's is in the root graph's checkpoint.
-  const saver: BaseCheckpointSaver | undefined = above.length > 0 ? __pregel_checkpointer : undefined;
-  const root = await saver?.get({ configurable: { thread_id, checkpoint_id: checkpoint_map?.[""] } });
-  const call = above.map((part) => part.split(":").at(-1)).findLast((id) => id?.startsWith("call_"));
+  const root = above.length > 0 ? await rootCheckpoint() : undefined;
+  const call = above.findLast(({ id }) => id.startsWith("call_"))?.id;
   return {
     thread,
     trace: digest(32, thread, requestIn(root?.channel_values) ?? request),
-    turn: digest(16, thread, request, ...above),
+    turn: digest(16, thread, request, ...above.map(({ part }) => part)),
     caller: call && spanOfCall(call),
   };
 }

@@ -1,10 +1,10 @@
 import { type ScheduleRow, threadOfSchedule } from "../../store/schedules.js";
+import { localTime, nextTime, type Timing } from "../../store/timing.js";
 import { packed } from "../queue/job.js";
 import type { Queue } from "../queue/queue.js";
 import { pause, repeat } from "../repeat.js";
 import type { Runner } from "../runner.js";
 import { openTurn } from "../turn.js";
-import { localTime, nextTime, type Timing } from "./timing.js";
 
 const TICK_MS = 1000;
 /** After a failure the next run waits this long at least, and twice as long after each further one, up to a day. */

@@ -1,7 +1,7 @@
 import type { Say } from "../../config/language.js";
 import { threadOfSchedule } from "../../store/schedules.js";
 import type { Store } from "../../store/store.js";
-import { describeTiming } from "./timing.js";
+import { describeTiming } from "../../store/timing.js";
 
 export interface Schedule {
   id: string;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { oneLine } from "../graph/conversation.js";
 import type { Store } from "../store/store.js";
-import { type BuiltinTool, defineBuiltin } from "../tools/builtin.js";
+import { type BuiltinTool, defineBuiltin } from "./builtin.js";
+import { oneLine } from "./clip.js";
 
 const MOST_HITS = 20;
 /** The database also matches the arguments of calls, which are dropped here. */

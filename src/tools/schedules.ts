@@ -1,9 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
-import type { Store } from "../../store/store.js";
-import { type BuiltinTool, defineBuiltin } from "../../tools/builtin.js";
-import type { Timing } from "./timing.js";
+import type { Say } from "../config/language.js";
+import type { Store } from "../store/store.js";
+import type { Timing } from "../store/timing.js";
+import { type BuiltinTool, defineBuiltin } from "./builtin.js";
 
 const MOST_SCHEDULES = 100;
 
@@ -28,7 +28,7 @@ export function scheduleTools(store: () => Store, say: Say): BuiltinTool[] {
     }
     const { timeZone } = new Intl.DateTimeFormat("en", { timeZone: given.time_zone }).resolvedOptions();
     const timing = { ...given, time_zone: timeZone };
-    const { nextTime } = await import("./timing.js");
+    const { nextTime } = await import("../store/timing.js");
     const times: number[] = [];
     for (let time = nextTime(timing, Date.now()); time && times.length < 3; time = nextTime(timing, time))
       times.push(time);
@@ -42,7 +42,7 @@ export function scheduleTools(store: () => Store, say: Say): BuiltinTool[] {
     schema,
     async review(args) {
       const { timing, times } = await plan(args);
-      const { describeTiming, localTime } = await import("./timing.js");
+      const { describeTiming, localTime } = await import("../store/timing.js");
       const [when, next] = [describeTiming(timing, say), times.map((time) => localTime(time, timing)).join(", ")];
       const head = say(
         `Add a schedule: ${when}\nNext: ${next}\nTask:`,
@@ -70,8 +70,11 @@ export function scheduleTools(store: () => Store, say: Say): BuiltinTool[] {
     schema: z.object({}),
     effect: "read",
     async run(_args, { owner }) {
-      const found = await (await import("./list.js")).listSchedules({ store: store(), say }, owner);
-      return found.map(({ id, when, next, task }) => `${id}: ${when}, next ${next}: ${task}`).join("\n") || "None.";
+      const { describeTiming } = await import("../store/timing.js");
+      const lines = (await store().schedules.list(owner)).map(({ id, timing, next_at, task }) => {
+        return `${id}: ${describeTiming(JSON.parse(timing), say)}, next ${new Date(next_at).toISOString()}: ${task}`;
+      });
+      return lines.join("\n") || "None.";
     },
   });
 
