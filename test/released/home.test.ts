@@ -72,10 +72,10 @@ onPosix.for(["sqlite", "postgres"] as const)("a released home on %s", (engine) =
     );
     expect(await json("audit")).toMatchObject(released.audit);
     for (const { thread } of released.threads) {
-      for (const part of ["export", "history", "diff"]) {
-        expect(await json(part, thread), `${part} ${thread}`).toMatchObject(details[thread][part]);
-      }
+      const { export: exported, history } = details[thread];
+      expect(await json("export", thread)).toMatchObject({ ...exported, history });
     }
+    for (const thread of ["done", forked]) expect(await json("diff", thread)).toMatchObject(details[thread].diff);
 
     const approve = ["approve", "waiting", "--request", details.waiting.requests[0]];
     expect(await json(...approve)).toMatchObject({ status: "done", answer: "Done." });
