@@ -1,7 +1,5 @@
 import { defineConfig } from "vitest/config";
 
-const environment = "test/support/environment.ts";
-
 /** These run on SQLite, and again on PostgreSQL. */
 const ON_BOTH = [
   "test/store/{messages,saver,snapshots,snapshots-travel}.test.ts",
@@ -9,30 +7,36 @@ const ON_BOTH = [
   "test/graph/{approval,sub-agents}.test.ts",
   "test/server/{a2a,langgraph,users}.test.ts",
 ];
-const CLUSTER = "test/cluster/*.test.ts";
-/** Slow, and they download: `npm run test:system` runs them. */
-const SYSTEM = "test/system/**";
+const POSTGRES_ONLY = "test/cluster/*.test.ts";
 
+/** These install from registries or start many processes, which takes minutes. */
+const SYSTEM = "test/system/*.test.ts";
+const SYSTEM_CLUSTER = "test/system/cluster-*.test.ts";
+
+const common = {
+  setupFiles: ["test/support/environment.ts"],
+  testTimeout: 60_000,
+  hookTimeout: 60_000,
+  expect: { poll: { timeout: 30_000, interval: 20 } },
+  // Loading LangChain and the product costs more than most files' tests, so a worker does it once for all its files.
+  isolate: false,
+};
+const onPostgres = {
+  globalSetup: "test/support/shared-postgres.ts",
+  setupFiles: [...common.setupFiles, "test/support/on-postgres.ts"],
+};
+const slow = { testTimeout: 300_000, hookTimeout: 600_000, isolate: true };
+
+// `npm test` runs the first two projects, and `npm run test:system` the others.
 export default defineConfig({
   test: {
-    testTimeout: 60_000,
-    hookTimeout: 60_000,
-    expect: { poll: { timeout: 30_000 } },
-    maxWorkers: 2,
+    // One more than a small machine has cores, because tests spend part of their time waiting.
+    maxWorkers: 3,
     projects: [
-      {
-        extends: true,
-        test: { name: "sqlite", include: ["test/**/*.test.ts"], exclude: [CLUSTER, SYSTEM], setupFiles: [environment] },
-      },
-      {
-        extends: true,
-        test: {
-          name: "postgres",
-          provide: { postgres: true },
-          include: [...ON_BOTH, CLUSTER],
-          setupFiles: [environment, "test/support/on-postgres.ts"],
-        },
-      },
+      { test: { ...common, name: "sqlite", include: ["test/**/*.test.ts"], exclude: [POSTGRES_ONLY, SYSTEM] } },
+      { test: { ...common, ...onPostgres, name: "postgres", include: [...ON_BOTH, POSTGRES_ONLY] } },
+      { test: { ...common, ...slow, name: "system", include: [SYSTEM], exclude: [SYSTEM_CLUSTER] } },
+      { test: { ...common, ...onPostgres, ...slow, name: "system-cluster", include: [SYSTEM_CLUSTER] } },
     ],
   },
 });

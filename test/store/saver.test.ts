@@ -4,12 +4,13 @@ import { join } from "node:path";
 import { validate } from "@langchain/langgraph-checkpoint-validation";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, inject, it } from "vitest";
 import { createAgent } from "../../src/index.js";
+import { createDatabase } from "../support/postgres-server.js";
 
 // The suite expects Vitest's globals.
 Object.assign(globalThis, { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it });
 
 // Its checkpointers span several tests, so each needs a database of its own.
-const { postgres } = inject("postgres") ? await import("../support/on-postgres.js") : {};
+const postgres = inject("postgres");
 const cleanups = new Map<unknown, () => Promise<void>>();
 
 validate({
@@ -17,7 +18,7 @@ validate({
   // channels that changed. Ours wraps that saver, and takes the same exemption and no other.
   checkpointerName: `@langchain/langgraph-checkpoint-${postgres ? "postgres" : "sqlite"}`,
   async createCheckpointer() {
-    if (postgres) process.env.CLAWGRAPH_DATABASE_URL = await postgres.database();
+    if (postgres) process.env.CLAWGRAPH_DATABASE_URL = await createDatabase(postgres);
     const home = mkdtempSync(join(tmpdir(), "clawgraph-"));
     const { graph, close } = await createAgent({ home });
     cleanups.set(graph.checkpointer, () => close().then(() => rmSync(home, { recursive: true })));

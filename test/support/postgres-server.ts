@@ -1,4 +1,5 @@
 // A real PostgreSQL on a free loopback port. Benchmarks use it too, so it has no Vitest.
+import { randomUUID } from "node:crypto";
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join } from "node:path";
@@ -22,7 +23,7 @@ export async function startPostgres({ durable = false } = {}) {
   const setUp = ["-D", data, "-U", "test", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync"];
   await execa(join(postgresProgram, "..", "initdb"), setUp, options);
   const port = await freePort();
-  const urlOf = (database: string) => `postgres://test@127.0.0.1:${port}/${database}`;
+  const url = `postgres://test@127.0.0.1:${port}/postgres`;
   const settings = [
     "listen_addresses=127.0.0.1",
     "unix_socket_directories=",
@@ -30,12 +31,11 @@ export async function startPostgres({ durable = false } = {}) {
     `fsync=${durable}`,
   ];
   let server: ReturnType<typeof execa>;
-  let databases = 0;
 
   async function start() {
     const args = ["-D", data, "-p", String(port), ...settings.flatMap((setting) => ["-c", setting])];
     server = execa(postgresProgram, args, { ...options, reject: false, stdio: "ignore", forceKillAfterDelay: false });
-    await pRetry(() => query(urlOf("postgres"), "SELECT 1"), { retries: 600, minTimeout: 50, factor: 1 });
+    await pRetry(() => query(url, "SELECT 1"), { retries: 600, minTimeout: 50, factor: 1 });
   }
 
   /** As in a power cut: no checkpoint, and no goodbye to clients. */
@@ -46,15 +46,18 @@ export async function startPostgres({ durable = false } = {}) {
 
   await start();
   return {
-    /** Makes an empty database, and returns its URL. */
-    async database() {
-      const name = `test${++databases}`;
-      await query(urlOf("postgres"), `CREATE DATABASE ${name}`);
-      return urlOf(name);
-    },
+    url,
+    database: () => createDatabase(url),
     restart: () => stop().then(start),
     close: () => stop().then(() => rmSync(data, { recursive: true, force: true })),
   };
+}
+
+/** Makes an empty database on the server at `url`, and returns its own URL. */
+export async function createDatabase(url: string) {
+  const name = `test${randomUUID().slice(0, 8)}`;
+  await query(url, `CREATE DATABASE ${name}`);
+  return new URL(name, url).href;
 }
 
 export async function query(url: string, text: string) {

@@ -1,10 +1,11 @@
 import { spawnSync } from "node:child_process";
 import { readlinkSync } from "node:fs";
-import { createRequire } from "node:module";
 import { join } from "node:path";
+import { execa } from "execa";
 import { expect, test } from "vitest";
 import { runCalls } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
+import { startModel } from "../support/model.js";
 import { redirect, serveSite, testBrowser } from "./browser.js";
 import { isAlive } from "./process.js";
 
@@ -17,13 +18,22 @@ const account = () =>
 /** Chromium names its process in its profile's lock. */
 const browserPid = (home: string) => Number(readlinkSync(join(home, "browser/SingletonLock")).split("-").at(-1));
 
-// First in its file, since a module stays loaded.
-test("Playwright loads with the first browser call, and not before", async (t) => {
-  const isLoaded = () => Object.keys(createRequire(import.meta.url).cache).some((path) => path.includes("playwright"));
-  await runCalls([["list_directory", {}]]);
-  expect(isLoaded()).toBe(false);
-  await (await testBrowser(t)).browse({ action: "navigate", url: "about:blank" });
-  expect(isLoaded()).toBe(true);
+// In a process of its own, since a module stays loaded.
+test("Playwright loads with the first browser call, and not before", async () => {
+  const script = [{ calls: [["list_directory", {}]] }, "done", { calls: [["browser", { action: "tabs" }]] }, "done"];
+  const program = `
+    import { createRequire } from "node:module";
+    import { createAgent } from "clawgraph";
+    const { threads, close } = await createAgent({ workspace: process.argv[1] });
+    for (const message of ["list", "browse"]) {
+      await threads.run(message);
+      console.log(Object.keys(createRequire(process.cwd()).cache).some((path) => path.includes("playwright")));
+    }
+    await close();`;
+  const home = tempFolder({ "config.yaml": "browser:\n  path: ~/no/such/chrome" });
+  const env = { ...(await startModel(script)).env, CLAWGRAPH_HOME: home };
+  const { stdout } = await execa(process.execPath, ["--input-type=module", "-e", program, tempFolder()], { env });
+  expect(stdout.split(/\r?\n/)).toEqual(["false", "true"]);
 });
 
 test("a browser that is not there is explained", async () => {

@@ -4,12 +4,12 @@ import { MongoDBSaver } from "@langchain/langgraph-checkpoint-mongodb";
 import { execa } from "execa";
 import { MongoClient } from "mongodb";
 import { expect, onTestFinished, test } from "vitest";
+import { copiesOf } from "../store/home.js";
 import { approveAll, testAgent } from "../support/agent.js";
 import { mark, marks } from "../support/counter.js";
 import { tempFolder } from "../support/folders.js";
 import { freePort } from "../support/port.js";
 import { needs } from "../support/programs.js";
-import { copiesOf } from "./home.js";
 
 async function startMongo() {
   const port = String(await freePort());

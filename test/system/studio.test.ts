@@ -3,10 +3,10 @@ import { join, resolve } from "node:path";
 import { Client } from "@langchain/langgraph-sdk";
 import { execaNode } from "execa";
 import { expect, onTestFinished, test } from "vitest";
-import { mark, marks } from "./support/counter.js";
-import { tempFolder } from "./support/folders.js";
-import { startModel } from "./support/model.js";
-import { freePort } from "./support/port.js";
+import { mark, marks } from "../support/counter.js";
+import { tempFolder } from "../support/folders.js";
+import { startModel } from "../support/model.js";
+import { freePort } from "../support/port.js";
 
 /** The real dev server, on a copy of the project, because it keeps its threads beside `langgraph.json`. */
 async function startStudio(env) {

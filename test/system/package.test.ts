@@ -2,9 +2,9 @@ import { cpSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { execa } from "execa";
 import { expect, test } from "vitest";
-import { mark, marks } from "./support/counter.js";
-import { tempFolder } from "./support/folders.js";
-import { startModel } from "./support/model.js";
+import { mark, marks } from "../support/counter.js";
+import { tempFolder } from "../support/folders.js";
+import { startModel } from "../support/model.js";
 
 const PROGRAM = `
 import { Command } from "@langchain/langgraph";
