@@ -1,21 +1,11 @@
 import { type Channel, type Port, Refused } from "../chat-apps/contract.js";
-import type { ChannelName, ChannelSettings } from "../config/channels.js";
+import { CHAT_APPS } from "../chat-apps/index.js";
 import { messageOf } from "../config/errors.js";
 import type { Config } from "../config/settings.js";
 import { pause, repeat } from "../runs/repeat.js";
 import { Courier } from "./courier.js";
 import type { Desk } from "./desk.js";
 import { receive } from "./reception.js";
-
-type Open<Name extends ChannelName> = (settings: ChannelSettings<Name>, port: Port) => Promise<Channel>;
-
-/** Each loads only where it is set. */
-const PLATFORMS: { [Name in ChannelName]: () => Promise<Open<Name>> } = {
-  feishu: async () => (await import("../chat-apps/feishu/index.js")).openFeishu,
-  dingtalk: async () => (await import("../chat-apps/dingtalk/index.js")).openDingtalk,
-  wecom: async () => (await import("../chat-apps/wecom/index.js")).openWecom,
-  wechat: async () => (await import("../chat-apps/wechat/index.js")).openWechat,
-};
 
 const PRUNE_MS = 3_600_000;
 
@@ -35,7 +25,8 @@ export async function startChannels(
   const { inbox, chats, home } = base.store;
   const open = new Map<string, Channel>();
   const running: Promise<void>[] = [];
-  for (const name of Object.keys(settings) as ChannelName[]) {
+  for (const [name, app] of CHAT_APPS) {
+    if (!settings[name]) continue;
     const report = (problem: unknown): void => base.report(`${name}: ${messageOf(problem)}`);
     const port: Port = {
       home,
@@ -44,7 +35,7 @@ export async function startChannels(
       state: { get: () => chats.state(name), set: (value) => chats.setState(name, value) },
     };
     try {
-      const channel = await openChannel(name, settings[name] as ChannelSettings<ChannelName>, port);
+      const channel = await app.connect(settings[name], port);
       open.set(name, channel);
       running.push(serve({ ...base, name, channel, report }, signal));
     } catch (error) {
@@ -52,14 +43,6 @@ export async function startChannels(
     }
   }
   return { open, stopped: Promise.all(running) };
-}
-
-async function openChannel<Name extends ChannelName>(
-  name: Name,
-  settings: ChannelSettings<Name>,
-  port: Port,
-): Promise<Channel> {
-  return (await PLATFORMS[name]())(settings, port);
 }
 
 /** Of all the servers on one database, the one with the lock has the connection. The others wait to take over. */

@@ -29,6 +29,11 @@ export function ownerWorkspace(home: string, owner: string): string {
   return join(`${home}-workspaces`, folderName(owner));
 }
 
+/** Holds the `node_modules` of a set of packages that is fetched on first use. It exists only once the set is complete. */
+export function packageFolder(home: string, { id }: { id: string }): string {
+  return join(home, "packages", id);
+}
+
 function folderName(name: string): string {
   // Chinese stays readable. `encodeURIComponent` lets through `..`, and the `*` that Windows refuses.
   const encoded = name.replace(/\P{Unified_Ideograph}+/gu, encodeURIComponent);

@@ -23,7 +23,7 @@ export async function saveVariable(home: string, variable: string, value: string
 }
 
 /** Sets fields under `channels.<name>` in config.yaml. Other settings and comments stay. */
-export async function saveChannel(home: string, name: string, fields: Record<string, string>): Promise<void> {
+export async function saveChannel(home: string, name: string, fields: object): Promise<void> {
   await makePrivate(home);
   await rewrite(join(home, "config.yaml"), (text) => {
     const document = parseDocument(text);

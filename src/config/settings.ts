@@ -2,8 +2,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
+import { CHAT_APPS } from "../chat-apps/index.js";
 import { remotesOf, remotesSchema } from "./a2a.js";
-import { channelSecrets, channelsSchema } from "./channels.js";
 import { clusterSchema } from "./cluster.js";
 import { messageOf, UsageError } from "./errors.js";
 import { type Say, sayFor } from "./language.js";
@@ -71,6 +71,10 @@ const telemetrySchema = z.strictObject({
 });
 
 export type TelemetrySettings = z.infer<typeof telemetrySchema>;
+
+const channelsSchema = z.strictObject(
+  Object.fromEntries([...CHAT_APPS].map(([name, app]) => [name, app.settings.optional()])),
+);
 
 const apiSchema = z.enum(["chat", "responses", "anthropic"]);
 
@@ -158,6 +162,11 @@ export function secretsOf({ env, config }: Settings): string[] {
   const others = [...channelSecrets(config.channels), ...mcpSecrets(config.mcpServers, env)];
   const tokens = remotesOf(config.agents, env).map(({ token }) => token || undefined);
   return [...keys, ...others, ...tokens].filter((key) => key !== undefined);
+}
+
+function channelSecrets(channels: Config["channels"]): string[] {
+  const values = [...CHAT_APPS].flatMap(([name, app]) => app.secrets.flatMap((key) => channels[name]?.[key] ?? []));
+  return values.flatMap((value) => (value instanceof Object ? Object.values(value) : String(value)));
 }
 
 export async function readConfig(path: string): Promise<Config> {

@@ -2,6 +2,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { packageFolder } from "../config/paths.js";
 import { type Settings, secretsOf } from "../config/settings.js";
 import { childEnvironment } from "./environment.js";
 
@@ -28,11 +29,6 @@ const FLAGS = [
   ...["--ignore-scripts", "--omit=optional", "--no-bin-links", "--no-global", "--location=project"],
   ...["--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=http"],
 ];
-
-/** Where the set's `node_modules` is. The folder exists only once the set is complete. */
-export function packageFolder(home: string, { id }: Pick<PackageSet, "id">): string {
-  return join(home, "packages", id);
-}
 
 /** Fetches the set unless the home has it, running none of its scripts. Returns its folder. */
 export async function fetchPackages(set: PackageSet, options: FetchOptions): Promise<string> {

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Attachment, Refused } from "../../src/chat-apps/contract.js";
-import { openDingtalk } from "../../src/chat-apps/dingtalk/index.js";
+import { openDingtalk } from "../../src/chat-apps/dingtalk/connect.js";
 import { frameOf, MESSAGES, startDingtalk } from "./platforms/dingtalk.js";
 import { listen, recordingPort, replyTo } from "./platforms/listener.js";
 

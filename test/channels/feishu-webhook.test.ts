@@ -1,7 +1,7 @@
 import { createCipheriv, createHash, randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { Refused } from "../../src/chat-apps/contract.js";
-import { openFeishu } from "../../src/chat-apps/feishu/index.js";
+import { openFeishu } from "../../src/chat-apps/feishu/connect.js";
 import { testServer } from "../support/server.js";
 import { homeWith } from "./chat.js";
 import { startFeishu, VERIFICATION_TOKEN } from "./platforms/feishu.js";

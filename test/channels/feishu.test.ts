@@ -5,8 +5,8 @@ import { build } from "esbuild";
 import { execa } from "execa";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { type Attachment, Refused } from "../../src/chat-apps/contract.js";
-import { openFeishu } from "../../src/chat-apps/feishu/index.js";
-import type { ChannelSettings } from "../../src/config/channels.js";
+import type { FeishuSettings } from "../../src/chat-apps/feishu/api.js";
+import { openFeishu } from "../../src/chat-apps/feishu/connect.js";
 import { tempFolder } from "../support/folders.js";
 import { startFeishu } from "./platforms/feishu.js";
 import { listen, recordingPort, replyTo } from "./platforms/listener.js";
@@ -15,7 +15,7 @@ import type { Sent } from "./platforms/platform.js";
 const PNG = Buffer.from("89504e470d0a1a0a0000", "hex");
 const hello = { id: "1", sender: "ou_ann", text: "你好" };
 
-async function open(more: Partial<ChannelSettings<"feishu">> = {}) {
+async function open(more: Partial<FeishuSettings> = {}) {
   const feishu = await startFeishu();
   onTestFinished(feishu.close);
   const { port, received, store } = recordingPort();

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { expect, onTestFinished, test } from "vitest";
 import { Refused } from "../../src/chat-apps/contract.js";
-import { openWechat } from "../../src/chat-apps/wechat/index.js";
-import type { ChannelSettings } from "../../src/config/channels.js";
+import type { WechatSettings } from "../../src/chat-apps/wechat/api.js";
+import { openWechat } from "../../src/chat-apps/wechat/connect.js";
 import { startWechat } from "./platforms/wechat.js";
 import { listenTo, memoryPort } from "./platforms/wecom-port.js";
 
@@ -10,7 +10,7 @@ async function wechat(options?: { holdMs: number }) {
   const platform = await startWechat(options);
   onTestFinished(platform.close);
   const memory = memoryPort();
-  const settings = platform.settings as ChannelSettings<"wechat">;
+  const settings = platform.settings as WechatSettings;
   const channel = await openWechat(settings, memory.port);
   const ann = (key = "k") => ({ chat: "ann", group: false, key, handle: memory.received.at(-1)?.handle });
   return { platform, settings, channel, ann, ...memory, ...(await listenTo(channel)) };

@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { Refused } from "../../src/chat-apps/contract.js";
 import { literal } from "../../src/chat-apps/literal.js";
-import { openWecom } from "../../src/chat-apps/wecom/index.js";
-import type { ChannelSettings } from "../../src/config/channels.js";
+import type { WecomSettings } from "../../src/chat-apps/wecom/connect.js";
+import { openWecom } from "../../src/chat-apps/wecom/connect.js";
 import { testChat } from "./chat.js";
 import { startWecom } from "./platforms/wecom.js";
 import { rendered } from "./platforms/wecom-markdown.js";
@@ -17,7 +17,7 @@ async function wecom(which: "settings" | "wrongSettings" = "settings") {
   const platform = await startWecom();
   onTestFinished(platform.close);
   const memory = memoryPort();
-  const channel = await openWecom(platform[which] as ChannelSettings<"wecom">, memory.port);
+  const channel = await openWecom(platform[which] as WecomSettings, memory.port);
   return { platform, channel, ...memory };
 }
 
@@ -71,7 +71,7 @@ test("a connection that has gone silent ends, and sends fail until the next", as
 
 test("being evicted by a second connection is reported", async () => {
   const { platform, ended } = await chatting();
-  await listenTo(await openWecom(platform.settings as ChannelSettings<"wecom">, memoryPort().port));
+  await listenTo(await openWecom(platform.settings as WecomSettings, memoryPort().port));
   expect(String(await ended)).toContain("Another program connected");
 });
 

@@ -1,23 +1,28 @@
 import { z } from "zod";
-import type { ChannelSettings } from "../../config/channels.js";
 import { messageOf } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
 import { deadline } from "../../platform/deadline.js";
 import { Refused } from "../contract.js";
 
-const ANSWER_MS = 30_000;
-const TRANSFER_MS = 300_000;
+const REQUEST_TIMEOUT_MS = 30_000;
+const TRANSFER_TIMEOUT_MS = 300_000;
 const RENEW_EARLY_S = 300;
-// The numbers are the older API's.
+// Error codes. The numeric ones come from DingTalk's older API.
 const WRONG_CREDENTIALS = /^(authFailed|invalidClientIdOrSecret)$/;
 const STALE_TOKEN = /^(InvalidAuthentication|invalidParameter\.token\.invalid|token\.notExisted|40014|42001)$/;
-/** DingTalk reports most of its rate limits with status 400 or 403. */
-const PASSING = /too\.?fast|^too\.many\.|QpsLimit|^Throttling|^(-1|90002|90018)$/i;
+/** Errors worth a retry. The status does not tell: DingTalk reports most rate limits with 400 or 403. */
+const TRANSIENT = /too\.?fast|^too\.many\.|QpsLimit|^Throttling|^(-1|90002|90018)$/i;
 
 const text = z.coerce.string().optional();
 const outcomeSchema = z.looseObject({ code: text, message: text, errcode: text, errmsg: text });
 const tokenSchema = z.object({ accessToken: z.string(), expireIn: z.number() });
 const uploadedSchema = z.object({ media_id: z.string() });
+
+export type DingtalkSettings = {
+  clientId: string;
+  clientSecret: string;
+  baseURL: string;
+};
 
 class StaleToken extends Error {}
 
@@ -26,43 +31,43 @@ export class Api {
   private token?: { value: string; until: number };
 
   constructor(
-    private readonly settings: ChannelSettings<"dingtalk">,
+    private readonly settings: DingtalkSettings,
     private readonly say: Say,
   ) {}
 
   post(path: string, body: object): Promise<unknown> {
-    return this.asApp((token) => this.exchange(path, body, { headers: { "x-acs-dingtalk-access-token": token } }));
+    return this.withToken((token) => this.exchange(path, body, { headers: { "x-acs-dingtalk-access-token": token } }));
   }
 
-  /** Gives the media id. Only the older API, on the host `oapi`, takes uploads. */
+  /** Returns the media id. Only the older API, on the host `oapi`, takes uploads. */
   async upload(type: "image" | "file", name: string, bytes: Buffer): Promise<string> {
     const body = new FormData();
     body.set("type", type);
     body.set("media", new Blob([bytes]), name);
     const url = new URL("/media/upload", this.settings.baseURL.replace("//api.", "//oapi."));
-    const answer = await this.asApp(async (token) => {
+    const answer = await this.withToken(async (token) => {
       url.search = new URLSearchParams({ access_token: token, type }).toString();
-      return this.read(await this.fetch(url, { method: "POST", body, redirect: "error" }, TRANSFER_MS));
+      return this.read(await this.fetch(url, { method: "POST", body, redirect: "error" }, TRANSFER_TIMEOUT_MS));
     });
     return uploadedSchema.parse(answer).media_id;
   }
 
-  /** A response whose body is the file, still unread. The address carries its own permission. */
+  /** Starts a download. The address is signed, so it needs no token. The response's body is still unread. */
   async file(address: string): Promise<Response> {
-    const response = await this.fetch(new URL(address), {}, TRANSFER_MS);
+    const response = await this.fetch(new URL(address), {}, TRANSFER_TIMEOUT_MS);
     if (!response.ok) await this.read(response);
     return response;
   }
 
-  /** Posts JSON, with no token of its own, and gives the answer if it reports success. */
+  /** Posts JSON without adding the access token. Returns the answer, or throws if it reports a failure. */
   async exchange(path: string, body: object, init: { headers?: object; signal?: AbortSignal } = {}): Promise<unknown> {
     const headers = { ...init.headers, "content-type": "application/json", accept: "application/json" };
     // A redirect would take the token's header along to any host.
     const request: RequestInit = { ...init, method: "POST", headers, body: JSON.stringify(body), redirect: "error" };
-    return this.read(await this.fetch(new URL(path, this.settings.baseURL), request, ANSWER_MS));
+    return this.read(await this.fetch(new URL(path, this.settings.baseURL), request, REQUEST_TIMEOUT_MS));
   }
 
-  private async asApp<T>(call: (token: string) => Promise<T>): Promise<T> {
+  private async withToken<T>(call: (token: string) => Promise<T>): Promise<T> {
     return call(await this.accessToken()).catch(async (error) => {
       if (!(error instanceof StaleToken)) throw error;
       this.token = undefined;
@@ -93,7 +98,7 @@ export class Api {
     // An error may quote the token that it is about.
     const why = this.token ? said.replaceAll(this.token.value, "…") : said;
     const message = this.say(`DingTalk answered: ${why}`, `钉钉返回：${why}`);
-    if (!code || response.status === 429 || response.status >= 500 || PASSING.test(code)) throw new Error(message);
+    if (!code || response.status === 429 || response.status >= 500 || TRANSIENT.test(code)) throw new Error(message);
     if (STALE_TOKEN.test(code)) throw new StaleToken(message);
     if (!WRONG_CREDENTIALS.test(code) && response.status !== 401) throw new Refused(message);
     throw new Refused(

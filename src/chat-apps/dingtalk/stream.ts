@@ -1,14 +1,13 @@
 // Stream mode. DingTalk's own SDK throws on a frame that is not JSON, and retries wrong credentials in silence.
 import WebSocket from "ws";
 import { z } from "zod";
-import type { ChannelSettings } from "../../config/channels.js";
 import type { Say } from "../../config/language.js";
-import type { Api } from "./api.js";
+import type { Api, DingtalkSettings } from "./api.js";
 
 const MESSAGES = "/v1.0/im/bot/messages/get";
 const HANDSHAKE_MS = 15_000;
 const PING_MS = 15_000;
-const MOST_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 
 const ticketSchema = z.object({ endpoint: z.url({ protocol: /^wss?$/ }), ticket: z.string() });
 const frameSchema = z.object({
@@ -18,15 +17,15 @@ const frameSchema = z.object({
 
 interface Stream {
   api: Api;
-  settings: ChannelSettings<"dingtalk">;
+  settings: DingtalkSettings;
   say: Say;
   /** The message is acknowledged when this resolves. */
-  take(message: unknown): Promise<void>;
+  onEvent(message: unknown): Promise<void>;
 }
 
 /** Holds one connection until it ends or `signal` aborts. */
 export async function stream(
-  { api, settings: { clientId, clientSecret }, say, take }: Stream,
+  { api, settings: { clientId, clientSecret }, say, onEvent }: Stream,
   signal: AbortSignal,
   onOpen: () => void,
 ): Promise<void> {
@@ -39,12 +38,12 @@ export async function stream(
   const url = new URL(endpoint);
   url.searchParams.set("ticket", ticket);
 
-  const socket = new WebSocket(url, { handshakeTimeout: HANDSHAKE_MS, maxPayload: MOST_BYTES });
+  const socket = new WebSocket(url, { handshakeTimeout: HANDSHAKE_MS, maxPayload: MAX_BYTES });
   const stop = (): void => socket.terminate();
   signal.addEventListener("abort", stop);
   socket.on("open", () => watch(socket)).on("open", onOpen);
   // A frame that makes no sense, or a message that was not stored, gets no answer.
-  socket.on("message", (frame) => answerFrame(socket, String(frame), take).catch(() => {}));
+  socket.on("message", (frame) => answerFrame(socket, String(frame), onEvent).catch(() => {}));
   const failure = await new Promise<Error | undefined>((resolve) => {
     socket.on("error", resolve).on("close", () => resolve(undefined));
   });
@@ -71,7 +70,7 @@ function watch(socket: WebSocket): void {
   socket.on("close", () => clearInterval(timer));
 }
 
-async function answerFrame(socket: WebSocket, frame: string, take: Stream["take"]): Promise<void> {
+async function answerFrame(socket: WebSocket, frame: string, onEvent: Stream["onEvent"]): Promise<void> {
   const { headers, data } = frameSchema.parse(JSON.parse(frame));
   const reply = (code: number, message: string, data: string): void => {
     const about = { messageId: headers.messageId, contentType: "application/json" };
@@ -81,6 +80,6 @@ async function answerFrame(socket: WebSocket, frame: string, take: Stream["take"
   if (headers.topic === "disconnect") return socket.terminate();
   if (headers.topic === "ping") return reply(200, "OK", data);
   if (headers.topic !== MESSAGES) return reply(404, "Unknown topic", "{}");
-  await take(JSON.parse(data));
+  await onEvent(JSON.parse(data));
   reply(200, "OK", '{"response":null}');
 }

@@ -1,22 +1,29 @@
 import { z } from "zod";
-import type { ChannelSettings } from "../../config/channels.js";
 import { messageOf } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
 import { deadline } from "../../platform/deadline.js";
 import { Refused } from "../contract.js";
 
-const ANSWER_MS = 30_000;
-const TRANSFER_MS = 300_000;
+const REQUEST_TIMEOUT_MS = 30_000;
+const TRANSFER_TIMEOUT_MS = 300_000;
 /** Feishu hands out a new token only in the last 30 minutes of the old one. */
 const RENEW_EARLY_S = 300;
 const WRONG_CREDENTIALS = [514, 10003, 10014, 10015, 1000040345];
 const STALE_TOKEN = [99991661, 99991663, 99991664];
-/** Busy, too many connections, too fast, or still being sent. */
-const PASSING = [1, 1000040343, 1000040350, 99991400, 230020, 230049];
+/** Errors worth a retry: busy, too many connections, too fast, or still being sent. */
+const TRANSIENT = [1, 1000040343, 1000040350, 99991400, 230020, 230049];
 
 const outcomeSchema = z.looseObject({ code: z.number(), msg: z.string().default("") });
 const tokenSchema = z.object({ tenant_access_token: z.string(), expire: z.number() });
 const botSchema = z.object({ bot: z.object({ open_id: z.string() }) });
+
+export type FeishuSettings = {
+  appId: string;
+  appSecret: string;
+  baseURL: string;
+  /** When set, events arrive by webhook instead of over the long connection. */
+  webhook?: { verificationToken: string; encryptKey: string };
+};
 
 class StaleToken extends Error {}
 
@@ -26,7 +33,7 @@ export class Api {
   private bot?: Promise<string>;
 
   constructor(
-    private readonly settings: ChannelSettings<"feishu">,
+    private readonly settings: FeishuSettings,
     private readonly say: Say,
   ) {}
 
@@ -34,7 +41,7 @@ export class Api {
   botId(signal?: AbortSignal): Promise<string> {
     const ask = async (headers: Record<string, string>): Promise<unknown> =>
       this.read(await this.fetch("/open-apis/bot/v3/info", { headers, signal }));
-    this.bot ??= this.asApp(ask, signal)
+    this.bot ??= this.withToken(ask, signal)
       .then((answer) => botSchema.parse(answer).bot.open_id)
       .catch((error) => {
         this.bot = undefined;
@@ -44,28 +51,28 @@ export class Api {
   }
 
   post(path: string, body: object): Promise<unknown> {
-    return this.asApp((headers) => this.exchange(path, body, { headers }));
+    return this.withToken((headers) => this.exchange(path, body, { headers }));
   }
 
-  /** A response whose body is the file, still unread. */
+  /** Starts a download. The response's body is the file, still unread. */
   file(path: string): Promise<Response> {
-    return this.asApp(async (headers) => {
-      const response = await this.fetch(path, { headers }, TRANSFER_MS);
+    return this.withToken(async (headers) => {
+      const response = await this.fetch(path, { headers }, TRANSFER_TIMEOUT_MS);
       if (!response.ok) await this.read(response);
       return response;
     });
   }
 
-  /** Posts JSON or a form, with no token of its own, and gives the answer if it reports success. */
-  async exchange(path: string, body: object, { headers, signal }: Call = {}): Promise<unknown> {
+  /** Posts JSON or a form without adding the access token. Returns the answer, or throws if it reports a failure. */
+  async exchange(path: string, body: object, { headers, signal }: RequestOptions = {}): Promise<unknown> {
     if (body instanceof FormData) {
-      return this.read(await this.fetch(path, { method: "POST", headers, body, signal }, TRANSFER_MS));
+      return this.read(await this.fetch(path, { method: "POST", headers, body, signal }, TRANSFER_TIMEOUT_MS));
     }
     const json = { ...headers, "content-type": "application/json; charset=utf-8" };
     return this.read(await this.fetch(path, { method: "POST", headers: json, body: JSON.stringify(body), signal }));
   }
 
-  private async asApp<T>(call: (headers: Record<string, string>) => Promise<T>, signal?: AbortSignal): Promise<T> {
+  private async withToken<T>(call: (headers: Record<string, string>) => Promise<T>, signal?: AbortSignal): Promise<T> {
     const attempt = async (): Promise<T> => call({ authorization: `Bearer ${await this.accessToken(signal)}` });
     return attempt().catch((error) => {
       if (!(error instanceof StaleToken)) throw error;
@@ -83,7 +90,7 @@ export class Api {
     return value;
   }
 
-  private async fetch(path: string, init: RequestInit, ms = ANSWER_MS): Promise<Response> {
+  private async fetch(path: string, init: RequestInit, ms = REQUEST_TIMEOUT_MS): Promise<Response> {
     const url = new URL(path, this.settings.baseURL);
     return fetch(url, { ...init, signal: deadline(ms, init.signal) }).catch((error) => {
       const why = messageOf(error.cause ?? error);
@@ -99,7 +106,7 @@ export class Api {
     const why = outcome ? `${outcome.code} ${said}` : `HTTP ${response.status}`;
     const message = this.say(`Feishu answered: ${why}`, `飞书返回：${why}`);
     if (!outcome || response.status === 429 || response.status >= 500) throw new Error(message);
-    if (PASSING.includes(outcome.code)) throw new Error(message);
+    if (TRANSIENT.includes(outcome.code)) throw new Error(message);
     if (STALE_TOKEN.includes(outcome.code)) throw new StaleToken(message);
     if (!WRONG_CREDENTIALS.includes(outcome.code)) throw new Refused(message);
     throw new Refused(
@@ -111,7 +118,7 @@ export class Api {
   }
 }
 
-interface Call {
+interface RequestOptions {
   headers?: Record<string, string>;
   signal?: AbortSignal;
 }

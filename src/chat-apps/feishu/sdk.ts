@@ -4,13 +4,13 @@ import { join } from "node:path";
 import type * as Lark from "@larksuiteoapi/node-sdk";
 import type { Say } from "../../config/language.js";
 import { packageRoot } from "../../config/package.js";
-import { loadSettings } from "../../config/settings.js";
-import { fetchPackages, packageFolder } from "../../platform/packages.js";
-import { Refused } from "../contract.js";
+import { packageFolder } from "../../config/paths.js";
+import { type Prompts, Refused } from "../contract.js";
 
 export type Sdk = Pick<typeof Lark, "WSClient" | "EventDispatcher">;
 
 const NAME = "@larksuiteoapi/node-sdk";
+/** The version that the tests use. */
 const VERSION = "1.74.0";
 const PACKAGES = { id: `feishu-sdk-${VERSION}`, versions: { [NAME]: VERSION } };
 
@@ -18,7 +18,7 @@ function findSdk(home: string): string | undefined {
   try {
     // Version 0.1 installed it straight into `packages`.
     const paths = [packageFolder(home, PACKAGES), join(home, "packages"), packageRoot];
-    // By file, because Node remembers a package.json that was missing, even once it is installed.
+    // Resolved by file, because Node caches that a package.json was missing, even after it is installed.
     return createRequire(import.meta.url).resolve(`${NAME}/lib/index.js`, { paths });
   } catch {
     return undefined;
@@ -40,7 +40,11 @@ export function loadSdk(home: string, say: Say): Sdk {
   );
 }
 
-/** Installs the version that the tests use. */
-export async function installSdk(home: string): Promise<void> {
-  await fetchPackages(PACKAGES, { settings: await loadSettings(home) });
+export async function offerSdk(prompts: Prompts, home: string, say: Say): Promise<void> {
+  if (hasSdk(home)) return;
+  const question = say(
+    "Feishu needs its SDK (about 40 MB). Install it with npm now?",
+    "飞书需要官方 SDK（约 40 MB）。现在用 npm 安装吗？",
+  );
+  await prompts.offerInstall(question, PACKAGES);
 }

@@ -1,12 +1,12 @@
 // The SDK's own check hashes re-serialised JSON, and looks at neither the token nor the time.
 import { createDecipheriv, createHash, timingSafeEqual } from "node:crypto";
 import { z } from "zod";
-import type { ChannelSettings } from "../../config/channels.js";
-import { readAtMost } from "../download.js";
+import { readAtMost } from "../contract.js";
+import type { FeishuSettings } from "./api.js";
 
-type Keys = NonNullable<ChannelSettings<"feishu">["webhook"]>;
+type Keys = NonNullable<FeishuSettings["webhook"]>;
 
-const MOST_BYTES = 1024 * 1024;
+const MAX_BYTES = 1024 * 1024;
 const FRESH_S = 300;
 
 const bodySchema = z.union([
@@ -17,17 +17,17 @@ const bodySchema = z.union([
   }),
 ]);
 
-/** Checks that a request is Feishu's, and acknowledges its event when `take` has resolved. */
+/** Checks that a request is Feishu's, and acknowledges its event when `onEvent` has resolved. */
 export async function answerWebhook(
   request: Request,
   { encryptKey, verificationToken }: Keys,
-  take: (event: unknown) => Promise<void>,
+  onEvent: (event: unknown) => Promise<void>,
 ): Promise<Response> {
-  const raw = await readAtMost(new Response(request.body), MOST_BYTES).catch(() => undefined);
+  const raw = await readAtMost(new Response(request.body), MAX_BYTES).catch(() => undefined);
   if (!raw) return Response.json({ msg: "The body is over 1 MB, or incomplete." }, { status: 413 });
   // One answer for every failure, so that nobody learns how far a forged body got in being decrypted.
   const refusal = Response.json({ msg: "Wrong signature, token or timestamp." }, { status: 401 });
-  const body = open(raw, encryptKey);
+  const body = decryptBody(raw, encryptKey);
   if (!body || !same("header" in body ? body.header.token : body.token, verificationToken)) return refusal;
   // Feishu does not sign its check of the address.
   if ("challenge" in body) return Response.json({ challenge: body.challenge });
@@ -36,13 +36,13 @@ export async function answerWebhook(
   const timestamp = header("request-timestamp");
   const signature = sha256(timestamp, header("request-nonce"), encryptKey, raw).toString("hex");
   if (!same(header("signature"), signature) || !isFresh(timestamp, body.header.create_time)) return refusal;
-  return take({ ...body.header, ...body.event }).then(
+  return onEvent({ ...body.header, ...body.event }).then(
     () => Response.json({}),
     () => Response.json({ msg: "The event was not stored." }, { status: 500 }),
   );
 }
 
-function open(raw: Buffer, encryptKey: string): z.infer<typeof bodySchema> | undefined {
+function decryptBody(raw: Buffer, encryptKey: string): z.infer<typeof bodySchema> | undefined {
   try {
     const outer = JSON.parse(raw.toString());
     if (typeof outer.encrypt !== "string") return bodySchema.parse(outer);
@@ -54,7 +54,10 @@ function open(raw: Buffer, encryptKey: string): z.infer<typeof bodySchema> | und
   }
 }
 
-/** Where the header is not a number, the event's own time counts, which is signed too. Units vary; seconds come first. */
+/**
+ * Where the timestamp header is not a number, the event's creation time counts, which is signed too.
+ * Units vary, but the first ten digits are always the seconds.
+ */
 function isFresh(timestamp: string, created = ""): boolean {
   const seconds = Number((/^\d+$/.test(timestamp) ? timestamp : created).slice(0, 10));
   return Math.abs(Date.now() / 1000 - seconds) <= FRESH_S;

@@ -1,10 +1,9 @@
 import { randomInt } from "node:crypto";
 import { z } from "zod";
-import type { ChannelSettings } from "../../config/channels.js";
 import type { Say } from "../../config/language.js";
 import { Refused } from "../contract.js";
 
-/** The service reads the first three numbers as the generation of Tencent's own client that we follow. */
+/** 3.0.1 is the version of Tencent's own client whose protocol we follow. The service reads it. */
 const BASE_INFO = { channel_version: "3.0.1/clawgraph", bot_agent: "Clawgraph/1" };
 const APP_HEADERS = { "iLink-App-Id": "bot", "iLink-App-ClientVersion": String(0x030001) };
 const STALE_LOGIN = -14;
@@ -16,12 +15,17 @@ const outcomeSchema = z.object({
   errmsg: z.string().optional(),
 });
 
+export type WechatSettings = {
+  token: string;
+  baseURL: string;
+};
+
 export const webAddress = z.url({ protocol: /^https?$/ });
 
 /** Calls one of the bot's endpoints, under `/ilink/bot/`. */
 export type Api = (path: string, body: object, signal?: AbortSignal) => Promise<unknown>;
 
-export function apiFor({ baseURL, token }: ChannelSettings<"wechat">, say: Say): Api {
+export function apiFor({ baseURL, token }: WechatSettings, say: Say): Api {
   return (path, body, signal) =>
     request(baseURL, path, { body: { ...body, base_info: BASE_INFO }, token, signal, say });
 }
@@ -58,7 +62,7 @@ function postHeaders(token?: string): Record<string, string> {
   };
 }
 
-/** A message's id is a uint64, which would be rounded as a number. Quotes in a string are escaped, so none matches. */
+/** Reads `message_id` as a string, since a uint64 would be rounded. Text in a string never matches: its quotes are escaped. */
 function parseExactly(text: string): unknown {
   try {
     return JSON.parse(text.replace(/("message_id"\s*:\s*)(\d+)/g, '$1"$2"') || "{}");

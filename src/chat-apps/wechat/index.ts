@@ -1,35 +1,24 @@
-import type { ChannelSettings } from "../../config/channels.js";
-import type { Address, Channel, Port } from "../contract.js";
-import { literal } from "../literal.js";
-import { apiFor } from "./api.js";
-import { download, upload } from "./media.js";
-import { poll } from "./poll.js";
+import { z } from "zod";
+import { type ChatApp, credential, serviceUrl } from "../contract.js";
+import type { WechatSettings } from "./api.js";
 
-/** Personal WeChat, over Tencent's iLink protocol. Experimental. */
-export async function openWechat(settings: ChannelSettings<"wechat">, port: Port): Promise<Channel> {
-  const api = apiFor(settings, port.say);
-  /** For each chat, a file that is uploaded and not yet accepted, so that a held one is not uploaded at every try. */
-  const uploaded = new Map<string, { key: string; item: object }>();
+const WECHAT = "https://ilinkai.weixin.qq.com";
 
-  async function send({ chat, handle, key }: Address, item: object): Promise<void> {
-    const finishedByBot = { from_user_id: "", message_type: 2, message_state: 2 };
-    const address = { to_user_id: chat, client_id: `clawgraph-${key}`, context_token: handle };
-    await api("sendmessage", { msg: { ...finishedByBot, ...address, item_list: [item] } });
-  }
-
-  return {
-    // WeChat takes 4,000 characters, and escaping makes at most 5 of 4.
-    size: 3100,
-    gapMs: 1000,
-    listen: (signal, onOpen) => poll(api, settings.token, port, signal, onOpen),
-    sendText: (to, text) => send(to, { type: 1, text_item: { text: literal(text) } }),
-    async sendFile(to, file) {
-      const held = uploaded.get(to.chat);
-      const item = held?.key === to.key ? held.item : await upload(api, to.chat, file, port.say);
-      uploaded.set(to.chat, { key: to.key, item });
-      await send(to, item);
-      uploaded.delete(to.chat);
+export const wechat = {
+  settings: z.strictObject({ token: credential, baseURL: serviceUrl(WECHAT) }),
+  secrets: ["token"],
+  connect: async (settings, port) => (await import("./connect.js")).openWechat(settings, port),
+  guide: (say) => ({
+    title: say("WeChat (experimental)", "微信（实验性）"),
+    steps: [
+      say("Scan the QR code with WeChat on your phone.", "用手机微信扫描二维码。"),
+      say("Confirm there. It may replace a bot that you bound before.", "在手机上确认。之前绑定的机器人可能会被替换。"),
+    ],
+    async ask(prompts, current) {
+      // A login may end on another of Tencent's hosts, which is saved. The next one starts at the usual host again.
+      const custom = current && !new URL(current.baseURL).hostname.endsWith(".qq.com");
+      return (await import("./login.js")).logIn(custom ? current.baseURL : WECHAT, prompts, say);
     },
-    download: (attachment, most) => download(attachment, most, port.say),
-  };
-}
+    fields: [],
+  }),
+} satisfies ChatApp<WechatSettings>;

@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import type { ChannelSettings } from "../../config/channels.js";
 import { messageOf } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
+import type { Prompts } from "../contract.js";
+import type { WechatSettings } from "./api.js";
 import { request, webAddress } from "./api.js";
 
 const CODES = 3;
@@ -17,22 +18,13 @@ const statusSchema = z.object({
 });
 type Status = z.infer<typeof statusSchema>;
 
-/** The person who logs in. */
-export interface Scanner {
-  say: Say;
-  /** Shows `content` as a QR code. `again` means that the last one is no longer valid. */
-  show(content: string, again: boolean): void;
-  /** Asks for the digits that the phone shows. `again` means that the last ones were wrong. */
-  askDigits(again: boolean): Promise<string>;
-}
-
 /** Binds a bot to the WeChat account that scans a QR code. */
-export async function logIn(baseURL: string, scanner: Scanner): Promise<ChannelSettings<"wechat">> {
-  const { say } = scanner;
+export async function logIn(baseURL: string, prompts: Prompts, say: Say): Promise<WechatSettings> {
   for (let count = 0; count < CODES; count++) {
     const code = await newCode(baseURL, say);
-    scanner.show(code.qrcode_img_content, count > 0);
-    const login = await awaitScan(baseURL, code.qrcode, scanner);
+    if (count > 0) prompts.warn(say("That code is no longer valid. Scan this one.", "二维码已失效，请扫描新的。"));
+    prompts.showQrCode(code.qrcode_img_content);
+    const login = await awaitScan(baseURL, code.qrcode, prompts, say);
     if (login) return login;
   }
   throw new Error(say(`${CODES} QR codes expired. Try again later.`, `二维码已失效 ${CODES} 次，请稍后再试。`));
@@ -48,13 +40,13 @@ async function newCode(baseURL: string, say: Say): Promise<z.infer<typeof codeSc
   }
 }
 
-/** Undefined means that the code is no longer valid. */
+/** Waits until the person has confirmed on their phone. Returns undefined if the code expires first. */
 async function awaitScan(
   start: string,
   qrcode: string,
-  scanner: Scanner,
-): Promise<ChannelSettings<"wechat"> | undefined> {
-  const { say } = scanner;
+  prompts: Prompts,
+  say: Say,
+): Promise<WechatSettings | undefined> {
   let baseURL = start;
   let digits = "";
   for (const end = Date.now() + CODE_MS; Date.now() < end; ) {
@@ -68,13 +60,22 @@ async function awaitScan(
     }
     if (status === "scaned") digits = "";
     if (status === "scaned_but_redirect" && redirect_host) baseURL = `${new URL(start).protocol}//${redirect_host}`;
-    if (status.includes("need_verifycode")) digits = await scanner.askDigits(Boolean(digits));
+    if (status.includes("need_verifycode")) digits = await askDigits(Boolean(digits), prompts, say);
     else await sleep(500);
   }
   return undefined;
 }
 
-/** A long poll, which gateways cut short: a failure means only that there is no news. */
+function askDigits(again: boolean, prompts: Prompts, say: Say): Promise<string> {
+  const message = again
+    ? say("Those did not match. The digits on your phone", "数字不匹配，请重新输入手机上显示的数字")
+    : say("The digits on your phone", "手机上显示的数字");
+  return prompts.text(message, (typed = "") =>
+    /^\d+$/.test(typed.trim()) ? undefined : say("Type only digits.", "请只输入数字。"),
+  );
+}
+
+/** This is a long poll, which gateways cut short, so a failure counts as "still waiting". */
 function statusOf(baseURL: string, qrcode: string, digits: string, say: Say): Promise<Status> {
   const query = new URLSearchParams({ qrcode, ...(digits && { verify_code: digits }) });
   return request(baseURL, `get_qrcode_status?${query}`, { signal: AbortSignal.timeout(35_000), say })

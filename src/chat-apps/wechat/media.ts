@@ -2,14 +2,13 @@
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Attachment, Refused } from "../contract.js";
-import { readAtMost } from "../download.js";
+import { type Attachment, Refused, readAtMost } from "../contract.js";
 import { type Api, webAddress } from "./api.js";
 
 /** For when the service gives a parameter and no whole address. */
 const CDN = "https://novac2c.cdn.weixin.qq.com/c2c";
-const MOST_PADDING = 16;
-const TRANSFER_MS = 300_000;
+const MAX_PADDING = 16;
+const TRANSFER_TIMEOUT_MS = 300_000;
 
 const optional = z.string().optional();
 export const mediaItemSchema = z.object({
@@ -30,17 +29,18 @@ export function attachmentOf(item: z.infer<typeof mediaItemSchema> | undefined, 
   return [{ name: item?.file_name || fallback, ref: JSON.stringify({ url, key }) }];
 }
 
-export async function download({ ref }: Attachment, most: number, say: Say): Promise<Buffer> {
+export async function download({ ref }: Attachment, maxBytes: number, say: Say): Promise<Buffer> {
   const { url, key } = refSchema.parse(JSON.parse(ref));
-  const response = await fetch(url, { signal: AbortSignal.timeout(TRANSFER_MS) });
+  const response = await fetch(url, { signal: AbortSignal.timeout(TRANSFER_TIMEOUT_MS) });
   if (!response.ok) {
     await response.body?.cancel();
     const status = `HTTP ${response.status}`;
     throw new Error(say(`WeChat did not give the file (${status}).`, `微信没有返回文件（${status}）。`));
   }
-  const received = await readAtMost(response, most + MOST_PADDING);
+  const received = await readAtMost(response, maxBytes + MAX_PADDING);
   const bytes = key ? decrypt(received, key) : received;
-  if (bytes.length > most) throw new Error(say(`The file is over ${most} bytes.`, `文件超过 ${most} 字节。`));
+  if (bytes.length > maxBytes)
+    throw new Error(say(`The file is over ${maxBytes} bytes.`, `文件超过 ${maxBytes} 字节。`));
   return bytes;
 }
 
@@ -69,7 +69,12 @@ export async function upload(api: Api, user: string, file: { name: string; bytes
   if (!url) throw new Refused(refusal);
 
   const headers = { "Content-Type": "application/octet-stream" };
-  const response = await fetch(url, { method: "POST", headers, body, signal: AbortSignal.timeout(TRANSFER_MS) });
+  const response = await fetch(url, {
+    method: "POST",
+    headers,
+    body,
+    signal: AbortSignal.timeout(TRANSFER_TIMEOUT_MS),
+  });
   await response.body?.cancel();
   const { status } = response;
   const parameter = response.headers.get("x-encrypted-param");

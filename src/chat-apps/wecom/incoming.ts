@@ -1,6 +1,5 @@
 import { z } from "zod";
 import type { Attachment, Incoming } from "../contract.js";
-import { pressOf } from "./card.js";
 import { attachmentOf, mediaSchema } from "./media.js";
 
 const words = z.object({ content: z.string() }).optional();
@@ -22,7 +21,7 @@ const bodySchema = contentSchema.extend({
 type Part = z.infer<typeof partSchema>;
 
 /** The message or the press in a frame's body, if it holds one. */
-export async function incomingOf(data: unknown): Promise<Incoming | undefined> {
+export async function parseIncoming(data: unknown): Promise<Incoming | undefined> {
   const body = bodySchema.safeParse(data).data;
   if (!body) return undefined;
   const sender = body.from.userid;
@@ -53,4 +52,10 @@ function attachmentsOf({ image, file, video }: Part): Promise<Attachment>[] {
 /** WeCom passes on only what mentions the bot, and does not mark which mention that is. */
 function withoutMention(text: string): string {
   return text.replace(/^@\S+\s*|\s+@\S+$/, "");
+}
+
+/** A button's key is `approve:REQUEST` or `reject:REQUEST`. */
+function pressOf(key = ""): Incoming["press"] {
+  const [, choice, request] = /^(approve|reject):(.+)$/s.exec(key) ?? [];
+  return request ? { request, approve: choice === "approve" } : undefined;
 }

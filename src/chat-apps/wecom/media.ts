@@ -2,11 +2,10 @@ import { unescape as unescapeName } from "node:querystring";
 import { decryptFile } from "@wecom/aibot-node-sdk";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Attachment, Refused } from "../contract.js";
-import { readAtMost } from "../download.js";
+import { type Attachment, Refused, readAtMost } from "../contract.js";
 
 const MB = 1024 * 1024;
-const MOST_PADDING = 32;
+const MAX_PADDING = 32;
 
 /** The address works for five minutes. */
 export const mediaSchema = z.object({ url: z.url({ protocol: /^https?$/ }), aeskey: z.string().optional() });
@@ -27,8 +26,8 @@ async function nameAt(url: string): Promise<string | undefined> {
   return name && unescapeName(name);
 }
 
-/** The SDK's own download has no limit on size. */
-export async function download({ ref }: Attachment, most: number, say: Say): Promise<Buffer> {
+/** Used in place of the SDK's download, which has no limit on size. */
+export async function download({ ref }: Attachment, maxBytes: number, say: Say): Promise<Buffer> {
   const { url, aeskey } = mediaSchema.parse(JSON.parse(ref));
   const response = await fetch(url, { signal: AbortSignal.timeout(300_000) });
   if (!response.ok) {
@@ -40,9 +39,10 @@ export async function download({ ref }: Attachment, most: number, say: Say): Pro
       ),
     );
   }
-  const received = await readAtMost(response, most + MOST_PADDING);
+  const received = await readAtMost(response, maxBytes + MAX_PADDING);
   const bytes = aeskey ? decryptFile(received, aeskey) : received;
-  if (bytes.length > most) throw new Error(say(`The file is over ${most} bytes.`, `文件超过 ${most} 字节。`));
+  if (bytes.length > maxBytes)
+    throw new Error(say(`The file is over ${maxBytes} bytes.`, `文件超过 ${maxBytes} 字节。`));
   return bytes;
 }
 

@@ -1,10 +1,10 @@
-import type { ChannelName } from "../../config/channels.js";
+import { CHAT_APPS } from "../../chat-apps/index.js";
 import { UsageError } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
 import { type AddCommand, hasTerminal } from "../flags.js";
 import { hint } from "../hint.js";
 
-const CHANNELS: ChannelName[] = ["feishu", "dingtalk", "wecom", "wechat"];
+const CHANNELS = [...CHAT_APPS.keys()];
 
 export const setup: AddCommand = (program, say) => {
   program
@@ -28,8 +28,9 @@ async function setUpModel(say: Say): Promise<void> {
 }
 
 async function setUpChannel(typed: string, say: Say): Promise<void> {
-  const name = CHANNELS.find((each) => each === typed.toLowerCase());
-  if (!name) {
+  const name = typed.toLowerCase();
+  const app = CHAT_APPS.get(name);
+  if (!app) {
     throw new UsageError(
       say(
         `There is no channel called ${typed}. Choose from: ${CHANNELS.join(", ")}`,
@@ -45,5 +46,5 @@ async function setUpChannel(typed: string, say: Say): Promise<void> {
       ),
     );
   }
-  await (await import("../setup/channel.js")).runChannelSetup(name);
+  await (await import("../setup/channel.js")).runChannelSetup(name, app);
 }

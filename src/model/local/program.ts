@@ -6,9 +6,10 @@ import { pathToFileURL } from "node:url";
 import { UsageError } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
 import { packageRoot } from "../../config/package.js";
+import { packageFolder } from "../../config/paths.js";
 import type { Settings } from "../../config/settings.js";
 import { findLlama, type Llama, llamaBuilds, llamaOptions, noBuildMessage } from "../../platform/llama.js";
-import { fetchPackages, type PackageSet, packageFolder } from "../../platform/packages.js";
+import { fetchPackages, type PackageSet } from "../../platform/packages.js";
 import type { LocalOptions } from "./types.js";
 
 /** Before raising it, see that every build in platform/llama.ts is published, and run `npm run test:system`. */

@@ -30,8 +30,8 @@ const messageSchema = z.object({
     .catch(undefined),
 });
 
-/** What a robot's callback means to the bot, if anything. */
-export function incomingOf(data: unknown, clientId: string): Incoming | undefined {
+/** The message in a robot callback, if it is for the bot. */
+export function parseIncoming(data: unknown, clientId: string): Incoming | undefined {
   const { data: message } = messageSchema.safeParse(data);
   if (!message) return undefined;
   const { conversationId, senderCorpId, chatbotCorpId, msgtype, content } = message;
@@ -59,7 +59,7 @@ export function incomingOf(data: unknown, clientId: string): Incoming | undefine
   };
 }
 
-/** A voice message that DingTalk has put into words is those words. */
+/** A voice message that DingTalk has transcribed counts as text, and has no attachment. */
 function attachmentOf(type: string, part: Part, robotCode: string): Attachment | undefined {
   const { downloadCode, recognition, fileName, videoType } = part;
   if (!downloadCode || recognition) return undefined;

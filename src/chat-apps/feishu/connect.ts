@@ -1,8 +1,42 @@
+import { once } from "node:events";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Address, type Channel, Refused } from "../contract.js";
-import type { Api } from "./api.js";
-import type { Button } from "./events.js";
+import { type Address, type Channel, type Port, Refused, readAtMost } from "../contract.js";
+import { Api, type FeishuSettings } from "./api.js";
+import { type Button, parseIncoming } from "./incoming.js";
+import { longConnection } from "./long-connection.js";
+import { loadSdk } from "./sdk.js";
+import { answerWebhook } from "./webhook.js";
+
+/** Feishu or Lark. Events come over the long connection or, where it is set, by webhook. */
+export async function openFeishu(settings: FeishuSettings, port: Port): Promise<Channel> {
+  const { home, say } = port;
+  const { webhook } = settings;
+  const api = new Api(settings, say);
+
+  async function onEvent(event: unknown): Promise<void> {
+    const message = parseIncoming(event, await api.botId());
+    if (message) await port.receive(message);
+  }
+
+  return {
+    ...sending(api, say),
+    webhook: webhook && ((request) => answerWebhook(request, webhook, onEvent)),
+    download: async ({ ref }, maxBytes) => readAtMost(await api.file(`/open-apis/im/v1/messages/${ref}`), maxBytes),
+
+    async listen(signal, onOpen) {
+      // This also checks the credentials, which with a webhook would otherwise fail only at the first reply.
+      await api.botId(signal).catch((error) => {
+        if (!signal.aborted) throw error;
+      });
+      if (signal.aborted) return;
+      if (!webhook) return longConnection({ sdk: loadSdk(home, say), api, settings, say, onEvent }, signal, onOpen);
+      const aborted = once(signal, "abort");
+      onOpen();
+      await aborted;
+    },
+  };
+}
 
 const MB = 1024 * 1024;
 const IMAGE = /\.(png|jpe?g|gif|webp|bmp)$/i;
@@ -10,13 +44,13 @@ const uploadedSchema = z.object({ data: z.record(z.string(), z.unknown()) });
 
 type Sending = Required<Pick<Channel, "size" | "gapMs" | "sendText" | "sendCard" | "sendFile">>;
 
-export function sending(api: Api, say: Say): Sending {
+function sending(api: Api, say: Say): Sending {
   async function send(to: Address, type: string, content: object): Promise<void> {
     const message = { receive_id: to.chat, msg_type: type, content: JSON.stringify(content), uuid: to.key };
     await api.post("/open-apis/im/v1/messages?receive_id_type=chat_id", message);
   }
 
-  /** Gives the key of what was uploaded, in the shape that a message holds it. */
+  /** Uploads an image or file, and returns the content of the message that sends it. */
   async function upload(kind: "image" | "file", fields: object, name: string, bytes: Buffer): Promise<object> {
     const form = new FormData();
     for (const [field, value] of Object.entries(fields)) form.set(field, value);
@@ -39,7 +73,7 @@ export function sending(api: Api, say: Say): Sending {
         return { tag: "button", text: { tag: "plain_text", content: label }, type, value };
       };
       const actions = [button(say("Approve", "批准"), "primary", true), button(say("Reject", "拒绝"), "danger", false)];
-      // The buttons of this first card format work for 30 days, those of the second for 14.
+      // This is card format 1.0, whose buttons work for 30 days. Those of 2.0 work for 14.
       return send(to, "interactive", {
         config: { enable_forward: false },
         elements: [
@@ -56,7 +90,7 @@ export function sending(api: Api, say: Say): Sending {
         );
       }
       if (IMAGE.test(name) && bytes.length <= 10 * MB) {
-        // One that Feishu cannot show, such as a very long screenshot, still goes as a file.
+        // An image that Feishu cannot show, such as a very long screenshot, still goes as a file.
         const image = await upload("image", { image_type: "message" }, name, bytes).catch((error) => {
           if (!(error instanceof Refused)) throw error;
         });

@@ -1,8 +1,7 @@
 import type { HttpInstance, Logger } from "@larksuiteoapi/node-sdk";
-import type { ChannelSettings } from "../../config/channels.js";
 import type { Say } from "../../config/language.js";
-import type { Api } from "./api.js";
-import { EVENTS } from "./events.js";
+import type { Api, FeishuSettings } from "./api.js";
+import { EVENTS } from "./incoming.js";
 import type { Sdk } from "./sdk.js";
 
 const HANDSHAKE_MS = 15_000;
@@ -13,15 +12,15 @@ const WATCH_MS = 250;
 interface Connection {
   sdk: Sdk;
   api: Api;
-  settings: ChannelSettings<"feishu">;
+  settings: FeishuSettings;
   say: Say;
   /** The event is acknowledged when this resolves. */
-  take(event: unknown): Promise<void>;
+  onEvent(event: unknown): Promise<void>;
 }
 
 /** Holds one long connection until it ends or `signal` aborts. */
-export async function connect(
-  { sdk, api, settings, say, take }: Connection,
+export async function longConnection(
+  { sdk, api, settings, say, onEvent }: Connection,
   signal: AbortSignal,
   onOpen: () => void,
 ): Promise<void> {
@@ -33,7 +32,7 @@ export async function connect(
   const stop = (): void => end();
   // The SDK would print messages, and the connection's address with its ticket.
   const logger: Logger = { error() {}, warn() {}, info() {}, debug() {}, trace() {} };
-  // The SDK asks only for the address, and would not pass on why that failed.
+  // The SDK's one HTTP request, for the connection's address. We make it, because the SDK would hide why it failed.
   const request = ({ data }: { data: object }): Promise<unknown> =>
     api.exchange("/callback/ws/endpoint", data, { signal }).catch((error) => {
       end(error);
@@ -57,7 +56,7 @@ export async function connect(
       onOpen();
     },
   });
-  const handlers = Object.fromEntries(EVENTS.map((type) => [type, take]));
+  const handlers = Object.fromEntries(EVENTS.map((type) => [type, onEvent]));
   signal.addEventListener("abort", stop);
   try {
     await Promise.all([
