@@ -4,7 +4,7 @@ import { defineConfig } from "vitest/config";
 const ON_BOTH = [
   "test/store/{messages,saver,snapshots,snapshots-travel}.test.ts",
   "test/runs/{memory,schedules,threads,time-travel}.test.ts",
-  "test/graph/{approval,sub-agents}.test.ts",
+  "test/graph/{approval,closing,sub-agents}.test.ts",
   "test/server/{a2a,langgraph,users}.test.ts",
 ];
 const POSTGRES_ONLY = "test/cluster/*.test.ts";

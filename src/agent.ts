@@ -1,33 +1,34 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
+import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
-import { APPROVAL_MODES, type ApprovalMode, createJudge, hiddenIn } from "./approval/policy.js";
+import { APPROVAL_MODES, type ApprovalMode, createJudge } from "./approval/policy.js";
 import { Rulebook } from "./approval/rulebook.js";
 import { postgresOf } from "./config/cluster.js";
 import { UsageError } from "./config/errors.js";
 import { absolutePath, existingFolder } from "./config/paths.js";
 import { loadSettings, type ModelSettings, secretsOf } from "./config/settings.js";
-import { delegateTool } from "./graph/delegate.js";
+import { closeAll, combineFeatures, discoversSkills, type Feature } from "./features/feature.js";
+import { builtinFeatures } from "./features/index.js";
+import { withModules } from "./features/modules.js";
 import { type AgentGraph, buildGraph } from "./graph/graph.js";
 import { instructionsFor, SUB_AGENT_ROLE } from "./graph/instructions.js";
 import { toolSpecs } from "./graph/specs.js";
 import type { Parts } from "./graph/step.js";
-import { contextKeeper } from "./hooks/context/index.js";
+import { runSubAgent } from "./graph/workflows.js";
 import type { Hook } from "./hooks/hook.js";
-import { localTime, messageNotes } from "./hooks/notes.js";
 import { maskOf, redactSecrets } from "./hooks/redact.js";
-import { loopBreaker, repeatedCalls } from "./hooks/spending/breaker.js";
-import { tokenBudget } from "./hooks/spending/budget.js";
 import { openTelemetry } from "./hooks/telemetry/index.js";
-import { workspaceInstructions } from "./hooks/workspace-instructions.js";
-import { workspaceListing } from "./hooks/workspace-listing.js";
 import { createModel } from "./model/ask.js";
 import type { Model } from "./model/types.js";
-import { withModules } from "./modules.js";
 import { type Agent, agentOf } from "./runs/agent.js";
-import { openStore, type Store } from "./store/store.js";
-import { createToolbox, type ToolOptions } from "./toolbox.js";
+import { createCatalog } from "./skills/catalog.js";
+import { openStore } from "./store/store.js";
+import { createBoundary } from "./tools/boundary.js";
+import { createSandbox } from "./tools/sandbox/index.js";
+import type { SkillDefinition } from "./tools/skills/skill.js";
+import type { Tool } from "./tools/tool.js";
 
-export interface AgentOptions extends ToolOptions {
+export interface AgentOptions {
   /** Names the graph, and is the `agent` of its events. */
   name?: string;
   /** Replaces the butler's role. The facts about the computer and the safety rules stay. */
@@ -37,6 +38,12 @@ export interface AgentOptions extends ToolOptions {
   /** Holds settings, threads and snapshots. Defaults to `CLAWGRAPH_HOME`, or `~/.clawgraph`. */
   home?: string;
   model?: BaseChatModel | ModelSettings;
+  /** Added to the built-in ones, and replacing any of the same name. A LangChain tool always asks. */
+  tools?: (Tool | StructuredToolInterface)[];
+  /** The names of the built-in tools to keep. Defaults to all. */
+  builtinTools?: string[];
+  /** Skills in code, and folders of skills. They win over those found, and work without the built-in `read_skill`. */
+  skills?: (SkillDefinition | string)[];
   hooks?: Hook[];
   checkpointer?: BaseCheckpointSaver;
   /** Model calls per turn; the last one is spent on a summary. Defaults to 100. */
@@ -50,78 +57,92 @@ export function createAgent(options: AgentOptions = {}): Promise<Agent> {
   return assembleAgent(options);
 }
 
-/** `createAgent` for our own front ends, which may switch `metrics` on whatever the settings say, or lend a model. */
+/** `createAgent` for our own programs. They may force `metrics` on, or pass in a `model` that they close themselves. */
 export async function assembleAgent(
-  given: AgentOptions,
-  { metrics = false, model: lent }: { metrics?: boolean; model?: Model } = {},
+  options: AgentOptions,
+  { metrics = false, model: shared }: { metrics?: boolean; model?: Model } = {},
 ): Promise<Agent> {
-  const settings = await loadSettings(given.home && absolutePath(given.home));
-  const options = await withModules(given, settings);
-  const { home, say, config } = settings;
+  const settings = await loadSettings(options.home && absolutePath(options.home));
+  const { home, say, config, env } = settings;
   const {
     name = "clawgraph",
     approval = config.sandbox.required ? "sandboxed" : config.approval,
     maxSteps = config.maxSteps,
+    builtinTools,
   } = options;
   if (!APPROVAL_MODES.includes(approval)) throw new UsageError(`approval is one of: ${APPROVAL_MODES.join(", ")}.`);
   if (!(maxSteps >= 1)) throw new UsageError("maxSteps is at least 1.");
   const workspace = await existingFolder(options.workspace ?? ".");
   const secrets = secretsOf(settings).concat((options.model as ModelSettings | undefined)?.apiKey ?? []);
 
-  const description = "Hand a large, self-contained task to a sub-agent with a fresh context.";
-  const delegate = delegateTool({ name: "delegate", description, home }, subAgent);
-  const toolbox = await createToolbox({ ...options, approval }, settings, secrets, {
-    more: [delegate],
-    store: () => store,
-  });
-  const model = lent ?? createModel(options.model, settings);
-  const hooks: Hook[] = [
-    ...(options.hooks ?? []),
-    ...toolbox.hooks,
-    workspaceInstructions(toolbox.boundary, say),
-    tokenBudget(config.spending.tokensPerTurn, say),
-    loopBreaker(say),
-    messageNotes(
-      [localTime, workspaceListing(toolbox.boundary, (row) => hiddenIn(rulebook, row)), repeatedCalls],
-      (text) => maskOf(hooks)(text),
-    ),
-    // After every hook that adds to a request, so that it measures what is really sent.
-    contextKeeper(model, say),
-    redactSecrets(secrets),
-  ];
-  const telemetry = await openTelemetry(settings, hooks, metrics);
-  const store: Store = await openStore(home, toolbox.boundary.leavesOut, postgresOf(settings.env, config.cluster));
-  const rulebook = new Rulebook(store);
-  const saver = options.checkpointer ?? store.saver;
+  const own = await withModules(options, settings);
+  const opened: Pick<Feature, "close">[] = [own];
+  let database: Pick<Feature, "close"> | undefined;
+  const close = (): Promise<void> => closeAll(opened).finally(() => database?.close?.());
+  try {
+    const folders = await Promise.all(own.skills.filter((skill) => typeof skill === "string").map(existingFolder));
+    const catalog = createCatalog(say, { folders, discover: discoversSkills(builtinTools) });
+    const skillFolders = catalog.folders;
+    const boundary = createBoundary({ home, skillFolders });
+    const model = shared ?? createModel(options.model, settings);
+    if (!shared) opened.push(model);
+    const store = await openStore(home, boundary.leavesOut, postgresOf(env, config.cluster));
+    database = store.db;
+    const rulebook = new Rulebook(store);
+    const saver = options.checkpointer ?? store.saver;
 
-  const confined = config.sandbox.required ? toolbox.reaching : [];
-  const parts: Parts = {
-    name,
-    workspace,
-    instructions: instructionsFor(options.systemPrompt),
-    ask: model.ask,
-    tools: toolbox.tools,
-    specOf: toolSpecs(),
-    hooks: telemetry.around(name),
-    judge: createJudge({ mode: approval, rulebook, boundary: toolbox.boundary, store, confined, say }),
-    maxSteps,
-    store,
-    say,
-  };
+    const features = builtinFeatures({
+      ...settings,
+      secrets,
+      mask: maskOf([...own.hooks, redactSecrets(secrets)]),
+      store,
+      model,
+      rulebook,
+      boundary,
+      sandbox:
+        approval === "sandboxed"
+          ? createSandbox({ home, say, boundary, skillFolders, settings: config.sandbox })
+          : undefined,
+      runAgent: (call, context) => runSubAgent(subAgent(), call, context),
+    });
+    opened.push(...features);
+    const { tools, hooks, builtins } = combineFeatures(features, own, { builtinTools, home, catalog, boundary });
+    const telemetry = await openTelemetry(settings, hooks, metrics);
+    opened.push(telemetry);
 
-  /** The same butler with a fresh context, which cannot delegate in its turn. */
-  function subAgent(): AgentGraph {
-    const tools = parts.tools.filter(({ delegates }) => !delegates);
-    const own = { name: "sub-agent", instructions: instructionsFor(SUB_AGENT_ROLE), tools };
-    return buildGraph({ ...parts, ...own, hooks: telemetry.around(own.name) }, saver);
+    const restricted = [...builtins.values()].filter(({ ownDataOnly }) => config.sandbox.required && !ownDataOnly);
+    const confined = restricted.map((tool) => tool.name);
+    const parts: Parts = {
+      name,
+      workspace,
+      instructions: instructionsFor(options.systemPrompt),
+      ask: model.ask,
+      tools,
+      specOf: toolSpecs(),
+      hooks: telemetry.around(name),
+      judge: createJudge({ mode: approval, rulebook, boundary, store, confined, say }),
+      maxSteps,
+      store,
+      say,
+    };
+
+    /** The same butler with a fresh context, which cannot delegate in its turn. */
+    function subAgent(): AgentGraph {
+      const name = "sub-agent";
+      const changes = { name, instructions: instructionsFor(SUB_AGENT_ROLE), hooks: telemetry.around(name) };
+      return buildGraph({ ...parts, ...changes, tools: tools.filter(({ delegates }) => !delegates) }, saver);
+    }
+
+    const releaseIdle = (): Promise<unknown> =>
+      Promise.all([telemetry.flush(), ...features.map((feature) => feature.releaseIdle?.())]);
+    const { prices } = config.spending;
+    return agentOf(
+      buildGraph(parts, saver),
+      { store, rulebook, saver, workspace, say, prices, metrics: telemetry.metrics, releaseIdle },
+      close,
+    );
+  } catch (error) {
+    await close().catch(() => {});
+    throw error;
   }
-
-  return agentOf(
-    buildGraph(parts, saver),
-    { store, rulebook, saver, workspace, say, prices: config.spending.prices, metrics: telemetry.metrics },
-    async () => {
-      await Promise.all([toolbox.close(), lent ?? model.close(), telemetry.close()]);
-      await store.db.close();
-    },
-  );
 }

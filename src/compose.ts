@@ -1,5 +1,4 @@
 import { UsageError } from "./config/errors.js";
-import { delegateTool } from "./graph/delegate.js";
 import { type AgentGraph, RUN_CONFIG } from "./graph/graph.js";
 import {
   type Choose,
@@ -8,11 +7,13 @@ import {
   drawParallel,
   drawRoute,
   drawSequence,
+  runSubAgent,
   type Split,
   type Until,
 } from "./graph/workflows.js";
 import { type Agent, agentOf, footingOf } from "./runs/agent.js";
 import type { Store } from "./store/store.js";
+import { delegateTool } from "./tools/delegate.js";
 import type { Tool } from "./tools/tool.js";
 
 interface Named {
@@ -47,7 +48,8 @@ export function loop(body: Agent, options: Named & { until: Until; maxRounds?: n
 /** Makes an agent or a workflow into a tool for another agent with the same home. */
 export function agentTool(agent: Agent, options: Named & { description: string }): Tool {
   const { name = agent.graph.getName(), description } = options;
-  return delegateTool({ name, description, home: footingOf(agent).store.home }, () => agent.graph) as Tool;
+  const { home } = footingOf(agent).store;
+  return delegateTool({ name, description, home, runAgent: (...call) => runSubAgent(agent.graph, ...call) }) as Tool;
 }
 
 function workflow(name: string, members: Agent[], draw: (store: Store) => Drawing): Agent {
@@ -57,7 +59,9 @@ function workflow(name: string, members: Agent[], draw: (store: Store) => Drawin
     throw new UsageError(`The agents of "${name}" must share one home, which holds the record of their calls.`);
   }
   const graph = draw(footing.store).compile({ checkpointer: footing.saver, name }).withConfig(RUN_CONFIG);
-  return agentOf(graph as unknown as AgentGraph, footing, () => Promise.all(members.map((member) => member.close())));
+  // The members belong to the caller, and stay open. A program that closes only the workflow can still exit.
+  const releaseIdle = (): Promise<unknown> => Promise.all([footing, ...others].map((each) => each.releaseIdle()));
+  return agentOf(graph as unknown as AgentGraph, { ...footing, releaseIdle }, releaseIdle);
 }
 
 function graphsOf(agents: Agent[]): AgentGraph[] {

@@ -3,6 +3,6 @@ export { callLimit } from "./hooks/call-limit.js";
 export { redact } from "./hooks/redact.js";
 export { retry } from "./hooks/retry.js";
 export { ruleParser } from "./hooks/rule-parser.js";
-export { defineSkill } from "./hooks/skills/define.js";
 export { timeout } from "./hooks/timeout.js";
+export { defineSkill } from "./tools/skills/skill.js";
 export { defineTool } from "./tools/tool.js";

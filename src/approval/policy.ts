@@ -82,15 +82,16 @@ export function createJudge({ mode, rulebook, boundary, store, confined, say }: 
   };
 }
 
-/** The files whose names the model is not told unasked, because a rule stands between it and a look at them. */
+/** The paths that the model is not told of unasked, as a rule denies or asks about reading them, or about listing. */
 export async function hiddenIn(
   rulebook: Rulebook,
   { owner, workspace }: ThreadRow,
+  listingTool: string,
 ): Promise<(path: string) => boolean> {
   const rules = await rulebook.of(owner).rules();
   if (rules.deny.length + rules.ask.length === 0) return () => false;
   const { hiddenBy, refusesTool } = await import("./rules.js");
-  return refusesTool(rules, "list_directory") ? () => true : hiddenBy(rules, workspace);
+  return refusesTool(rules, listingTool) ? () => true : hiddenBy(rules, workspace);
 }
 
 /** A sub-agent's call must pass its caller's judge as well as its own. */

@@ -1,6 +1,7 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { Prompt } from "../model/types.js";
 import type { ThreadRow } from "../store/threads.js";
+import type { BuiltinTool } from "../tools/builtin.js";
 import type { Effect, Tool, ToolContext, ToolResult } from "../tools/tool.js";
 
 type Awaitable<T> = T | Promise<T>;
@@ -56,4 +57,12 @@ export interface Hook {
   ): Awaitable<CallResult | string>;
   /** After the turn's answer, which is the last of `context.messages`. */
   afterRun?(context: HookContext): Awaitable<void>;
+}
+
+/** Offers those of the tools that have an `offeredIn`, in the threads that it picks. */
+export function threadTools(tools: BuiltinTool[]): Hook {
+  return {
+    name: "thread-tools",
+    tools: (context) => tools.filter(({ offeredIn }) => offeredIn?.((context as ThreadContext).row)) as Tool[],
+  };
 }

@@ -1,9 +1,11 @@
 import type { Dirent } from "node:fs";
 import { opendir } from "node:fs/promises";
 import { join } from "node:path";
+import { hiddenIn } from "../approval/policy.js";
+import type { Rulebook } from "../approval/rulebook.js";
 import { visible } from "../config/visible.js";
-import type { ThreadRow } from "../store/threads.js";
 import type { Boundary } from "../tools/boundary.js";
+import { LIST_DIRECTORY } from "../tools/files/list.js";
 import { tokensIn } from "./context/tokens.js";
 import type { ThreadContext } from "./hook.js";
 import type { NoteWriter } from "./notes.js";
@@ -17,13 +19,13 @@ const SMALL_FOLDER = 4;
 type Hidden = (path: string) => boolean;
 
 /** Names what is in the workspace beside a thread's first message, which saves a step and stops guessed names. */
-export function workspaceListing(boundary: Boundary, hiddenIn: (thread: ThreadRow) => Promise<Hidden>): NoteWriter {
+export function workspaceListing(boundary: Boundary, rulebook: Rulebook): NoteWriter {
   return async (unseen, { context, tools }) => {
     const first = context.messages.find(({ type }) => type === "human");
     // An agent that may not list folders is not told their contents either.
-    if (!first?.id || !unseen.includes(first) || !tools.some(({ name }) => name === "list_directory")) return {};
+    if (!first?.id || !unseen.includes(first) || !tools.some(({ name }) => name === LIST_DIRECTORY)) return {};
     const { workspace, row } = context as ThreadContext;
-    const byRule = await hiddenIn(row);
+    const byRule = await hiddenIn(rulebook, row, LIST_DIRECTORY);
     const hidden: Hidden = (path) => byRule(path) || !boundary.mayRead(path, { folders: [workspace] });
     const listing = hidden(workspace) ? undefined : await describe(workspace, hidden).catch(() => undefined);
     return listing ? { [first.id]: listing } : {};

@@ -28,6 +28,8 @@ export interface Footing {
   prices: Prices;
   /** In the text format of Prometheus. */
   metrics?(): Promise<string>;
+  /** Lets the process exit although the agent stays open: stops its idle browser and servers, and sends its traces. */
+  releaseIdle(): Promise<unknown>;
 }
 
 /** Registered, so that the bundled command and the library agree on it. */

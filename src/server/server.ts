@@ -8,7 +8,7 @@ import { codeOf, messageOf, UsageError } from "../config/errors.js";
 import { absolutePath } from "../config/paths.js";
 import { saveVariable } from "../config/save.js";
 import { loadSettings } from "../config/settings.js";
-import { registerServer } from "../tools/browser/own-servers.js";
+import { registerServer } from "../store/own-servers.js";
 import { createApp } from "./app.js";
 import { loginCode } from "./guard.js";
 import { setupRoutes } from "./page/setup.js";

@@ -1,5 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { z } from "zod";
+import type { ThreadRow } from "../store/threads.js";
 import type { Review, Tool, ToolContext, ToolResult } from "./tool.js";
 
 /** What our own tools know beyond the public context. */
@@ -67,6 +68,10 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   mayBeEmpty?: string[];
   /** Its result is followed by the names of the files that it changed, as the tool itself cannot know them. */
   reportsChanges?: boolean;
+  /** It reaches nothing but its caller's own data in our home, so `sandbox.required` lets named users call it. */
+  ownDataOnly?: boolean;
+  /** For a tool that only some threads have. */
+  offeredIn?(thread: ThreadRow): boolean;
   /** It runs another agent. It takes no claim, lock or snapshot, because that agent's calls take their own. */
   delegates?: { home: string };
   review?(args: z.output<Schema>, context: BuiltinContext): BuiltinReview | Promise<BuiltinReview>;

@@ -5,8 +5,8 @@ import type { BuiltinTool } from "./builtin.js";
 import type { Tool } from "./tool.js";
 
 /** Takes ours as they are. A LangChain tool does not say what it may do, so it asks like a command. */
-export function adoptTool(tool: Tool | StructuredToolInterface): BuiltinTool {
-  if (!isStructuredTool(tool)) return tool as Tool;
+export function adoptTool(tool: Tool | BuiltinTool | StructuredToolInterface): BuiltinTool {
+  if (!isStructuredTool(tool)) return tool as BuiltinTool;
   const { name, description } = tool;
   return {
     name,

@@ -21,7 +21,7 @@ const schema = z.object({
 /** They change no file, so none is looked at. */
 const NO_FILES = { paths: [], onlyPaths: true };
 
-export function scheduleTools(store: () => Store, say: Say): BuiltinTool[] {
+export function scheduleTools({ store, say }: { store: Store; say: Say }): BuiltinTool[] {
   async function plan({ task: _task, ...given }: z.infer<typeof schema>): Promise<{ timing: Timing; times: number[] }> {
     if ([given.at, given.every_minutes, given.cron].filter((each) => each !== undefined).length !== 1) {
       throw new Error("Give exactly one of at, every_minutes and cron.");
@@ -51,7 +51,7 @@ export function scheduleTools(store: () => Store, say: Say): BuiltinTool[] {
       return { ask: true, description: `${head}\n${args.task}`, ...NO_FILES, lasting: true };
     },
     async run(args, { thread, owner, workspace }) {
-      const { schedules, threads } = store();
+      const { schedules, threads } = store;
       if ((await schedules.list(owner)).length >= MOST_SCHEDULES) {
         throw new Error(`There are ${MOST_SCHEDULES} schedules already. Remove one first.`);
       }
@@ -71,7 +71,7 @@ export function scheduleTools(store: () => Store, say: Say): BuiltinTool[] {
     effect: "read",
     async run(_args, { owner }) {
       const { describeTiming } = await import("../store/timing.js");
-      const lines = (await store().schedules.list(owner)).map(({ id, timing, next_at, task }) => {
+      const lines = (await store.schedules.list(owner)).map(({ id, timing, next_at, task }) => {
         return `${id}: ${describeTiming(JSON.parse(timing), say)}, next ${new Date(next_at).toISOString()}: ${task}`;
       });
       return lines.join("\n") || "None.";
@@ -83,14 +83,13 @@ export function scheduleTools(store: () => Store, say: Say): BuiltinTool[] {
     description: "Remove a schedule.",
     schema: z.object({ id: z.coerce.string() }),
     async review({ id }, { owner }) {
-      const found = (await store().schedules.list(owner)).find((schedule) => schedule.id === id);
+      const found = (await store.schedules.list(owner)).find((schedule) => schedule.id === id);
       if (!found) throw new Error(`There is no schedule ${id}. Call list_schedules.`);
       const description = `${say(`Remove schedule ${id}:`, `删除定时任务 ${id}：`)}\n${found.task}`;
       return { ask: true, description, ...NO_FILES, lasting: true };
     },
-    run: async ({ id }, { owner }) =>
-      (await store().schedules.remove(id, owner)) ? "Removed." : "It was gone already.",
+    run: async ({ id }, { owner }) => ((await store.schedules.remove(id, owner)) ? "Removed." : "It was gone already."),
   });
 
-  return [add, list, remove];
+  return [add, list, remove].map((tool) => ({ ...tool, ownDataOnly: true }));
 }

@@ -8,15 +8,16 @@ const MOST_HITS = 20;
 const MOST_CANDIDATES = 200;
 const AROUND = 150;
 
-export function searchThreadsTool(store: () => Store): BuiltinTool {
+export function searchThreadsTool(store: Store): BuiltinTool {
   return defineBuiltin({
     name: "search_threads",
     description: "Find what was said in the user's other threads. Every word must occur.",
     schema: z.object({ words: z.coerce.string().trim().min(1).max(200) }),
     effect: "read",
+    ownDataOnly: true,
     async run(args, { owner, thread: own }) {
       const words = args.words.split(/[\s,，、]+/).filter(Boolean);
-      const found = await store().messages.search(owner, own, words, MOST_CANDIDATES);
+      const found = await store.messages.search(owner, own, words, MOST_CANDIDATES);
       const hits = found.flatMap(({ thread, title, updatedAt, message }) => {
         const places = words.map((word) => message.text.toLowerCase().indexOf(word.toLowerCase()));
         if (places.includes(-1)) return [];

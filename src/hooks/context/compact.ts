@@ -1,6 +1,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
-import { applyCuts, bodyOf, bodyStart, type Cuts, headOf, indexOf, isRequest, skillIn, snapshotAt } from "./cuts.js";
-import { charactersFor, sizeOf, textOf } from "./tokens.js";
+import { textOf } from "../../model/prompt.js";
+import { skillIn } from "../../tools/skills/read.js";
+import { applyCuts, bodyOf, bodyStart, type Cuts, headOf, indexOf, isRequest, snapshotAt } from "./cuts.js";
+import { charactersFor, sizeOf } from "./tokens.js";
 
 /** Shares of the room for messages. Each stage frees plenty, so that many steps pass before the next compaction. */
 const SHARE = { recent: 0.25, older: 0.3, worthSummary: 0.1, lastReply: 0.5, skills: 0.4, vital: 0.6, clipped: 0.8 };

@@ -1,10 +1,11 @@
 import { type AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import { cut } from "../../config/cut.js";
+import { textOf } from "../../model/prompt.js";
 import { clip } from "../../tools/clip.js";
-import { READ_SKILL } from "../skills/index.js";
-import { imagesIn, textOf } from "./tokens.js";
+import { RECALL } from "../../tools/recall.js";
+import { skillIn } from "../../tools/skills/read.js";
+import { imagesIn } from "./tokens.js";
 
-export const RECALL = "recall";
 /** A result this short costs no more than a pointer to it. */
 const SHORT_RESULT = 200;
 
@@ -87,11 +88,6 @@ export function indexOf(messages: readonly BaseMessage[], id: string | undefined
 
 export function snapshotAt(message: BaseMessage): number | undefined {
   return (message as ToolMessage).artifact?.details?.snapshotAt;
-}
-
-/** The name of the skill whose instructions a result holds. */
-export function skillIn(message: BaseMessage): string | undefined {
-  return message.name === READ_SKILL ? (message as ToolMessage).artifact?.details?.skill : undefined;
 }
 
 /** The user's own message. What we tell the model in the user's role is never stored, and has no id. */

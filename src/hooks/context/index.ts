@@ -5,12 +5,12 @@ import type { Say } from "../../config/language.js";
 import { type Charge, chargeOf } from "../../model/charge.js";
 import { ModelError } from "../../model/failure.js";
 import type { Model, Prompt } from "../../model/types.js";
+import { RECALL, recallSpec, recallTool } from "../../tools/recall.js";
 import type { Hook, ModelRequest } from "../hook.js";
 import { compact, dropSnapshots } from "./compact.js";
-import { applyCuts, type Cuts, combined, cutsIn, RECALL } from "./cuts.js";
+import { applyCuts, type Cuts, combined, cutsIn } from "./cuts.js";
 import { withhold } from "./filter.js";
 import { narrowed, type Offer } from "./offer.js";
-import { recallSpec, recallTool } from "./recall.js";
 import { updateNotes } from "./summary.js";
 import { calibration, sizeOfPrompt } from "./tokens.js";
 
@@ -25,7 +25,7 @@ export function contextKeeper(model: Model, say: Say): Hook {
     name: "context",
     tools({ messages }) {
       const cuts = cutsIn(messages);
-      return cuts ? [recallTool(messages, cuts)] : [];
+      return cuts ? [recallTool(messages, cuts.withheld)] : [];
     },
     async aroundModel(request, next) {
       const draft = new Draft(request, model, say);

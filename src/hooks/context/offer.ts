@@ -1,8 +1,7 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { Prompt, ToolSpec } from "../../model/types.js";
-import { TOOL_PREFIX } from "../../tools/mcp/names.js";
-import { toolPrefixOf } from "../skills/mcp.js";
-import { skillIn } from "./cuts.js";
+import { TOOL_PREFIX, toolPrefixOf } from "../../tools/mcp/names.js";
+import { skillIn } from "../../tools/skills/read.js";
 import { sizeOfPrompt, tokensIn } from "./tokens.js";
 
 /** Of the room that the system prompt and the other tools leave. The rest is for messages. */

@@ -1,7 +1,8 @@
-import { type AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import { speakerOf, textWithCalls } from "../../model/prompt.js";
 import type { Prompt } from "../../model/types.js";
 import { clip } from "../../tools/clip.js";
-import { charactersFor, textOf, tokensIn } from "./tokens.js";
+import { charactersFor, tokensIn } from "./tokens.js";
 
 /** A history may be many windows long, as after a change to a smaller model. What is older gets only an outline. */
 const MOST_REQUESTS = 12;
@@ -35,21 +36,11 @@ export async function updateNotes(
   return notes;
 }
 
-/** A message as plain text, with its calls. */
-export function plainly(message: BaseMessage): string {
-  const calls = (message as AIMessage).tool_calls?.map(({ name, args }) => `${name} ${JSON.stringify(args)}`) ?? [];
-  return [textOf(message), ...calls].filter(Boolean).join("\n");
-}
-
-export function speakerOf({ type, name }: BaseMessage): string {
-  return type === "tool" ? `result of ${name}` : type === "ai" ? "assistant" : "user";
-}
-
 function inBatches(messages: BaseMessage[], budget: number): Entry[][] {
   const batches: Entry[][] = [];
   let size = Number.POSITIVE_INFINITY;
   for (const message of messages) {
-    const text = within(`[${speakerOf(message)}] ${clip(plainly(message), SHOWN[message.type])}`, budget);
+    const text = within(`[${speakerOf(message)}] ${clip(textWithCalls(message), SHOWN[message.type])}`, budget);
     const tokens = tokensIn(text) + 1;
     if (size + tokens > budget) {
       batches.push([]);

@@ -1,4 +1,5 @@
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
+import { textOf } from "../../model/prompt.js";
 import type { Prompt } from "../../model/types.js";
 import { clip } from "../../tools/clip.js";
 
@@ -48,11 +49,6 @@ export function charactersFor(text: string, tokens: number): number {
     characters = Math.max(100, Math.floor(characters * (tokens / size) * 0.95));
   }
   return characters;
-}
-
-/** `text` converts even a string to blocks, which is slow over a long thread. */
-export function textOf(message: BaseMessage): string {
-  return typeof message.content === "string" ? message.content : message.text;
 }
 
 export function imagesIn(message: BaseMessage): number {

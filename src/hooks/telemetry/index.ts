@@ -8,7 +8,8 @@ export interface Telemetry {
   around(agent: string): Hook[];
   /** In Prometheus's text format, where metrics are on. */
   metrics?(): Promise<string>;
-  /** Sends what is still held back. */
+  /** Sends what is buffered. */
+  flush(): Promise<unknown>;
   close(): Promise<unknown>;
 }
 
@@ -22,6 +23,7 @@ export async function openTelemetry(settings: Settings, hooks: Hook[], alwaysMet
   return {
     around: (agent) => (sinks.length > 0 ? [observe(agent, sinks, maskOf(hooks)), ...hooks] : hooks),
     metrics: counting?.read,
+    flush: () => Promise.all(sinks.map((sink) => sink.flush?.())),
     close: () => Promise.all(sinks.map((sink) => sink.close?.())),
   };
 }

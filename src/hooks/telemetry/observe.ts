@@ -34,6 +34,7 @@ export interface Observation {
 
 export interface Sink {
   record(observation: Observation): void;
+  flush?(): Promise<void>;
   close?(): Promise<void>;
 }
 

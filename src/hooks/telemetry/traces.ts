@@ -25,6 +25,10 @@ export function traceSink(collector: string, headers: Record<string, string> | u
     spanProcessors: [new BatchSpanProcessor(exporter)],
   });
   const tracer = provider.getTracer("clawgraph");
+  function warn(error: unknown): void {
+    const [host, why] = [url.host, messageOf(error)];
+    process.emitWarning(say(`Traces did not reach ${host}: ${why}`, `追踪数据未能发送到 ${host}：${why}`));
+  }
 
   return {
     record(observation) {
@@ -39,11 +43,8 @@ export function traceSink(collector: string, headers: Record<string, string> | u
       if (outcome !== "success") span.setStatus({ code: SpanStatusCode.ERROR, message: error });
       span.end(new Date(end));
     },
-    close: () =>
-      provider.shutdown().catch((error) => {
-        const [host, why] = [url.host, messageOf(error)];
-        process.emitWarning(say(`Traces did not reach ${host}: ${why}`, `追踪数据未能发送到 ${host}：${why}`));
-      }),
+    flush: () => provider.forceFlush().catch(warn),
+    close: () => provider.shutdown().catch(warn),
   };
 }
 

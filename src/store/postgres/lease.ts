@@ -4,6 +4,9 @@ import type { PostgresSettings } from "../../config/cluster.js";
 
 export const SCHEMA = "clawgraph";
 
+/** pg's clients have these two methods, which its types leave out. */
+type Client = pg.Client & { ref(): void; unref(): void };
+
 const KEY = "hashtextextended($1, 0)";
 const IS_GONE = `SELECT pg_try_advisory_xact_lock_shared(${KEY}) AS gone`;
 
@@ -18,7 +21,7 @@ export class Lease {
   readonly tied = new Set<AbortController>();
   readonly begun: Promise<void>;
   ended = false;
-  private readonly holder: pg.Client;
+  private readonly holder: Client;
   private readonly pool: pg.Pool;
   private heartbeat?: NodeJS.Timeout;
 
@@ -27,10 +30,21 @@ export class Lease {
     const types = new pg.TypeOverrides();
     types.setTypeParser(pg.types.builtins.INT8, Number);
     const end = (): void => this.end();
-    this.holder = new pg.Client({ connectionString, connectionTimeoutMillis: 10_000, query_timeout: leaseMs });
+    this.holder = new pg.Client({
+      connectionString,
+      connectionTimeoutMillis: 10_000,
+      query_timeout: leaseMs,
+    }) as Client;
     this.holder.on("error", end);
     const onConnect = (client: pg.ClientBase): Promise<void> => this.admit(client.on("error", end));
-    this.pool = new pg.Pool({ connectionString, max: connections, types, keepAlive: true, onConnect });
+    this.pool = new pg.Pool({
+      connectionString,
+      max: connections,
+      types,
+      keepAlive: true,
+      onConnect,
+      allowExitOnIdle: true,
+    });
     this.pool.on("error", end);
     this.begun = this.begin();
     this.begun.catch(end);
@@ -58,6 +72,7 @@ export class Lease {
   async close(): Promise<void> {
     this.ended = true;
     clearInterval(this.heartbeat);
+    this.holder.ref();
     await Promise.allSettled([this.pool.end(), this.holder.end()]);
   }
 
@@ -67,7 +82,10 @@ export class Lease {
     await this.holder.query(`SET idle_session_timeout = ${leaseMs}`);
     await this.holder.query(`SELECT pg_advisory_lock(${KEY})`, [this.id]);
     const beat = (): Promise<unknown> => this.holder.query("SELECT 1").catch(() => this.end());
-    if (!this.ended) this.heartbeat = setInterval(beat, leaseMs / 5).unref();
+    if (this.ended) return;
+    this.heartbeat = setInterval(beat, leaseMs / 5).unref();
+    // As with SQLite, an open database that has nothing to do does not keep the process from exiting.
+    this.holder.unref();
   }
 
   /** The name comes before the check, so that whoever cuts this lease off after the check finds the connection. */

@@ -1,10 +1,10 @@
 import type { Page, Route } from "playwright";
+import { abortable } from "../../platform/deadline.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import type { Arguments } from "./arguments.js";
 import { perform } from "./call.js";
 import { AddressGuard } from "./guard.js";
 import { type Launched, launch } from "./launch.js";
-import { abortable } from "./patience.js";
 import type { BrowserOptions } from "./review.js";
 import { Tabs } from "./tabs.js";
 
@@ -47,6 +47,11 @@ export class Browser {
       const idle = setTimeout(() => this.#dismiss(thread), this.options.settings.idleMinutes * 60_000);
       this.#users.set(thread, idle.unref());
     }
+  }
+
+  /** Closes, unless a thread is in a call. */
+  async releaseIdle(): Promise<void> {
+    if ([...this.#users.values()].every(Boolean)) await this.close();
   }
 
   async close(): Promise<void> {

@@ -2,8 +2,8 @@ import { lookup } from "node:dns/promises";
 import { isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import type { BrowserContext } from "playwright";
+import { registeredPorts } from "../../store/own-servers.js";
 import { hostOf, isLocalhost, refusalOf } from "./address.js";
-import { registeredPorts } from "./own-servers.js";
 
 /** How long an answer of the resolver is reused, since a page asks the same host for many things. */
 const REUSE_MS = 10_000;

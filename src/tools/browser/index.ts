@@ -4,7 +4,11 @@ import type { Browser } from "./browser.js";
 import { type BrowserOptions, reviewAction } from "./review.js";
 
 /** The `browser` tool. Whatever drives the browser loads with the first call, and `close` ends the browser. */
-export function browserTools(options: BrowserOptions): { tools: BuiltinTool[]; close(): Promise<void> } {
+export function browserTools(options: BrowserOptions): {
+  tools: BuiltinTool[];
+  releaseIdle(): Promise<void>;
+  close(): Promise<void>;
+} {
   // One for each owner, so that nobody is given another's logins.
   const browsers = new Map<string, Promise<Browser>>();
   const tool = defineBuiltin({
@@ -21,8 +25,12 @@ export function browserTools(options: BrowserOptions): { tools: BuiltinTool[]; c
       return (await browser).call(args, context);
     },
   });
-  async function close(): Promise<void> {
-    for (const browser of browsers.values()) await (await browser).close();
+  async function forEach(work: (browser: Browser) => Promise<void>): Promise<void> {
+    for (const browser of browsers.values()) await work(await browser);
   }
-  return { tools: [tool], close };
+  return {
+    tools: [tool],
+    releaseIdle: () => forEach((browser) => browser.releaseIdle()),
+    close: () => forEach((browser) => browser.close()),
+  };
 }

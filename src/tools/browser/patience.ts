@@ -1,18 +1,10 @@
-import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BrowserContext, Request } from "playwright";
+import { abortable } from "../../platform/deadline.js";
 
 const QUIET_MS = 200;
 const SETTLE_MS = 4000;
 const AWAITED = ["document", "script", "xhr", "fetch"];
-
-/** Stops waiting for work that takes no signal. */
-export function abortable<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const listener = addAbortListener(signal, () => reject(signal.reason));
-    work.then(resolve, reject).finally(() => listener[Symbol.dispose]());
-  });
-}
 
 /** The result of `work`, or nothing if it takes too long. */
 export async function within<T>(ms: number, work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {

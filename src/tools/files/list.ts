@@ -8,9 +8,11 @@ import { statOrSuggest } from "./missing.js";
 import { formatSize, Page } from "./page.js";
 import { type Reviewer, readableIn, reviewRead } from "./review.js";
 
+export const LIST_DIRECTORY = "list_directory";
+
 export function listDirectoryTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
-    name: "list_directory",
+    name: LIST_DIRECTORY,
     description: "List a folder.",
     schema: z.object({ path: z.string().optional() }),
     effect: "read",

@@ -8,8 +8,8 @@ import { refusal } from "./move/problems.js";
 import { planFact, reviewMoves } from "./move/review.js";
 import type { Reviewer } from "./review.js";
 
-export function moveTools(reviewer: Reviewer): BuiltinTool[] {
-  const moveFiles = defineBuiltin({
+export function moveFilesTool(reviewer: Reviewer): BuiltinTool {
+  return defineBuiltin({
     name: "move_files",
     description: `Move or rename up to ${MAX_MOVES} files or folders. Makes folders, never overwrites.`,
     schema: moveSchema,
@@ -25,7 +25,6 @@ export function moveTools(reviewer: Reviewer): BuiltinTool[] {
       return carryOut(plan, signal);
     },
   });
-  return [moveFiles];
 }
 
 /** Stops at the first failure, so that one sentence can say exactly where everything is. */

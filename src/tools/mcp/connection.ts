@@ -13,7 +13,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { messageOf } from "../../config/errors.js";
 import { packageVersion } from "../../config/package.js";
-import { abortable } from "../browser/patience.js";
+import { abortable } from "../../platform/deadline.js";
 import { clip } from "../clip.js";
 import { plain } from "../process/plain.js";
 import { within } from "../process/start.js";
@@ -55,7 +55,7 @@ export class Connection {
       if (!transport || signal.aborted) break;
       const connection = new Connection(transport, options);
       try {
-        return { connection, tools: await abortable(connection.#greet(), signal) };
+        return { connection, tools: await abortable(connection.#initialize(), signal) };
       } catch (error) {
         await connection.close();
         first ??= connection.#explain(late.aborted ? `It did not answer in ${startTimeout} s.` : error);
@@ -90,10 +90,10 @@ export class Connection {
   ): Promise<CallToolResult> {
     const { name, entry } = this.options;
     const timeout = entry.timeout * 1000;
-    const patience = { timeout, resetTimeoutOnProgress: true, maxTotalTimeout: Math.max(timeout, LONGEST_CALL_MS) };
+    const timeouts = { timeout, resetTimeoutOnProgress: true, maxTotalTimeout: Math.max(timeout, LONGEST_CALL_MS) };
     this.#calls++;
     try {
-      return await this.#client.callTool(params, { ...patience, signal, onprogress });
+      return await this.#client.callTool(params, { ...timeouts, signal, onprogress });
     } catch (error) {
       if (signal.aborted) throw new Error("The call was cancelled. It may have partly happened.");
       // It did answer, so it keeps running.
@@ -119,7 +119,7 @@ export class Connection {
     return this.#closing;
   }
 
-  async #greet(): Promise<Tool[]> {
+  async #initialize(): Promise<Tool[]> {
     const timeout = this.options.entry.startTimeout * 2000;
     this.#client.setNotificationHandler("notifications/tools/list_changed", () => {
       this.stale = true;

@@ -34,3 +34,11 @@ function respelled(name: string, length: number): string {
   const readable = name.replace(/[^a-z\d]+/gi, "_").slice(0, length - 7);
   return [...readable.split("_").filter(Boolean), fingerprint(name).slice(0, 6)].join("_");
 }
+
+/** Begins the name of a server's skill, so that it does not hide a folder skill about how to use that server. */
+export const SKILL_PREFIX = "mcp:";
+
+/** How the names of a skill's tools begin, if the skill is a server's. */
+export function toolPrefixOf(skill: string): string | undefined {
+  return skill.startsWith(SKILL_PREFIX) ? serverPrefix(skill.slice(SKILL_PREFIX.length)) : undefined;
+}

@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/client";
 import { messageOf } from "../../config/errors.js";
-import { abortable } from "../browser/patience.js";
+import { abortable } from "../../platform/deadline.js";
 import type { BuiltinTool } from "../builtin.js";
 import { clip } from "../clip.js";
 import type { Connection } from "./connection.js";
@@ -15,8 +15,9 @@ export class McpServer {
   readonly #closing = new AbortController();
   #connection: Connection | undefined;
   #connecting: Promise<Connection> | undefined;
-  #recalling: Promise<unknown> | undefined;
+  #loading: Promise<unknown> | undefined;
   #listing: Listing | undefined;
+  #callsInProgress = 0;
 
   constructor(readonly options: ServerOptions) {}
 
@@ -36,10 +37,18 @@ export class McpServer {
   /** As last listed, whether or not it runs now. Every step asks, so a failure is neither thrown nor tried again. */
   async tools(signal: AbortSignal): Promise<BuiltinTool[]> {
     const connection = this.#connection;
-    if (!this.#listing) this.#recalling ??= this.#recall();
-    const work = connection?.stale ? connection.list().then((tools) => this.#keep(tools)) : this.#recalling;
+    if (!this.#listing) this.#loading ??= this.#loadListing();
+    const work = connection?.stale ? connection.list().then((tools) => this.#keep(tools)) : this.#loading;
     if (work) await abortable(work, signal).catch(() => {});
-    return (this.#listing?.tools ?? []).map((tool) => mcpTool(tool, this.options, (stop) => this.#connect(stop)));
+    return (this.#listing?.tools ?? []).map((tool) => mcpTool(tool, this.options, (...call) => this.#call(...call)));
+  }
+
+  /** Stops the server, unless it is in use. */
+  async releaseIdle(): Promise<void> {
+    if (this.#callsInProgress > 0 || this.#connecting) return;
+    const connection = this.#connection;
+    this.#connection = undefined;
+    await connection?.close();
   }
 
   async close(): Promise<void> {
@@ -48,7 +57,16 @@ export class McpServer {
     await this.#connection?.close();
   }
 
-  async #recall(): Promise<void> {
+  async #call(...[params, signal, onProgress]: Parameters<Connection["call"]>): ReturnType<Connection["call"]> {
+    this.#callsInProgress++;
+    try {
+      return await (await this.#connect(signal)).call(params, signal, onProgress);
+    } finally {
+      this.#callsInProgress--;
+    }
+  }
+
+  async #loadListing(): Promise<void> {
     const saved = await savedListing(this.options);
     this.#listing ??= saved;
     if (!this.#listing) await this.#connect(this.#closing.signal);
@@ -56,13 +74,13 @@ export class McpServer {
 
   /** A cancelled run stops waiting, and the start goes on for whoever else needs it. */
   #connect(signal: AbortSignal): Promise<Connection> {
-    this.#connecting ??= this.#revive().finally(() => {
+    this.#connecting ??= this.#reconnect().finally(() => {
       this.#connecting = undefined;
     });
     return abortable(this.#connecting, signal);
   }
 
-  async #revive(): Promise<Connection> {
+  async #reconnect(): Promise<Connection> {
     if (this.#connection && (await this.#connection.isAlive())) return this.#connection;
     await this.#connection?.close();
     try {

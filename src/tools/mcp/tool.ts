@@ -13,7 +13,7 @@ import { resultOf } from "./result.js";
 export function mcpTool(
   { name, original, description, schema, fullSchema }: ListedTool,
   { name: server, entry, home, say, mask }: ServerOptions,
-  connect: (signal: AbortSignal) => Promise<Connection>,
+  call: Connection["call"],
 ): BuiltinTool {
   return {
     name,
@@ -34,9 +34,8 @@ export function mcpTool(
       return { ask: true, description: lines.join("\n"), facts: [`MCP server ${target}`] };
     },
     async run(args, { thread, signal, emit }) {
-      const connection = await connect(signal);
       const params = { name: original, arguments: args as Record<string, unknown> };
-      const result = await connection.call(params, signal, ({ message, progress, total }) =>
+      const result = await call(params, signal, ({ message, progress, total }) =>
         emit(`${message ? cut(plain(mask(message)), 0, 200) : `${progress}/${total ?? "?"}`}\n`),
       );
       return resultOf(result, outputFolder(home, thread));

@@ -1,13 +1,33 @@
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
+import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { Say } from "../../config/language.js";
 import { visible } from "../../config/visible.js";
 import type { Listed } from "../../skills/catalog.js";
 import { readSkillFile } from "../../skills/parse.js";
-import { type Boundary, realPath } from "../../tools/boundary.js";
-import type { BuiltinContext, BuiltinTool } from "../../tools/builtin.js";
-import { PAGE_LENGTH } from "../../tools/files/page.js";
-import type { HookContext } from "../hook.js";
+import { type Boundary, realPath } from "../boundary.js";
+import type { BuiltinContext, BuiltinTool } from "../builtin.js";
+import { PAGE_LENGTH } from "../files/page.js";
+import { adoptTool } from "../langchain.js";
+import type { Tool } from "../tool.js";
+
+/** A skill in code. Until the model reads it, it costs one line of the prompt: its name and description. */
+export interface SkillDefinition {
+  name: string;
+  description: string;
+  instructions: string;
+  /** On offer once the model has read the skill. */
+  tools?: (Tool | StructuredToolInterface)[];
+}
+
+/** Declares a skill, for the `skills` option. */
+export function defineSkill(skill: SkillDefinition): SkillDefinition {
+  return skill;
+}
+
+export function skillFromCode({ name, description, instructions, tools = [] }: SkillDefinition): Skill {
+  return { name, description, read: () => `Skill: ${name}\n\n${instructions}`, tools: tools.map(adoptTool) };
+}
 
 const MAX_FILES = 50;
 const MAX_LISTING = 2500;
@@ -15,7 +35,7 @@ const MAX_LISTING = 2500;
 /** For text that only the model reads. */
 export const inEnglish: Say = (english) => english;
 
-/** Whatever costs one line of the prompt until the model reads it. */
+/** A skill from any source: a folder, code, or an MCP server. */
 export interface Skill {
   name: string;
   description: string;
@@ -24,10 +44,10 @@ export interface Skill {
   /** What `read_skill` returns. */
   read(context: BuiltinContext): string | Promise<string>;
   /** On offer once the skill is read. A function is asked at every step from then on, and never before. */
-  tools?: BuiltinTool[] | ((context: HookContext) => Promise<BuiltinTool[]>);
+  tools?: BuiltinTool[] | ((context: Pick<BuiltinContext, "messages" | "signal">) => Promise<BuiltinTool[]>);
 }
 
-export function folderSkill({ name, description, folder, path }: Listed, boundary: Boundary): Skill {
+export function skillFromFolder({ name, description, folder, path }: Listed, boundary: Boundary): Skill {
   return {
     name,
     description,

@@ -1,11 +1,12 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { z } from "zod";
-import { cut } from "../../config/cut.js";
-import { flatSchema } from "../../model/schema.js";
-import type { ToolSpec } from "../../model/types.js";
-import { type BuiltinTool, defineBuiltin } from "../../tools/builtin.js";
-import { type Cuts, RECALL } from "./cuts.js";
-import { plainly, speakerOf } from "./summary.js";
+import { cut } from "../config/cut.js";
+import { speakerOf, textWithCalls } from "../model/prompt.js";
+import { flatSchema } from "../model/schema.js";
+import type { ToolSpec } from "../model/types.js";
+import { type BuiltinTool, defineBuiltin } from "./builtin.js";
+
+export const RECALL = "recall";
 
 const PAGE = 4_000;
 const MATCHES = 10;
@@ -17,8 +18,8 @@ export function recallSpec(): ToolSpec {
   return { name: RECALL, description, parameters: flatSchema(schema) };
 }
 
-/** Gives the model back what was left out of its requests, except what a content filter refused. */
-export function recallTool(stored: readonly BaseMessage[], { withheld = [] }: Cuts): BuiltinTool<typeof schema> {
+/** Gives the model back what was left out of its requests, except the `withheld` messages, by id. */
+export function recallTool(stored: readonly BaseMessage[], withheld: string[] = []): BuiltinTool<typeof schema> {
   return defineBuiltin({
     name: RECALL,
     description,
@@ -37,7 +38,7 @@ export function recallTool(stored: readonly BaseMessage[], { withheld = [] }: Cu
 function read(messages: BaseMessage[], id: string, offset: number): string {
   const message = messages.find((each) => each.id === id);
   if (!message) throw new Error(`There is no message ${id} to read. Search with a query instead.`);
-  const text = plainly(message);
+  const text = textWithCalls(message);
   const end = cut(text, 0, offset + PAGE).length;
   return (
     cut(text, offset, end) + (end < text.length ? `\n[Of ${text.length} characters. Go on with offset=${end}.]` : "")
@@ -48,7 +49,7 @@ function read(messages: BaseMessage[], id: string, offset: number): string {
 function search(messages: BaseMessage[], query: string, offset: number): string {
   const words = query.toLowerCase().trim().split(/\s+/);
   const matches = messages.toReversed().flatMap((message) => {
-    const text = plainly(message);
+    const text = textWithCalls(message);
     const lower = text.toLowerCase();
     // Earlier searches would match themselves.
     if (message.name === RECALL || text.includes(`${RECALL} {"`) || !words.every((word) => lower.includes(word)))

@@ -2,14 +2,11 @@ import { access } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { z } from "zod";
-import { messageOf, UsageError } from "./config/errors.js";
-import { absolutePath } from "./config/paths.js";
-import type { Settings } from "./config/settings.js";
-import type { Hook } from "./hooks/hook.js";
-import * as kit from "./kit.js";
-import type { ToolOptions } from "./toolbox.js";
-
-type Extensions = Pick<ToolOptions, "tools" | "skills"> & { hooks?: Hook[] };
+import { messageOf, UsageError } from "../config/errors.js";
+import { absolutePath } from "../config/paths.js";
+import type { Settings } from "../config/settings.js";
+import * as kit from "../kit.js";
+import { closeAll, type Feature } from "./feature.js";
 
 const name = z.string().min(1);
 const tools = z
@@ -20,39 +17,47 @@ const tools = z
   )
   .optional();
 const skill = z.object({ name, description: z.string(), instructions: z.string(), tools });
-const extensionsSchema = z.strictObject({
+const featureSchema = z.strictObject({
   tools,
   skills: z.array(z.union([z.string(), skill], "Expected a folder, or { name, description, instructions }")).optional(),
   hooks: z.array(z.object({ name })).optional(),
+  close: z.function().optional(),
 });
 
-/** Adds what the `modules` of config.yaml bring. What the caller gave wins over theirs, and its hooks are outermost. */
-export async function withModules<Options extends Extensions>(given: Options, settings: Settings): Promise<Options> {
-  const modules: Extensions[] = [];
-  for (const path of settings.config.modules) modules.push(await load(absolutePath(path, settings.home), settings));
+/** The caller's feature and the `modules` of config.yaml as one. The caller's wins, and its hooks are outermost. */
+export async function withModules(given: Feature, settings: Settings): Promise<Required<Feature>> {
+  const modules: Feature[] = [];
+  const close = (): Promise<void> => closeAll(modules);
+  try {
+    for (const path of settings.config.modules) modules.push(await load(absolutePath(path, settings.home), settings));
+  } catch (error) {
+    await close().catch(() => {});
+    throw error;
+  }
   return {
-    ...given,
+    // Of two tools with one name the last wins, and of two skills the first.
     tools: [...modules, given].flatMap(({ tools = [] }) => tools),
     skills: [given, ...modules].flatMap(({ skills = [] }) => skills),
     hooks: [given, ...modules].flatMap(({ hooks = [] }) => hooks),
+    close,
   };
 }
 
-async function load(path: string, { say }: Settings): Promise<Extensions> {
+async function load(path: string, { say }: Settings): Promise<Feature> {
   try {
     await access(path);
     const { default: exported } = await import(pathToFileURL(path).href);
-    const made: Extensions = typeof exported === "function" ? await exported({ ...kit, z }) : exported;
-    const { error } = extensionsSchema.safeParse(made);
+    const made: Feature = typeof exported === "function" ? await exported({ ...kit, z }) : exported;
+    const { error } = featureSchema.safeParse(made);
     if (error) {
       const expected = say(
-        "Its default export must be { tools, skills, hooks }, or a function that returns that.",
-        "它的默认导出应当是 { tools, skills, hooks }，或返回该对象的函数。",
+        "Its default export must be { tools, skills, hooks, close }, or a function that returns that.",
+        "它的默认导出应当是 { tools, skills, hooks, close }，或返回该对象的函数。",
       );
       throw new Error(`${expected}\n${z.prettifyError(error)}`);
     }
     const skills = made.skills?.map((each) => (typeof each === "string" ? absolutePath(each, dirname(path)) : each));
-    return { ...made, skills };
+    return { ...made, skills, close: () => made.close?.() };
   } catch (error) {
     throw new UsageError(
       say(

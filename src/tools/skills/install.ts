@@ -9,7 +9,7 @@ import { findSkills } from "../../skills/directory.js";
 import { type Candidate, candidateIn, inspectSkill, preview } from "../../skills/inspect.js";
 import { addSkill, occupant } from "../../skills/install.js";
 import { describeSource, parseSource } from "../../skills/source.js";
-import { type BuiltinTool, defineBuiltin } from "../../tools/builtin.js";
+import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { inEnglish } from "./skill.js";
 
 interface Settings {

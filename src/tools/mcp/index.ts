@@ -1,25 +1,16 @@
 import type { ToolMessage } from "@langchain/core/messages";
 import type { Settings } from "../../config/settings.js";
-import type { BuiltinTool } from "../../tools/builtin.js";
-import { MAX_TOOLS } from "../../tools/mcp/listing.js";
-import { serverPrefix } from "../../tools/mcp/names.js";
-import { McpServer } from "../../tools/mcp/server.js";
-import type { HookContext } from "../hook.js";
-import { maskOf, redactSecrets } from "../redact.js";
-import type { Skill } from "./skill.js";
-
-/** It keeps a server from shadowing a skill of its name, such as one about how to use it. */
-const SKILL_PREFIX = "mcp:";
-
-/** How the names of a skill's tools begin, if the skill is a server's. */
-export function toolPrefixOf(skill: string): string | undefined {
-  return skill.startsWith(SKILL_PREFIX) ? serverPrefix(skill.slice(SKILL_PREFIX.length)) : undefined;
-}
+import type { BuiltinContext, BuiltinTool } from "../builtin.js";
+import type { Skill } from "../skills/skill.js";
+import { MAX_TOOLS } from "./listing.js";
+import { SKILL_PREFIX } from "./names.js";
+import { McpServer } from "./server.js";
 
 /** One skill for each MCP server in the settings. A server starts when its skill is read, and `close` ends it. */
-export function mcpSkills(settings: Settings, secrets: string[]): { skills: Skill[]; close(): Promise<void> } {
-  const { home, say, env, config } = settings;
-  const mask = maskOf([redactSecrets(secrets)]);
+export function mcpSkills(
+  { home, say, env, config, secrets }: Settings & { secrets: string[] },
+  mask: (text: string) => string,
+): { skills: Skill[]; releaseIdle(): Promise<unknown>; close(): Promise<unknown> } {
   const entries = Object.entries(config.mcpServers).filter(([, { disabled }]) => !disabled);
   const servers = new Map(
     entries.map(([name, entry]) => [
@@ -29,7 +20,10 @@ export function mcpSkills(settings: Settings, secrets: string[]): { skills: Skil
   );
 
   /** Where the servers that a thread has read have too many tools together, those read last are on offer. */
-  async function offered(server: McpServer, { messages, signal }: HookContext): Promise<BuiltinTool[]> {
+  async function offered(
+    server: McpServer,
+    { messages, signal }: Pick<BuiltinContext, "messages" | "signal">,
+  ): Promise<BuiltinTool[]> {
     const read = messages.map((message) => servers.get((message as ToolMessage).artifact?.details?.skill));
     let room = MAX_TOOLS;
     for (const each of new Set(read.reverse())) {
@@ -53,8 +47,7 @@ export function mcpSkills(settings: Settings, secrets: string[]): { skills: Skil
   );
   return {
     skills,
-    async close() {
-      await Promise.all([...servers.values()].map((server) => server.close()));
-    },
+    releaseIdle: () => Promise.all([...servers.values()].map((server) => server.releaseIdle())),
+    close: () => Promise.all([...servers.values()].map((server) => server.close())),
   };
 }

@@ -3,26 +3,25 @@ import { basename, join } from "node:path";
 import { z } from "zod";
 import { outputFolder } from "../config/paths.js";
 import type { Store } from "../store/store.js";
-import { type BuiltinTool, defineBuiltin } from "../tools/builtin.js";
-import { locate, requireFile, statExisting } from "../tools/files/locate.js";
-import { type Reviewer, reviewRead } from "../tools/files/review.js";
-import type { Tool } from "../tools/tool.js";
-import type { Hook, ThreadContext } from "./hook.js";
+import { type BuiltinTool, defineBuiltin } from "./builtin.js";
+import { locate, requireFile, statExisting } from "./files/locate.js";
+import { type Reviewer, reviewRead } from "./files/review.js";
 
 const MOST_BYTES = 30e6;
 
 /** Lets a thread that belongs to a chat app send files there. Other threads never see the tool. */
-export function fileSender(reviewer: Reviewer, store: () => Store): { hook: Hook; tool: BuiltinTool } {
-  const tool = defineBuiltin({
+export function sendFileTool({ store, ...reviewer }: Reviewer & { store: Store }): BuiltinTool {
+  return defineBuiltin({
     name: "send_file",
     description: "Send a file to the user's chat app, where they cannot open paths.",
     schema: z.object({ path: z.string() }),
+    offeredIn: ({ chat }) => Boolean(chat),
     async review({ path }, context) {
       const describe = (shown: string): string => reviewer.say(`Send ${shown} to the chat`, `把 ${shown} 发送到聊天`);
       return { ...(await reviewRead(reviewer, path, context, describe)), paths: [], onlyPaths: true, lasting: true };
     },
     async run({ path: written }, { thread, workspace, callId }) {
-      const { home, threads, outbox } = store();
+      const { home, threads, outbox } = store;
       const source = await locate(written, workspace);
       const stats = await statExisting(source);
       requireFile(source, stats);
@@ -37,6 +36,4 @@ export function fileSender(reviewer: Reviewer, store: () => Store): { hook: Hook
       return "It is on its way.";
     },
   });
-  const tools = [tool as Tool];
-  return { tool, hook: { name: "send-file", tools: (context) => ((context as ThreadContext).row.chat ? tools : []) } };
 }

@@ -1,0 +1,111 @@
+import type { StructuredToolInterface } from "@langchain/core/tools";
+import { UsageError } from "../config/errors.js";
+import { type Hook, threadTools } from "../hooks/hook.js";
+import { skillsHook } from "../hooks/skills.js";
+import type { Catalog } from "../skills/catalog.js";
+import type { Boundary } from "../tools/boundary.js";
+import type { BuiltinTool } from "../tools/builtin.js";
+import { adoptTool } from "../tools/langchain.js";
+import { createSkillSet, READ_SKILL, readSkillTool, type SkillTools } from "../tools/skills/read.js";
+import { type Skill, type SkillDefinition, skillFromCode } from "../tools/skills/skill.js";
+import type { Tool } from "../tools/tool.js";
+
+/** Something that an agent can do. The built-in features and the `modules` of config.yaml all have this shape. */
+export interface Feature {
+  /** Offered to the model from the first request. */
+  tools?: (Tool | BuiltinTool | StructuredToolInterface)[];
+  /** Each costs one line of the prompt, and brings its tools once the model reads it. A string is a folder of skills. */
+  skills?: (SkillDefinition | Skill | SkillTools | string)[];
+  /** The first is outermost. */
+  hooks?: Hook[];
+  /** Called when the agent closes, after its runs have stopped. */
+  close?(): unknown;
+}
+
+export interface BuiltinFeature extends Feature {
+  /** Stops a program that is not in use and would keep the process from exiting. The next call starts it again. */
+  releaseIdle?(): Promise<unknown>;
+}
+
+export interface CombineOptions {
+  /** The names of the built-in tools to keep. Defaults to all. */
+  builtinTools?: string[];
+  home: string;
+  /** It knows the folders of skills. */
+  catalog: Catalog;
+  boundary: Boundary;
+}
+
+export interface Combined {
+  tools: BuiltinTool[];
+  hooks: Hook[];
+  /** Every built-in tool by its name, also those that were left out or replaced. */
+  builtins: Map<string, BuiltinTool>;
+}
+
+/** Whether the agent finds skills by itself, in the usual folders and in its features. */
+export function discoversSkills(builtinTools: string[] | undefined): boolean {
+  return builtinTools?.includes(READ_SKILL) ?? true;
+}
+
+/** The tools and hooks of the built-in features and of the user's own, which win wherever names clash. */
+export function combineFeatures(builtin: Feature[], own: Feature, options: CombineOptions): Combined {
+  const { builtinTools, home, catalog, boundary } = options;
+  const builtins = new Map(builtin.flatMap(allToolsOf).map((tool) => [tool.name, tool]));
+  const known = [...builtins.keys(), READ_SKILL];
+  const unknown = builtinTools?.find((name) => !known.includes(name));
+  if (unknown) throw new UsageError(`There is no built-in tool "${unknown}". There are: ${known.join(", ")}.`);
+
+  const added = toolsOf(own);
+  const stranger = added.find(({ delegates }) => delegates && delegates.home !== home);
+  if (stranger) throw new UsageError(`The agent behind "${stranger.name}" must have this agent's home.`);
+  const isKept = ({ name }: BuiltinTool): boolean =>
+    (builtinTools?.includes(name) ?? true) && !added.some((tool) => tool.name === name);
+  // A feature that has lost all its tools loses its hooks too.
+  const active = builtin.filter((feature) => allToolsOf(feature).length === 0 || allToolsOf(feature).some(isKept));
+  const kept = active.flatMap(toolsOf).filter(isKept);
+
+  const discover = discoversSkills(builtinTools);
+  const builtinSkills = builtin.flatMap(skillsOf).flatMap((skill): (Skill | SkillTools)[] => {
+    if ("read" in skill) return discover ? [skill] : [];
+    return [{ ...skill, tools: skill.tools.filter(isKept) }];
+  });
+  const skills = createSkillSet(catalog, boundary, [...skillsOf(own), ...builtinSkills]);
+  const hasSkills = discover || Boolean(own.skills?.length);
+
+  return {
+    tools: [
+      ...kept.filter(({ offeredIn }) => !offeredIn),
+      ...(hasSkills ? [readSkillTool(skills, catalog)] : []),
+      ...added,
+    ],
+    hooks: [
+      ...(own.hooks ?? []),
+      ...(hasSkills ? [skillsHook(skills)] : []),
+      threadTools(kept),
+      ...active.flatMap(({ hooks = [] }) => hooks),
+    ],
+    builtins,
+  };
+}
+
+/** Closes every one, even if some fail, and then throws the first failure. */
+export async function closeAll(closables: Pick<Feature, "close">[]): Promise<void> {
+  const results = await Promise.allSettled(closables.map(async (each) => each.close?.()));
+  for (const result of results) if (result.status === "rejected") throw result.reason;
+}
+
+function toolsOf({ tools = [] }: Feature): BuiltinTool[] {
+  return tools.map(adoptTool);
+}
+
+function skillsOf({ skills = [] }: Feature): (Skill | SkillTools)[] {
+  return skills
+    .filter((skill) => typeof skill !== "string")
+    .map((skill) => ("instructions" in skill ? skillFromCode(skill) : skill));
+}
+
+/** With those of its skills, as far as they are known before a skill is read. */
+function allToolsOf(feature: Feature): BuiltinTool[] {
+  return [...toolsOf(feature), ...skillsOf(feature).flatMap(({ tools }) => (Array.isArray(tools) ? tools : []))];
+}

@@ -1,0 +1,72 @@
+import type { Rulebook } from "../approval/rulebook.js";
+import { remotesOf } from "../config/a2a.js";
+import type { Settings } from "../config/settings.js";
+import { contextKeeper } from "../hooks/context/index.js";
+import { memoryPrompt } from "../hooks/memory.js";
+import { localTime, messageNotes } from "../hooks/notes.js";
+import { type Mask, maskOf, redactSecrets } from "../hooks/redact.js";
+import { loopBreaker, repeatedCalls } from "../hooks/spending/breaker.js";
+import { tokenBudget } from "../hooks/spending/budget.js";
+import { workspaceInstructions } from "../hooks/workspace-instructions.js";
+import { workspaceListing } from "../hooks/workspace-listing.js";
+import type { Model } from "../model/types.js";
+import type { Store } from "../store/store.js";
+import type { Boundary } from "../tools/boundary.js";
+import { browserTools } from "../tools/browser/index.js";
+import { type DelegateOptions, delegateTool } from "../tools/delegate.js";
+import { fileTools } from "../tools/files/index.js";
+import { moveFilesTool } from "../tools/files/move.js";
+import { mcpSkills } from "../tools/mcp/index.js";
+import { rememberTool } from "../tools/memory.js";
+import { pythonTool } from "../tools/python/index.js";
+import { remoteTool } from "../tools/remote/tool.js";
+import type { Sandbox } from "../tools/sandbox/index.js";
+import { scheduleTools } from "../tools/schedules.js";
+import { searchThreadsTool } from "../tools/search-threads.js";
+import { sendFileTool } from "../tools/send-file.js";
+import { shellTools } from "../tools/shell/index.js";
+import { installTools } from "../tools/skills/install.js";
+import type { BuiltinFeature } from "./feature.js";
+
+/** What the built-in features are made from. */
+export interface FeatureContext extends Settings {
+  /** The values of the keys that we hold. */
+  secrets: string[];
+  /** Hides those, and whatever the user's own `redact` hooks hide. */
+  mask: Mask;
+  store: Store;
+  model: Model;
+  rulebook: Rulebook;
+  boundary: Boundary;
+  /** Present in the `sandboxed` approval mode. */
+  sandbox?: Sandbox;
+  /** Gives a task to a copy of this agent. */
+  runAgent: DelegateOptions["runAgent"];
+}
+
+/** Every built-in feature, a line each. Their tools are offered, and their hooks nested, in this order. */
+export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
+  const { home, config, env, say, secrets, mask, store, model, rulebook, boundary, runAgent } = context;
+  return [
+    { tools: fileTools(context) },
+    shellTools(context),
+    { tools: [pythonTool(context)] },
+    browserTools({ ...context, settings: config.browser }),
+    { tools: [delegateTool({ home, runAgent })] },
+    { tools: remotesOf(config.agents, env).map((remote) => remoteTool(remote, context)) },
+    { skills: [{ name: "file-organizer", tools: [moveFilesTool(context)] }] },
+    { skills: [{ name: "find-skills", tools: installTools(context) }] },
+    { tools: [sendFileTool(context)] },
+    { skills: [{ name: "memory", tools: [rememberTool(context)] }], hooks: [memoryPrompt(home)] },
+    { skills: [{ name: "memory", tools: [searchThreadsTool(store)] }] },
+    { skills: [{ name: "schedules", tools: scheduleTools(context) }] },
+    mcpSkills(context, maskOf([redactSecrets(secrets)])),
+    { hooks: [workspaceInstructions(boundary, say)] },
+    { hooks: [tokenBudget(config.spending.tokensPerTurn, say)] },
+    { hooks: [loopBreaker(say)] },
+    { hooks: [messageNotes([localTime, workspaceListing(boundary, rulebook), repeatedCalls], mask)] },
+    // After every hook that adds to a request, so that it measures what is really sent.
+    { hooks: [contextKeeper(model, say)] },
+    { hooks: [redactSecrets(secrets)] },
+  ];
+}
