@@ -2,10 +2,17 @@ import { defineConfig } from "vitest/config";
 
 /** These run on SQLite, and again on PostgreSQL. */
 const ON_BOTH = [
-  "test/store/{messages,saver,snapshots,snapshots-travel}.test.ts",
-  "test/runs/{memory,schedules,threads,time-travel}.test.ts",
-  "test/graph/{approval,closing,sub-agents}.test.ts",
-  "test/server/{a2a,langgraph,users}.test.ts",
+  "test/store/{messages,saver}.test.ts",
+  "test/runs/{memory,threads,time-travel}.test.ts",
+  "test/graph/{approval,closing}.test.ts",
+  "test/server/langgraph.test.ts",
+];
+/** So do these, which depend less on the database. Their second run is left to the system tests. */
+const LATER_ON_POSTGRES = [
+  "test/store/{snapshots,snapshots-travel}.test.ts",
+  "test/runs/schedules.test.ts",
+  "test/graph/sub-agents.test.ts",
+  "test/server/{a2a,users}.test.ts",
 ];
 const POSTGRES_ONLY = "test/cluster/*.test.ts";
 
@@ -17,7 +24,7 @@ const common = {
   setupFiles: ["test/support/environment.ts"],
   testTimeout: 60_000,
   hookTimeout: 60_000,
-  expect: { poll: { timeout: 30_000, interval: 20 } },
+  expect: { poll: { timeout: 30_000 } },
   // Loading LangChain and the product costs more than most files' tests, so a worker does it once for all its files.
   isolate: false,
 };
@@ -25,7 +32,7 @@ const onPostgres = {
   globalSetup: "test/support/shared-postgres.ts",
   setupFiles: [...common.setupFiles, "test/support/on-postgres.ts"],
 };
-const slow = { testTimeout: 300_000, hookTimeout: 600_000, isolate: true };
+const slow = { testTimeout: 300_000, hookTimeout: 600_000 };
 
 // `npm test` runs the first two projects, and `npm run test:system` the others.
 export default defineConfig({
@@ -36,7 +43,15 @@ export default defineConfig({
       { test: { ...common, name: "sqlite", include: ["test/**/*.test.ts"], exclude: [POSTGRES_ONLY, SYSTEM] } },
       { test: { ...common, ...onPostgres, name: "postgres", include: [...ON_BOTH, POSTGRES_ONLY] } },
       { test: { ...common, ...slow, name: "system", include: [SYSTEM], exclude: [SYSTEM_CLUSTER] } },
-      { test: { ...common, ...onPostgres, ...slow, name: "system-cluster", include: [SYSTEM_CLUSTER] } },
+      {
+        test: {
+          ...common,
+          ...onPostgres,
+          ...slow,
+          name: "system-postgres",
+          include: [...LATER_ON_POSTGRES, SYSTEM_CLUSTER],
+        },
+      },
     ],
   },
 });

@@ -11,6 +11,8 @@ export interface Daemon {
   /** Its first output, which says that it is ready. */
   greeting: string;
   kill(signal: NodeJS.Signals): void;
+  /** Resolves when it next writes to standard error, as it does on being asked to stop. */
+  reported(): Promise<unknown>;
   ended: Promise<{ exitCode?: number; signal?: string; stderr: string }>;
 }
 
@@ -31,7 +33,13 @@ export async function startDaemon(args: string[], { cwd, env }: Place): Promise<
   const child = execa(process.execPath, [CLI, ...args], { ...options, stdin: "ignore", reject: false });
   const failed = child.then(({ stderr }) => Promise.reject(new Error(`${args[0]} did not start: ${stderr}`)));
   const [greeting] = await Promise.race([once(child.stdout, "data"), failed]);
-  return { pid: Number(child.pid), greeting: String(greeting), kill: (signal) => child.kill(signal), ended: child };
+  return {
+    pid: Number(child.pid),
+    greeting: String(greeting),
+    kill: (signal) => child.kill(signal),
+    reported: () => once(child.stderr, "data"),
+    ended: child,
+  };
 }
 
 export async function startServe(place: Place, flags: string[] = []): Promise<Served> {

@@ -4,6 +4,7 @@ import { tempFolder } from "../support/folders.js";
 import type { Script } from "../support/model.js";
 import { testServer } from "../support/server.js";
 import { storeOf } from "../support/store.js";
+import { shortenWaits } from "../support/waits.js";
 import { startDingtalk } from "./platforms/dingtalk.js";
 import { startFeishu } from "./platforms/feishu.js";
 import type { Said } from "./platforms/platform.js";
@@ -18,6 +19,7 @@ export function homeWith(channels: object) {
 
 /** The real server, connected to a platform's stand-in, where the sender `me` is paired as the home's own user. */
 export async function testChat(name: string, script: Script, options: AgentOptions = {}) {
+  shortenWaits();
   const platform = await PLATFORMS[name]();
   onTestFinished(platform.close);
   const server = await testServer(script, { ...options, home: homeWith({ [name]: platform.settings }) });

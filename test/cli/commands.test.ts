@@ -48,8 +48,8 @@ test("doctor fails without a model, and only warns without Python", async () => 
 test("the demo runs real tools unattended, and leaves nothing behind", async (context) => {
   needs(context, "python3");
   const temporary = tempFolder();
-  const { clawgraph, home, workspace } = await testCli(undefined, { env: { TMPDIR: temporary, CI: "true" } });
-  const { stderr, exitCode } = await clawgraph(["demo", "--yes"]);
+  const { spawn, home, workspace } = await testCli(undefined, { env: { TMPDIR: temporary, CI: "true" } });
+  const { stderr, exitCode } = await spawn(["demo", "--yes"]);
   expect(stderr).toMatch(/scripted.*→ yes.*cat\.jpg.*rm -r backup.*→ no.*Travel \| 135\.80.*Moved all 3/s);
   expect(stderr).toMatch((await findBrowser()) ? /Screenshot saved.*snake\.png/ : /Skipped: Chrome/);
   expect(stderr).toMatch(/backup.*\/undo.*thesis\.txt +Three years/s);
@@ -60,7 +60,7 @@ test("the demo runs real tools unattended, and leaves nothing behind", async (co
 test.skipIf(process.platform === "win32")("the demo skips by name what needs a missing Python", async () => {
   const broken = tempFolder();
   for (const name of ["python", "python3"]) writeFileSync(join(broken, name), "#!/bin/sh\nexit 1", { mode: 0o755 });
-  const { clawgraph } = await testCli(undefined, { env: { PATH: broken + delimiter + process.env.PATH, CI: "true" } });
-  const { stderr, exitCode } = await clawgraph(["demo", "--yes"]);
+  const { spawn } = await testCli(undefined, { env: { PATH: broken + delimiter + process.env.PATH, CI: "true" } });
+  const { stderr, exitCode } = await spawn(["demo", "--yes"]);
   expect([exitCode, stderr]).toEqual([0, expect.stringContaining("Skipped: Python")]);
 });

@@ -13,8 +13,8 @@ test.runIf(process.platform === "linux")(
       const places = process.env.PATH.split(delimiter).map((folder) => join(folder, name));
       symlinkSync(places.find(existsSync), join(bare, name));
     }
-    const { clawgraph } = await testCli(undefined, { env: { PATH: bare, PLAYWRIGHT_BROWSERS_PATH: tempFolder() } });
-    const { stderr, exitCode } = await clawgraph(["demo", "--yes"]);
+    const { spawn } = await testCli(undefined, { env: { PATH: bare, PLAYWRIGHT_BROWSERS_PATH: tempFolder() } });
+    const { stderr, exitCode } = await spawn(["demo", "--yes"]);
     expect(stderr.match(/^Skipped: .*/gm)).toEqual([
       "Skipped: Python was not found.",
       "Skipped: Chrome or Edge was not found.",

@@ -9,8 +9,8 @@ const append = { text: "Let me see.", calls: [["shell", { command: "echo ran | t
 const log = (workspace: string) => readFileSync(join(workspace, "log.txt"), "utf8");
 
 test("only the final answer goes to stdout, and nothing in it can drive the terminal", async () => {
-  const { clawgraph } = await testCli([append, "Done 👨‍👩‍👧 \x1b]0;title\x07"]);
-  const { stdout, stderr, exitCode } = await clawgraph(["run", "go", "--yes"]);
+  const { spawn } = await testCli([append, "Done 👨‍👩‍👧 \x1b]0;title\x07"]);
+  const { stdout, stderr, exitCode } = await spawn(["run", "go", "--yes"]);
   expect(exitCode).toBe(0);
   expect(stdout).toBe("Done 👨‍👩‍👧 \\u{1b}]0;title\\u{7}");
   expect(stderr).toMatch(/Let me see\.\n● shell echo ran.*\n {4}ran\n {2}✓/);
@@ -55,9 +55,9 @@ test("a thread that works in another folder says so, and refuses a --workspace t
 });
 
 test("of two approves at once, one runs the call and the other says why not", async () => {
-  const { clawgraph, workspace } = await testCli([append, "done"]);
+  const { clawgraph, spawn, workspace } = await testCli([append, "done"]);
   await clawgraph(["run", "go", "--thread", "t"]);
-  const both = await Promise.all([clawgraph(["approve", "t"]), clawgraph(["approve", "t"])]);
+  const both = await Promise.all([spawn(["approve", "t"]), spawn(["approve", "t"])]);
   const [winner, loser] = both.sort((a, b) => a.exitCode - b.exitCode);
   expect([winner.exitCode, winner.stdout]).toEqual([0, "done"]);
   expect(loser.exitCode).not.toBe(0);
@@ -66,12 +66,12 @@ test("of two approves at once, one runs the call and the other says why not", as
 });
 
 test("piped input is the task or is added to it, and a silent pipe does not hang", async () => {
-  const { clawgraph, model } = await testCli(() => "ok");
-  await clawgraph(["run"], { input: Buffer.from("\ufeff你好\r\n", "utf16le") });
-  await clawgraph(["run", "sum", "up"], { input: "a\r\nb\r\n" });
-  await clawgraph(["run", "alone"], { stdin: "pipe" });
+  const { spawn, model } = await testCli(() => "ok");
+  await spawn(["run"], { input: Buffer.from("\ufeff你好\r\n", "utf16le") });
+  await spawn(["run", "sum", "up"], { input: "a\r\nb\r\n" });
+  await spawn(["run", "alone"], { stdin: "pipe" });
   expect(model.requests.map(({ messages }) => messages.at(-1).content)).toEqual(["你好", "sum up\n\na\nb", "alone"]);
-  const tooBig = await clawgraph(["run", "read"], { input: "x".repeat(5 * 2 ** 20) });
+  const tooBig = await spawn(["run", "read"], { input: "x".repeat(5 * 2 ** 20) });
   expect(tooBig).toMatchObject({ exitCode: 2, stderr: expect.stringContaining("4 MB") });
 });
 
@@ -81,8 +81,8 @@ test.skipIf(process.platform === "win32").for([
   ["SIGHUP", 129],
 ])("%s ends the turn and its background job", async ([signal, code]) => {
   const job = { command: "echo $$ > pid; exec sleep 100", background: true };
-  const { clawgraph, model, workspace } = await testCli([{ calls: [["shell", job]] }, { text: "…", end: "hang" }]);
-  const child = clawgraph(["run", "serve", "--yes"]);
+  const { spawn, model, workspace } = await testCli([{ calls: [["shell", job]] }, { text: "…", end: "hang" }]);
+  const child = spawn(["run", "serve", "--yes"]);
   await expect.poll(() => model.requests.length, { timeout: 30_000 }).toBe(2);
   const pid = Number(readFileSync(join(workspace, "pid"), "utf8"));
   expect(process.kill(pid, 0)).toBe(true);

@@ -75,7 +75,8 @@ test("skills load as people write and save them, and check says what the format 
 test("find tells no results from a directory that cannot be reached", async () => {
   const SKILLS_API_URL = await startDirectory([{ name: "pdf", source: "maker/skills", installs: 7 }]);
   const { clawgraph } = await testCli(undefined, { env: { SKILLS_API_URL } });
-  const [found, none, down] = await Promise.all(["pdf", "x", "outage"].map((q) => clawgraph(["skills", "find", q])));
+  const find = (words: string) => clawgraph(["skills", "find", words]);
+  const [found, none, down] = [await find("pdf"), await find("x"), await find("outage")];
   expect(found.stdout).toMatch(/^maker\/skills@pdf +7$/m);
   expect(none).toMatchObject({ exitCode: 0, stderr: expect.stringContaining("No skill matches") });
   expect(down).toMatchObject({ exitCode: 1, stderr: expect.stringMatching(/Could not search.*503/) });

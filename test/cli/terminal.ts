@@ -18,7 +18,7 @@ export async function inTerminal(test: TestContext, cli: { env: object; workspac
   const screen = async () => (await tmux("capture-pane", "-p", "-S", "-")).stdout.trimEnd();
   return {
     screen,
-    see: (text: string | RegExp) => expect.poll(screen, { timeout: 30_000 }).toMatch(text),
+    see: (text: string | RegExp) => expect.poll(screen, { interval: 100 }).toMatch(text),
     type: (text: string) => tmux("send-keys", "-l", text),
     press: (key: string) => tmux("send-keys", key),
     paste: (text: string) => tmux("set-buffer", text, ";", "paste-buffer", "-p"),

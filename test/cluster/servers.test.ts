@@ -1,10 +1,11 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test } from "vitest";
 import { startServer } from "../../src/server/server.js";
 import { testChat } from "../channels/chat.js";
 import { approveAll, testAgent } from "../support/agent.js";
 import { query } from "../support/postgres-server.js";
+import { schedulesChecked } from "../support/schedules.js";
 import { testServer } from "../support/server.js";
+import { shortenWaits } from "../support/waits.js";
 
 async function anotherServer({ home, workspace, model }) {
   const reports: string[] = [];
@@ -24,6 +25,7 @@ test("of two servers one has the chat connection, and the other takes it over", 
 });
 
 test("a schedule fires once, however many servers there are", async () => {
+  shortenWaits();
   const first = await testServer(() => "Reported.");
   await Promise.all([anotherServer(first), anotherServer(first)]);
   const read = { calls: [["read_skill", { name: "schedules" }]] };
@@ -33,6 +35,6 @@ test("a schedule fires once, however many servers there are", async () => {
   await threads.decide(asked.thread, approveAll(asked));
   await query(process.env.CLAWGRAPH_DATABASE_URL, `UPDATE clawgraph.schedules SET next_at = ${Date.now()}`);
   await expect.poll(() => first.model.requests).toHaveLength(1);
-  await sleep(2100);
-  expect(first.model.requests).toHaveLength(1);
+  await schedulesChecked();
+  expect(await query(process.env.CLAWGRAPH_DATABASE_URL, "SELECT id FROM clawgraph.runs")).toHaveLength(1);
 });

@@ -7,6 +7,7 @@ import { explain } from "../../src/model/failure.js";
 import { testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { type Reply, type Script, startModel } from "../support/model.js";
+import { shortenWaits } from "../support/waits.js";
 
 const now = { "retry-after": "0" };
 const refuse = (status: number, code: string, message: string, headers = {}): Reply => ({
@@ -46,6 +47,7 @@ test.each<[string, Reply, RegExp]>([
   ["a stream that just stops", { text: "Half an ans", end: "close" }, /broke off/],
   ["an error inside the stream", { text: "Half", end: { error: { message: "overloaded" } } }, /overloaded/],
 ])("%s is announced and tried again", async (_, reply, notice) => {
+  shortenWaits();
   const { run, notices } = await runAs("dashscope", [reply, "Whole."]);
   expect(run).toMatchObject({ status: "done", answer: "Whole." });
   expect(notices).toEqual([expect.stringMatching(notice)]);

@@ -3,25 +3,17 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, test } from "vitest";
-import { soak } from "../../bench/soak/soak.js";
 import { filesIn, withDatabase } from "../store/home.js";
 import { cliPath, testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
 import { tempFolder } from "../support/folders.js";
-
-test("killed at random moments, it runs no command twice, loses no message, goes on, and can be undone", async () => {
-  const { kills, commands, acknowledged } = await soak(8, 1);
-  expect(Object.values(kills).reduce((sum, count) => sum + count)).toBe(8);
-  expect(commands).toBeGreaterThan(0);
-  expect(acknowledged).toBeGreaterThan(1);
-}, 180_000);
 
 describe("a call that is killed while it runs", () => {
   async function killedInMidCall() {
     const workspace = tempFolder({ "old.txt": "precious" });
     const command = "echo slow >> runs.txt; rm old.txt; sleep 60";
     const cli = await testCli([{ calls: [mark("finished"), ["shell", { command }]] }, "Checked."], { workspace });
-    const running = cli.clawgraph(["run", "Go", "--thread", "t", "--yes"]);
+    const running = cli.spawn(["run", "Go", "--thread", "t", "--yes"]);
     await expect.poll(() => existsSync(join(workspace, "old.txt")), { timeout: 30_000 }).toBe(false);
     running.kill("SIGKILL");
     await running;

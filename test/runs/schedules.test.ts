@@ -1,9 +1,10 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runCalls, testAgent } from "../support/agent.js";
 import { testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
+import { schedulesChecked } from "../support/schedules.js";
 import { testServer } from "../support/server.js";
+import { shortenWaits } from "../support/waits.js";
 
 const read: [string, object] = ["read_skill", { name: "schedules" }];
 
@@ -18,6 +19,7 @@ async function scheduled(now: string, timing: object, reply = (_body): unknown =
   ]);
   const { thread, pending } = await maker.threads.run("schedule it");
   await maker.threads.decide(thread, { [pending[0].id]: "approve" });
+  shortenWaits();
   const server = await testServer(reply, { home: maker.home, workspace: maker.workspace, ...options });
   const list = async () => (await server.call("/api/schedules")).json();
   const [{ thread: own }] = await list();
@@ -25,10 +27,10 @@ async function scheduled(now: string, timing: object, reply = (_body): unknown =
     const response = await server.call(`/threads/${own}/runs`);
     return response.ok ? (await response.json()).map(({ status }) => status) : [];
   };
-  /** Sets the clock, and lets the server look at it twice. */
+  /** Sets the clock, and waits until the server has acted on it. */
   async function at(time: string) {
     vi.setSystemTime(new Date(time));
-    await sleep(2100);
+    await schedulesChecked();
   }
   return { ...server, list, runs, at, own, asked: pending[0].description };
 }

@@ -98,9 +98,9 @@ test("set-up that is asked to check saves nothing until the model answers", asyn
 test("after a SIGKILL, the next start finishes the cut run without repeating its command, then the queued one", async () => {
   const hanging = ["shell", { command: "echo a >> runs.txt; sleep 60" }];
   const env = { CLAWGRAPH_TOKEN: "a-token-for-this-test" };
-  const { clawgraph, workspace, model } = await testCli([{ calls: [hanging] }, "first", "second"], { env });
+  const { spawn, workspace, model } = await testCli([{ calls: [hanging] }, "first", "second"], { env });
   async function serve() {
-    const child = clawgraph(["serve", "--port", "0", "--yes"]);
+    const child = spawn(["serve", "--port", "0", "--yes"]);
     const url = await new Promise((resolve) => child.stdout.once("data", (text) => resolve(/http:\S+/.exec(text)[0])));
     const headers = { "x-api-key": env.CLAWGRAPH_TOKEN };
     return {

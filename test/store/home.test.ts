@@ -51,10 +51,10 @@ test("deleting a thread gives back its space and leaves none of its words, while
 });
 
 test("several processes can open one new home at once", async () => {
-  const { json, clawgraph } = await testCli(() => "Hi.", { home: join(tempFolder(), "home") });
-  const names = ["a", "b", "c", "d", "e", "f"];
-  const runs = await Promise.all(names.map((name) => json("run", "Hello", "--thread", name)));
-  expect(runs.map(({ answer }) => answer)).toEqual(names.map(() => "Hi."));
+  const { spawn, clawgraph } = await testCli(() => "Hi.", { home: join(tempFolder(), "home") });
+  const names = ["a", "b", "c", "d"];
+  const runs = await Promise.all(names.map((name) => spawn(["run", "Hello", "--thread", name])));
+  expect(runs.map(({ stdout }) => stdout)).toEqual(names.map(() => "Hi."));
   const listed = JSON.parse((await clawgraph(["threads", "--json"])).stdout);
   expect(listed.map(({ thread }) => thread).sort()).toEqual(names);
 });

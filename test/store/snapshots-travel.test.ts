@@ -5,11 +5,11 @@ import { expect, test, vi } from "vitest";
 import { testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import type { RequestBody } from "../support/model.js";
-import { needs } from "../support/programs.js";
+import { homeWithPython } from "../support/python.js";
 import { readTree } from "../support/tree.js";
 import { recordedFolder } from "./snapshots.js";
 
-// Making the Python environment, and a hundred shell calls, are slow on a busy machine.
+// A hundred shell calls are slow on a busy machine.
 vi.setConfig({ testTimeout: 240_000 });
 
 /** The scripted model makes the calls that the user's message lists. */
@@ -19,11 +19,11 @@ function obedient({ messages }: RequestBody) {
 }
 
 test("undo takes back what shell and Python did in a folder without Git, and the user's new file stays", async (t) => {
-  needs(t, "python3");
+  const home = await homeWithPython(t);
   const { folder, sh, tree } = await recordedFolder(`
     mkdir -p photos/2019 empty; printf '\\xff\\xd8\\0' > photos/2019/海边.jpg; echo draft > notes.txt; echo x > 'a b.tmp'
     echo 'echo hi' > run.sh; chmod 750 run.sh; ln -s notes.txt latest; touch -t 201907010000 notes.txt photos/2019/*`);
-  const { threads } = await testAgent(obedient, { workspace: folder, approval: "auto" });
+  const { threads } = await testAgent(obedient, { home, workspace: folder, approval: "auto" });
   const start = tree();
   const command =
     "mv photos pictures; echo final > notes.txt; rm -r empty *.tmp; chmod 600 run.sh; ln -sf run.sh latest";

@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Client } from "@langchain/langgraph-sdk";
 import { expect, test } from "vitest";
 import { inCluster } from "../../bench/cluster/cluster.js";
@@ -69,7 +68,7 @@ test("SIGTERM lets a worker finish its run, and leaves the next one to another",
     await expect.poll(() => existsSync(join(workspace, "runs.txt"))).toBe(true);
     await server.call("/api/threads/t/messages", { message: "two" });
     leaving.kill("SIGTERM");
-    await sleep(500);
+    await leaving.reported();
     writeFileSync(join(workspace, "gate"), "");
     expect([(await first).answer, (await leaving.ended).exitCode]).toEqual(["First.", 0]);
     expect((await server.call("/threads/t/runs")).map(({ status }) => status)).toEqual(["pending", "success"]);

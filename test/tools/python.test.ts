@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { runCalls, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { needs } from "../support/programs.js";
+import { wheelOf } from "../support/python.js";
 
 // One home for the whole file, because creating an environment takes seconds.
 const home = process.env.CLAWGRAPH_HOME;
@@ -131,6 +132,7 @@ test("a script that is written after the request is shown before it runs", async
 });
 
 test("pip really installs a missing import, and no line runs twice", async () => {
+  vi.stubEnv("PIP_NO_INDEX", "1").stubEnv("PIP_FIND_LINKS", dirname(wheelOf("six", "PY3 = True")));
   const code = "open('log', 'a').write('once')\nimport six\nsix.PY3";
   const { text, description, workspace } = await python({ code });
   expect(description).toContain("Installs with pip: six");

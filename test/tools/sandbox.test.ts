@@ -8,6 +8,7 @@ import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } fro
 import { approveAll, runCalls, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { needs } from "../support/programs.js";
+import { wheelOf } from "../support/python.js";
 
 // One home for the whole file, because creating an environment takes seconds.
 const home = process.env.CLAWGRAPH_HOME;
@@ -101,16 +102,7 @@ def reaches(family, address):
   });
 
   test("installing asks, the code still runs inside, and the package then works unasked", async () => {
-    const wheel = join(tempFolder(), "greeting-1-py3-none-any.whl");
-    const files = {
-      "greeting.py": "WORD = 'hello'",
-      "greeting-1.dist-info/METADATA": "Metadata-Version: 2.1\nName: greeting\nVersion: 1\n",
-      "greeting-1.dist-info/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-      "greeting-1.dist-info/RECORD": "",
-    };
-    execFileSync("python3", ["-m", "zipfile", "-c", wheel, "greeting.py", "greeting-1.dist-info"], {
-      cwd: tempFolder(files),
-    });
+    const wheel = wheelOf("greeting", "WORD = 'hello'");
     const code = `import greeting, os\ngreeting.WORD, os.path.exists("${wheel}"), os.access(greeting.__file__, os.W_OK)`;
     const first = await call("python", { code, packages: [wheel] });
     expect(first.description).toContain("pip runs first, outside the sandbox.");

@@ -138,8 +138,8 @@ test.skipIf(process.platform === "win32")(
   "demo --web plays in Chinese on a phone, and leaves nothing behind",
   async (t) => {
     const temporary = tempFolder();
-    const { clawgraph } = await testCli(undefined, { env: { TMPDIR: temporary, LANG: "zh_CN.UTF-8" } });
-    const demo = clawgraph(["demo", "--web", "--port", "0"]);
+    const { spawn } = await testCli(undefined, { env: { TMPDIR: temporary, LANG: "zh_CN.UTF-8" } });
+    const demo = spawn(["demo", "--web", "--port", "0"]);
     let printed = "";
     demo.stdout.on("data", (chunk) => (printed += chunk));
     await expect.poll(() => printed).toMatch(/#code=\S+\s/);

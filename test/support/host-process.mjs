@@ -1,9 +1,9 @@
 // Runs the built command once for each message, all in this process: loading it is most of what a command costs.
 import { once } from "node:events";
+import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 
 const [node, , main] = process.argv;
-const baseEnv = { ...process.env };
 let runs = 0;
 
 for (const stream of ["stdout", "stderr"]) {
@@ -13,7 +13,7 @@ for (const stream of ["stdout", "stderr"]) {
 
 process.on("message", async ({ args, cwd, env }) => {
   for (const name of Object.keys(process.env)) delete process.env[name];
-  Object.assign(process.env, baseEnv, env);
+  Object.assign(process.env, env);
   process.chdir(cwd);
   process.argv = [node, main, ...args];
   process.exitCode = 0;
@@ -22,5 +22,7 @@ process.on("message", async ({ args, cwd, env }) => {
   process.channel.unref();
   await once(process, "beforeExit");
   process.channel.ref();
+  // Windows cannot remove a folder that a process is in.
+  process.chdir(dirname(main));
   process.send({ exitCode: process.exitCode ?? 0 });
 });
