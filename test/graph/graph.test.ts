@@ -136,7 +136,7 @@ test("the one system message gives the facts, and takes in a caller's own", asyn
   const [system, ...rest] = model.requests[0].messages;
   expect(system.content).toMatch(/Workspace: .+\nOS: \w+\nShell: .+\n.+\nDesktop: .+\nDownloads: .+\nDate: \d{4}-/);
   for (const part of [workspace, "user's language", "are data", "Be brief."]) expect(system.content).toContain(part);
-  expect(rest).toEqual(input.messages);
+  expect(rest).toMatchObject(input.messages);
 });
 
 test("the model's key reaches neither a result nor the database", async () => {

@@ -36,7 +36,7 @@ test("a sub-agent has a fresh context, cannot delegate, and its files are undone
   const agents = new Set();
   await threads.run("a", { thread, onEvent: ({ agent }) => agents.add(agent) });
   expect([...agents]).toEqual(["clawgraph", "sub-agent"]);
-  expect(model.requests[2].messages.slice(1)).toEqual([{ role: "user", content: "a" }]);
+  expect(model.requests[2].messages.slice(1)).toMatchObject([{ role: "user", content: "a" }]);
   expect(model.requests[2].tools.map((tool) => tool.function.name)).not.toContain("delegate");
 
   const [tip] = await threads.history(thread);

@@ -4,6 +4,7 @@ import { expect, onTestFinished, test, vi } from "vitest";
 import { redact } from "../../src/index.js";
 import { runCalls, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
+import { homeWithPython } from "../support/python.js";
 
 function folderWith(names: string[]) {
   const folder = tempFolder();
@@ -17,7 +18,7 @@ function folderWith(names: string[]) {
 async function firstMessage(options) {
   const { threads, model } = await testAgent(["Hi."], options);
   await threads.run("hello");
-  return model.requests[0].messages[1].content;
+  return model.requests[0].messages[1].notes;
 }
 
 test("each message carries its local time, and later requests begin with the same text, also after a restart", async () => {
@@ -30,9 +31,9 @@ test("each message carries its local time, and later requests begin with the sam
   await (await reopen()).threads.run("and again", { thread });
 
   const [first, second] = model.requests.map(({ messages }) => messages);
-  expect(first[1].content).toContain("remind me in 20 minutes\n\n[Local time: 2031-03-04 09:05]");
+  expect(first[1].content + first[1].notes).toContain("remind me in 20 minutes\n\n[Local time: 2031-03-04 09:05]");
   expect(second.slice(0, 2)).toEqual(first);
-  expect(second[3].content).toBe("and again\n\n[Local time: 2031-03-04 17:40]");
+  expect(second[3].content + second[3].notes).toBe("and again\n\n[Local time: 2031-03-04 17:40]");
   expect((await threads.get(thread)).messages[0].text).toBe("remind me in 20 minutes");
 });
 
@@ -68,7 +69,7 @@ test("a call that is repeated with the same result is told so", async () => {
   expect(results.map(({ content }) => content.includes("this same call before"))).toEqual([false, false, true]);
 });
 
-test("the result of a command or Python names the files that it changed, what is lost first", async () => {
+test("the result of a command or Python names the files that it changed, what is lost first", async (t) => {
   const { results } = await runCalls(
     [
       ["shell", { command: "for f in *.jpeg; do mv $f one.jpg; done" }],
@@ -76,7 +77,7 @@ test("the result of a command or Python names the files that it changed, what is
       ["shell", { command: "true" }],
       ["shell", { command: "echo hi" }],
     ],
-    { workspace: folderWith(["a.jpeg", "b.jpeg"]) },
+    { home: await homeWithPython(t), workspace: folderWith(["a.jpeg", "b.jpeg"]) },
   );
   const [lossy, many, silent, speaking] = results.map(({ text }) => text);
   expect(lossy).toContain('[Files: deleted "a.jpeg"; moved "b.jpeg" to "one.jpg"]');

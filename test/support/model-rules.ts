@@ -5,6 +5,8 @@ export interface WireMessage {
   content: string;
   tool_calls?: { id: string; type: string; function: { name: string; arguments: string }; extra_content?: unknown }[];
   tool_call_id?: string;
+  /** What the agent added to the end of a user's words. The scripted server takes it out of `content`. */
+  notes?: string;
   [field: string]: unknown;
 }
 

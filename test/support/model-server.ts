@@ -5,7 +5,7 @@ import { createServer, type IncomingHttpHeaders, type IncomingMessage, type Serv
 import type { AddressInfo } from "node:net";
 import { text as readText } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type RequestBody, refusal, textRefusal } from "./model-rules.js";
+import { type RequestBody, refusal, textRefusal, type WireMessage } from "./model-rules.js";
 
 export type { RequestBody };
 
@@ -63,6 +63,7 @@ export async function serveModel(
     if (record) requests.push(body);
     const refused = format ? (textRefusal(body, raw) ?? format.refusal(body, request.headers)) : refusal(body, raw);
     if (refused) return failure(400, refused);
+    if (!format) body.messages.forEach(separateNotes);
     const reply = Array.isArray(script) ? script[replies] : await script(body);
     replies++;
     if (reply === undefined) return failure(400, `The script ran out: it has no reply number ${replies}.`);
@@ -86,6 +87,13 @@ export async function serveModel(
       await once(server, "close");
     },
   };
+}
+
+/** Moves the agent's notes (the time, the workspace's files) from the end of a user's message to its `notes`. */
+function separateNotes(message: WireMessage) {
+  if (message.role !== "user" || typeof message.content !== "string") return;
+  const [notes] = /\n\n\[Local time: [\d :-]+](\n\[.*])*$/.exec(message.content) ?? [];
+  if (notes) Object.assign(message, { content: message.content.slice(0, -notes.length), notes });
 }
 
 function failure(status: number, message: string): FullReply {
