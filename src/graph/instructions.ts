@@ -20,7 +20,7 @@ export function instructionsFor(role: string = ROLE): (thread: ThreadRow) => Pro
   return async ({ workspace, folders }) => {
     system ??= describeSystem();
     const also = folders.length > 0 ? `; also ${folders.join(", ")}` : "";
-    const place = `You work in the workspace, and paths are relative to it.\nWorkspace: ${workspace}${also}`;
+    const place = `You work in the workspace. Give paths relative to it, such as notes/a.txt.\nWorkspace: ${workspace}${also}`;
     return `${role}\n${RULES}\n\n${place}\n${await system}\nDate: ${today()}`;
   };
 }

@@ -53,5 +53,7 @@ function noted(message: BaseMessage, notes: Map<string, string>): BaseMessage {
   if (!note) return message;
   const { content } = message;
   const text = message.type === "human" ? `\n${note}` : note;
-  return withText(message, typeof content === "string" ? content + text : [...content, { type: "text", text }]);
+  const copy = withText(message, typeof content === "string" ? content + text : [...content, { type: "text", text }]);
+  // The local model's prompt moves the note to the front.
+  return Object.assign(copy, { response_metadata: { ...message.response_metadata, note: text } });
 }

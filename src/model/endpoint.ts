@@ -17,7 +17,7 @@ import type { ResolvedModel } from "./resolve.js";
 import { streamEvents } from "./stream.js";
 import type { AskOptions, Prompt, ToolSpec } from "./types.js";
 
-type Options = ReplyOptions & Pick<AskOptions, "body"> & { tools: ToolSpec[]; silenceSeconds: number };
+type Options = ReplyOptions & Pick<AskOptions, "body" | "textFilter"> & { tools: ToolSpec[]; silenceSeconds: number };
 
 const apis: Record<ModelApi, () => Promise<Api>> = {
   chat: async () => (await import("./apis/chat.js")).chat,
@@ -91,7 +91,7 @@ export class ChatEndpoint extends BaseChatModel<Options> {
     const [model, say] = [this.#model, this.#say];
     this.#api ??= await apis[model.api]();
     const api = this.#api;
-    const relay = new Relay(onProgress, run, convert);
+    const relay = new Relay(onProgress, run, convert, options.textFilter?.());
     const draft = api.draft();
     try {
       const request = this.#request(api, messages, options);

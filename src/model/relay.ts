@@ -25,18 +25,19 @@ export class Relay {
     private readonly onProgress: AskOptions["onProgress"],
     private readonly run?: CallbackManagerForLLMRun,
     private readonly convert?: AskOptions["convert"],
+    private readonly filter?: (piece: string) => string,
   ) {}
 
   async send(type: "text" | "reasoning", text: string | null | undefined): Promise<void> {
     if (!text) return;
     if (type === "reasoning") this.markup.reasoned = true;
-    await this.pass(type === "text" ? this.markup.add(text) : [{ type, text }]);
+    await this.pass(type === "text" ? this.markup.add(this.filter?.(text) ?? text) : [{ type, text }]);
   }
 
   /** Calls go out last, whole and checked, so that the chunks add up to the stored reply. */
   async end(fields: AIMessageFields): Promise<ChatResult> {
     await this.pass(this.markup.end());
-    const { tool_calls: calls = [], ...rest } = this.markup.found ? this.withoutMarkup(fields) : fields;
+    const { tool_calls: calls = [], ...rest } = this.markup.found || this.filter ? this.withoutMarkup(fields) : fields;
     const tool_calls = this.convert ? await Promise.all(calls.map(this.convert)) : calls;
     const message = new AIMessage({ ...rest, tool_calls, id: this.id });
     const { usage_metadata } = message;

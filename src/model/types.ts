@@ -6,6 +6,8 @@ export interface ToolSpec {
   description: string;
   /** JSON Schema. */
   parameters: Record<string, unknown>;
+  /** Optional arguments that few calls need. A small local model is not shown them. */
+  advanced?: string[];
 }
 
 export interface Prompt {
@@ -29,6 +31,8 @@ export interface AskOptions {
   convert?(call: ToolCall): Promise<ToolCall>;
   /** More fields for this Chat Completions request, such as a local model's grammar. The user's `extraBody` wins. */
   body?: Record<string, unknown>;
+  /** Makes, for each try, the function that the reply's text goes through as it arrives. */
+  textFilter?(): (piece: string) => string;
 }
 
 /**

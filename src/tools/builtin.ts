@@ -66,6 +66,8 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   actions?: Record<string, string[]>;
   /** Optional arguments for which the empty string is a value. For the others it means "not set". */
   mayBeEmpty?: string[];
+  /** Optional arguments that few calls need. A small local model is not shown them. */
+  advanced?: string[];
   /** Its result is followed by the names of the files that it changed, as the tool itself cannot know them. */
   reportsChanges?: boolean;
   /** It reaches nothing but its caller's own data in our home, so `sandbox.required` lets named users call it. */

@@ -12,9 +12,6 @@ interface Schema {
 export const OPEN_TAG = "<tool_call>";
 export const CLOSE_TAG = "</tool_call>";
 
-/** The most calls in one reply. A small model that starts to repeat itself would otherwise fill its window. */
-const MOST_CALLS = 8;
-
 const JSON_RULES = String.raw`string ::= "\"" ([^"\\\x00-\x1F] | "\\" (["\\/bfnrt] | "u" [0-9a-fA-F]{4}))* "\""
 integer ::= "-"? ("0" | [1-9] [0-9]{0,19})
 number ::= integer ("." [0-9]{1,16})? ([eE] [-+]? [0-9]{1,3})?
@@ -24,10 +21,10 @@ object ::= "{" (string ": " value (", " string ": " value)*)? "}"
 value ::= string | number | boolean | array | object | "null"`;
 
 /**
- * A GBNF grammar for a reply: text, then calls of these tools with arguments that fit their schemas. A call has one
- * spelling, that of `callText`, so the next request repeats the tokens that the engine has already processed.
+ * A GBNF grammar for one call of one of these tools, with arguments that fit its schema. A call has one spelling,
+ * that of `callText`, so the next request repeats the tokens that the engine has already processed.
  */
-export function replyGrammar(tools: ToolSpec[]): string {
+export function callGrammar(tools: ToolSpec[]): string {
   const rules: string[] = [];
   /** Adds a rule and returns its name. */
   const rule = (body: string): string => `r${rules.push(`r${rules.length + 1} ::= ${body}`)}`;
@@ -61,9 +58,7 @@ export function replyGrammar(tools: ToolSpec[]): string {
     ({ name, parameters }) => `${literal(`${JSON.stringify(name)}, "arguments": `)} ${ruleFor(parameters)}`,
   );
   return [
-    `root ::= text (call ("\\n" call){0,${MOST_CALLS - 1}})?`,
-    `text ::= ${textWithout(OPEN_TAG)}`,
-    `call ::= ${literal(`${OPEN_TAG}\n{"name": `)} (${calls.join(" | ")}) ${literal(`}\n${CLOSE_TAG}`)}`,
+    `root ::= ${literal(`${OPEN_TAG}\n{"name": `)} (${calls.join(" | ")}) ${literal(`}\n${CLOSE_TAG}`)}`,
     ...rules,
     JSON_RULES,
   ].join("\n");
@@ -77,15 +72,6 @@ export function callText({ name, args }: { name: string; args: object }): string
 /** JSON on one line, with a space after each colon and comma, as in the data that models are trained on. */
 export function spacedJson(value: unknown): string {
   return JSON.stringify(value, null, 1).replace(/(,?)\n */g, (_break, comma) => (comma ? ", " : ""));
-}
-
-/** Any text in which `tag` does not occur. Its first character must not occur in it again. */
-function textWithout(tag: string): string {
-  const [first = "", ...rest] = tag;
-  const started = rest.map((_character, length) => literal(tag.slice(0, length + 1)));
-  const brokenOff = rest.map((character, index) => `${started[index]} [^${first}${character}]`);
-  const begun = `(${started.join(" | ")})*`;
-  return `([^${first}] | ${begun} (${brokenOff.join(" | ")}))* ${begun}`;
 }
 
 function literal(text: string): string {

@@ -13,6 +13,7 @@ export function browserTools(options: BrowserOptions): {
   const browsers = new Map<string, Promise<Browser>>();
   const tool = defineBuiltin({
     name: "browser",
+    advanced: ["selector", "offset", "accept"],
     description: "Use a web browser. Results show the page with refs. extract reads it as Markdown.",
     schema: argumentsSchema,
     actions: TAKES,

@@ -25,6 +25,7 @@ type Edit = z.output<typeof schema>;
 export function editFileTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
     name: "edit_file",
+    advanced: ["replace_all", "encoding"],
     description: "Replace exact text in a file.",
     schema,
     effect: "write",

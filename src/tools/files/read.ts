@@ -10,6 +10,7 @@ import { countRedacted, versionOf } from "./seen.js";
 export function readFileTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
     name: "read_file",
+    advanced: ["offset", "limit", "encoding"],
     description: "Read a text file.",
     schema: z.object({
       path: z.string(),

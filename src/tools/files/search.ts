@@ -33,6 +33,7 @@ interface Candidate {
 export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
     name: "search_files",
+    advanced: ["glob"],
     description: "Find text or a regex in file names and contents.",
     schema: z.object({ pattern: z.string(), path: z.string().optional(), glob: z.string().optional() }),
     effect: "read",

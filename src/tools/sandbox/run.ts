@@ -16,6 +16,8 @@ import { sweep } from "./sweep.js";
 const KEPT_VARIABLES =
   /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TERM|NO_COLOR|(GIT_)?(PAGER|EDITOR)|MPLBACKEND|VIRTUAL_ENV|PYTHON(UNBUFFERED|UTF8|IOENCODING))$/;
 const HINT = "[The sandbox has no network or home folder. If it is the cause, call again with your reason in outside]";
+/** Failures that the sandbox cannot have caused. After these, the hint would only lead the model astray. */
+const OWN_MISTAKE = /^(Syntax|Indentation|Name|Type|Value|Key|Index|Attribute|Reference)Error\b|: syntax error/m;
 const LINES_SHOWN = 10;
 
 export interface Site {
@@ -109,6 +111,7 @@ async function sweepNotes(grounds: Grounds, before: Exception[], home: string): 
 
 function withNotes(result: BuiltinResult, notes: string[], signal: AbortSignal): BuiltinResult {
   const failed = result.failed || notes.length > 0;
-  const lines = [result.text, ...notes.map((note) => `[${note}]`), ...(failed && !signal.aborted ? [HINT] : [])];
+  const blocked = notes.length > 0 || (result.failed && !OWN_MISTAKE.test(result.text));
+  const lines = [result.text, ...notes.map((note) => `[${note}]`), ...(blocked && !signal.aborted ? [HINT] : [])];
   return { ...result, failed, text: lines.join("\n") };
 }

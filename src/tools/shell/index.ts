@@ -50,6 +50,7 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
   const python = new PythonEnvironment(settings);
   return defineBuiltin<z.ZodType<z.infer<typeof schema> & { outside?: string }>>({
     name: "shell",
+    advanced: ["timeout", "background", "purpose", "outside"],
     description: `Run a shell command, without input. No state carries over. Use background for servers.${sandbox?.summary("shell") ?? ""}`,
     reportsChanges: true,
     schema: sandbox ? schema.extend(outsideShape) : schema,
