@@ -12,8 +12,7 @@ import { builtinFeatures } from "./features/index.js";
 import { withModules } from "./features/modules.js";
 import { type AgentGraph, buildGraph } from "./graph/graph.js";
 import { instructionsFor, SUB_AGENT_ROLE } from "./graph/instructions.js";
-import { toolSpecs } from "./graph/specs.js";
-import type { Parts } from "./graph/step.js";
+import type { AgentSetup } from "./graph/step.js";
 import { runSubAgent } from "./graph/workflows.js";
 import type { Hook } from "./hooks/hook.js";
 import { maskOf, redactSecrets } from "./hooks/redact.js";
@@ -110,17 +109,22 @@ export async function assembleAgent(
     const telemetry = await openTelemetry(settings, hooks, metrics);
     opened.push(telemetry);
 
-    const restricted = [...builtins.values()].filter(({ ownDataOnly }) => config.sandbox.required && !ownDataOnly);
-    const confined = restricted.map((tool) => tool.name);
-    const parts: Parts = {
+    const setup: AgentSetup = {
       name,
       workspace,
       instructions: instructionsFor(options.systemPrompt),
       ask: model.ask,
       tools,
-      specOf: toolSpecs(),
       hooks: telemetry.around(name),
-      judge: createJudge({ mode: approval, rulebook, boundary, store, confined, say }),
+      judge: createJudge({
+        mode: approval,
+        rulebook,
+        boundary,
+        store,
+        builtins,
+        sandboxRequired: config.sandbox.required,
+        say,
+      }),
       maxSteps,
       store,
       say,
@@ -130,14 +134,14 @@ export async function assembleAgent(
     function subAgent(): AgentGraph {
       const name = "sub-agent";
       const changes = { name, instructions: instructionsFor(SUB_AGENT_ROLE), hooks: telemetry.around(name) };
-      return buildGraph({ ...parts, ...changes, tools: tools.filter(({ delegates }) => !delegates) }, saver);
+      return buildGraph({ ...setup, ...changes, tools: tools.filter(({ delegates }) => !delegates) }, saver);
     }
 
     const releaseIdle = (): Promise<unknown> =>
       Promise.all([telemetry.flush(), ...features.map((feature) => feature.releaseIdle?.())]);
     const { prices } = config.spending;
     return agentOf(
-      buildGraph(parts, saver),
+      buildGraph(setup, saver),
       { store, rulebook, saver, workspace, say, prices, metrics: telemetry.metrics, releaseIdle },
       close,
     );

@@ -9,8 +9,8 @@ export type Finding =
   /** No rule decides. `offers` are the rules that would allow it, and `why` says why there are none. */
   | { type: "open"; offers: string[]; why?: string };
 
-/** Where a call is made. */
-export interface Place {
+/** Where a call is made, which decides what its paths and commands mean. */
+export interface RuleContext {
   home: string;
   boundary: Boundary;
   thread?: string;

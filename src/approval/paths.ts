@@ -3,11 +3,11 @@ import { homedir } from "node:os";
 import { dirname, join, parse, sep } from "node:path";
 import picomatch from "picomatch";
 import { absolutePath, isInside } from "../config/paths.js";
-import { READING_TOOLS, type Rule, WRITING_TOOLS } from "../config/rules.js";
+import { type Rule, ruleText } from "../config/rules.js";
 import { type Boundary, realPath } from "../tools/boundary.js";
 import { respell } from "../tools/files/locate.js";
 import { asTyped } from "../tools/nearest.js";
-import type { Finding, Place } from "./finding.js";
+import type { Finding, RuleContext } from "./finding.js";
 import type { Rules } from "./rulebook.js";
 
 interface PathRule {
@@ -17,30 +17,30 @@ interface PathRule {
   matches(path: string): boolean;
 }
 
-/** What the rules say of reading or writing one path. A rule for one file tool holds for all that read, or write. */
-export async function findForPath(path: string, writes: boolean, rules: Rules, place: Place): Promise<Finding> {
+/** What the rules say of reading or writing one path. */
+export async function findForPath(path: string, writes: boolean, rules: Rules, context: RuleContext): Promise<Finding> {
   const real = await realPath(path);
   for (const type of ["deny", "ask"] as const) {
-    const found = (await pathRules(rules[type], writes, place.workspace, true)).find(
+    const found = (await pathRules(rules[type], writes, context.workspace, true)).find(
       ({ matches }) => matches(real) || matches(path),
     );
     if (found) return { type, rules: [found.text] };
   }
-  const { boundary, home, say } = place;
+  const { boundary, home, say } = context;
   if (writes && real.toLowerCase() === (await realPath(join(home, "config.yaml"))).toLowerCase()) {
     return { type: "doubt", why: say("That file holds the rules.", "规则就保存在这个文件里。") };
   }
   const may: Boundary["mayRead"] = writes ? boundary.mayWrite : boundary.mayRead;
-  if (may(real, place)) return { type: "allow", rules: [] };
+  if (may(real, context)) return { type: "allow", rules: [] };
   // A rule makes its folder count as the workspace, so our home and files that run by themselves still ask.
-  const allowing = await pathRules(rules.allow, writes, place.workspace, false);
+  const allowing = await pathRules(rules.allow, writes, context.workspace, false);
   const rule = allowing.find(({ base, matches }) => matches(real) && may(real, { folders: [base] }));
   if (rule) return { type: "allow", rules: [rule.text] };
 
   const isFolder = (await stat(real).catch(() => undefined))?.isDirectory();
   const folder = isFolder ? real : dirname(real);
   const offerable = !isInside(folder, homedir()) && !/[*?]/.test(folder) && may(real, { folders: [parse(real).root] });
-  const offer = `${writes ? "write_file" : "read_file"}(${folder.split(sep).join("/")}/**)`;
+  const offer = ruleText(writes ? "write" : "read", `${folder.split(sep).join("/")}/**`);
   return { type: "open", offers: offerable ? [offer] : [] };
 }
 
@@ -51,13 +51,11 @@ export async function hiddenBy(rules: Rules, workspace: string): Promise<(path: 
 }
 
 async function pathRules(rules: Rule[], writes: boolean, workspace: string, anyCase: boolean): Promise<PathRule[]> {
-  const family = rules.filter(
-    ({ tool, pattern }) => pattern && (writes ? WRITING_TOOLS : READING_TOOLS).includes(tool),
-  );
+  const ofKind = rules.filter(({ kind }) => kind === (writes ? "write" : "read"));
   // A refusal also covers names that only look the same.
   const spelled = anyCase ? asTyped : (path: string): string => path.normalize();
   return Promise.all(
-    family.map(async ({ text, pattern = "" }) => {
+    ofKind.map(async ({ text, pattern = "" }) => {
       // Only `*` and `?` are wildcards: "Report (1) [draft]" is an ordinary name.
       const parts = pattern.split(sep).join("/").replace(/\/$/, "/**").split("/");
       const wild = parts.findIndex((part) => /[*?]/.test(part));

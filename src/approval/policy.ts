@@ -4,15 +4,15 @@ import { isScheduled } from "../store/schedules.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Boundary } from "../tools/boundary.js";
-import type { BuiltinContext, BuiltinReview } from "../tools/builtin.js";
+import type { BuiltinContext, BuiltinReview, BuiltinTool } from "../tools/builtin.js";
 import type { Finding } from "./finding.js";
-import type { Call } from "./request.js";
+import type { ReviewedCall } from "./request.js";
 import type { Rulebook } from "./rulebook.js";
 
 export const APPROVAL_MODES = ["ask", "sandboxed", "auto"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
-/** How a reviewed call may go on: `free` needs no leave, `allow` has it in advance, and `ask` needs a person. */
+/** How a reviewed call may go on: `free` needs no approval, `allow` has it in advance, and `ask` needs a person. */
 export type Verdict = { hides?: BuiltinContext["hides"] } & (
   | { type: "free" }
   | { type: "allow"; grantor: string }
@@ -20,22 +20,24 @@ export type Verdict = { hides?: BuiltinContext["hides"] } & (
   | { type: "deny"; rule: string }
 );
 
-export type Judge = (call: Call, review: BuiltinReview, context: BuiltinContext) => Promise<Verdict>;
+export type Judge = (reviewed: ReviewedCall, context: BuiltinContext) => Promise<Verdict>;
 
 interface Policy {
   mode: ApprovalMode;
   rulebook: Rulebook;
   boundary: Boundary;
   store: Store;
-  /** The tools that named users may not take beyond the sandbox and their workspace. */
-  confined: string[];
+  /** The built-in tools by name. A tool that replaces one is held to the same limits. */
+  builtins: Map<string, BuiltinTool>;
+  /** Named users may not take a built-in tool beyond the sandbox and their workspace. */
+  sandboxRequired: boolean;
   say: Say;
 }
 
 const STRICTNESS: Verdict["type"][] = ["free", "allow", "ask", "deny"];
 
 /** Deny rules come first, then `--yes`, ask rules, the sandbox and allow rules. What is left asks if its tool does. */
-export function createJudge({ mode, rulebook, boundary, store, confined, say }: Policy): Judge {
+export function createJudge({ mode, rulebook, boundary, store, builtins, sandboxRequired, say }: Policy): Judge {
   const posix = isPosixShell();
 
   async function decide(
@@ -69,15 +71,23 @@ export function createJudge({ mode, rulebook, boundary, store, confined, say }: 
     return true;
   }
 
-  return async (call, review, context) => {
+  return async (reviewed, context) => {
+    const { call, review } = reviewed;
     const { thread, workspace, folders, owner } = context;
-    const escapes = owner && review.ask && !review.sandboxed && confined.includes(call.name);
+    // Rules ignore letter case.
+    const namesake = builtins.get(call.name) ?? builtins.get(call.name.toLowerCase());
+    const confined = sandboxRequired && owner && namesake && !namesake.ownDataOnly;
+    const escapes = confined && review.ask && !review.sandboxed;
     if (escapes) return { type: "deny", rule: "sandbox.required" };
     const rules = await rulebook.of(owner).rules(review.ask ? thread : undefined);
     if (!review.ask && rules.deny.length + rules.ask.length === 0) return { type: "free" };
-    const { findFor, hiddenBy } = await import("./rules.js");
-    const place = { home: store.home, boundary, thread, workspace, folders, posix, say };
-    const verdict = await decide(await findFor(call, review, rules, place), review, context);
+    const { findFor, hiddenBy, subjectOf } = await import("./rules.js");
+    const where = { home: store.home, boundary, thread, workspace, folders, posix, say };
+    const verdict = await decide(
+      await findFor(await subjectOf(reviewed, namesake, context), rules, where),
+      review,
+      context,
+    );
     return { ...verdict, hides: await hiddenBy(rules, workspace) };
   };
 }
@@ -96,8 +106,8 @@ export async function hiddenIn(
 
 /** A sub-agent's call must pass its caller's judge as well as its own. */
 export function stricterOf(own: Judge, caller: Judge): Judge {
-  return async (...subject) => {
-    const [first, second] = [await own(...subject), await caller(...subject)];
+  return async (...call) => {
+    const [first, second] = [await own(...call), await caller(...call)];
     return STRICTNESS.indexOf(second.type) > STRICTNESS.indexOf(first.type) ? second : first;
   };
 }

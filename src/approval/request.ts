@@ -1,13 +1,26 @@
 import { digest } from "../store/digest.js";
+import type { BuiltinReview, BuiltinTool } from "../tools/builtin.js";
 
+/** A tool call. */
 export interface Call {
   id: string;
   name: string;
   args: Record<string, unknown>;
 }
 
+/** A call whose arguments are right, with what its tool says about it. */
+export interface ReviewedCall {
+  call: Call;
+  tool: BuiltinTool;
+  /** As the tool's schema parsed them. */
+  args: unknown;
+  review: BuiltinReview;
+}
+
 /** A call as it is put to a person. */
 export interface ApprovalRequest extends Call {
+  /** The call in one line. Requests that an earlier version stored have none. */
+  summary?: string;
   description: string;
   facts: string[];
   /** The rules that remembering an approval would add. */

@@ -1,56 +1,114 @@
 import { absolutePath } from "../config/paths.js";
-import { READING_TOOLS, type Rule, WRITING_TOOLS } from "../config/rules.js";
-import type { BuiltinReview } from "../tools/builtin.js";
+import { patternKindOf, type Rule } from "../config/rules.js";
+import { checkArguments } from "../tools/arguments/check.js";
+import type { BuiltinContext, BuiltinTool } from "../tools/builtin.js";
 import { respell } from "../tools/files/locate.js";
+import type { Touches } from "../tools/tool.js";
 import { findForCommand } from "./commands.js";
-import { allOf, type Finding, type Place } from "./finding.js";
+import { allOf, type Finding, type RuleContext } from "./finding.js";
 import { findForPath } from "./paths.js";
-import type { Call } from "./request.js";
+import type { ReviewedCall } from "./request.js";
 import type { Rules } from "./rulebook.js";
 
 export { hiddenBy } from "./paths.js";
 
-/** Allowing one of these whole is allowing anything, so a person has to write that rule by hand. */
-const NEVER_OFFERED = ["python", "browser", "inspect_skill", "install_skill", "move_files"];
+/** All that the rules know of a call. */
+export interface Subject {
+  /** The tool's name, which is only ever compared with the names in the user's rules. */
+  name: string;
+  touches: Touches;
+  /** Paths that its review says it may change. Rules for writing can refuse these, but allow nothing by them. */
+  changes?: string[];
+  /** Whether an approval may offer the rule that allows every call of this tool. */
+  offerWhole?: boolean;
+}
+
+const UNKNOWN: Touches = { incomplete: true };
+
+/** `namesake` is the built-in tool of the call's name, which a tool of the user's may have replaced. */
+export async function subjectOf(
+  { call, tool, args, review }: ReviewedCall,
+  namesake: BuiltinTool | undefined,
+  context: BuiltinContext,
+): Promise<Subject> {
+  return {
+    name: call.name,
+    touches: (await tool.touches?.(args, context)) ?? (await touchesAs(namesake, call.args, context)),
+    // A command's paths are only the folders to record for undo.
+    changes: tool.reportsChanges ? [] : review.paths,
+    // A rule goes by the name, so it would also allow the built-in tool in the home's other agents.
+    offerWhole: !(tool.neverOfferedWhole || namesake?.neverOfferedWhole),
+  };
+}
+
+/** A tool that replaces a built-in one, and is called with that one's arguments, is taken to touch the same things. */
+async function touchesAs(
+  builtin: BuiltinTool | undefined,
+  args: Record<string, unknown>,
+  context: BuiltinContext,
+): Promise<Touches> {
+  if (!builtin?.touches) return UNKNOWN;
+  try {
+    const touches = await builtin.touches(await builtin.schema.parseAsync(args), context);
+    // An argument that the built-in tool does not take could change the meaning of the others.
+    return await checkArguments(builtin, args).then(
+      () => touches,
+      () => ({ ...touches, ...UNKNOWN }),
+    );
+  } catch {
+    return UNKNOWN;
+  }
+}
 
 /** What the user's rules say of a call. */
-export async function findFor(
-  call: Omit<Call, "id">,
-  review: Pick<BuiltinReview, "paths">,
-  rules: Rules,
-  place: Place,
-): Promise<Finding> {
-  const { name } = call;
-  const whole = (type: keyof Rules): Finding | undefined => {
+export async function findFor(subject: Subject, rules: Rules, context: RuleContext): Promise<Finding> {
+  const { name, touches, changes = [], offerWhole } = subject;
+  const byName = (type: keyof Rules): Finding | undefined => {
     const rule = rules[type].find((each) => namesTool(each, name));
     return rule && { type, rules: [rule.text] };
   };
+  const byPattern = await findForTouches(touches, rules, context);
+  const patternsDecide = byPattern.length > 0 && !touches.incomplete && !touches.address;
+  const undecided: Finding = { type: "open", offers: offerWhole ? [name] : [] };
   const finding = allOf([
-    await findByArguments(call, rules, place),
-    // Whatever else names the files that it changes is held to the refusals for writing them.
-    ...(name === "shell" || name === "python" ? [] : await findForChanges(review.paths ?? [], rules, place)),
-    ...(["deny", "ask"] as const).flatMap((type) => whole(type) ?? []),
+    ...(patternsDecide
+      ? byPattern
+      : [undecided, ...byPattern.filter(isRefusal), ...findUnchecked(name, rules, context)]),
+    ...(await findForTouches({ writes: changes }, rules, context)).filter(isRefusal),
+    ...(["deny", "ask"] as const).flatMap((type) => byName(type) ?? []),
   ]);
-  const guarded = finding.type === "open" && finding.offers.length === 0 && WRITING_TOOLS.includes(name);
-  return (finding.type === "open" && !guarded && whole("allow")) || finding;
+  // Its paths are all in the workspace, so it asks for a reason of its own, which only a rule with its name settles.
+  if (offerWhole && finding.type === "allow" && finding.rules.length === 0) return byName("allow") ?? undecided;
+  if (finding.type !== "open") return finding;
+  // No rule allows a write to our home, or to a file that runs by itself.
+  const isGuardedWrite = patternsDecide && finding.offers.length === 0 && touches.writes?.length;
+  return (!isGuardedWrite && byName("allow")) || finding;
 }
 
-async function findByArguments({ name, args }: Omit<Call, "id">, rules: Rules, place: Place): Promise<Finding> {
-  const at = (path: unknown): Promise<string> =>
-    respell(absolutePath(typeof path === "string" ? path : ".", place.workspace));
-  if (name === "shell") return findForCommand(String(args.command), await at(args.cwd), rules, place);
-  const writes = WRITING_TOOLS.includes(name);
-  if (writes || READING_TOOLS.includes(name)) return findForPath(await at(args.path), writes, rules, place);
-  return { type: "open", offers: NEVER_OFFERED.includes(name) ? [] : [name] };
-}
-
-async function findForChanges(paths: string[], rules: Rules, place: Place): Promise<Finding[]> {
-  const findings: Finding[] = [];
-  for (const path of paths.map((each) => absolutePath(each, place.workspace))) {
-    const finding = await findForPath(path, true, rules, place);
-    if (finding.type !== "allow" && finding.type !== "open") findings.push(finding);
-  }
+async function findForTouches(touches: Touches, rules: Rules, context: RuleContext): Promise<Finding[]> {
+  const { command, cwd = ".", reads = [], writes = [] } = touches;
+  const at = (path: string): Promise<string> => respell(absolutePath(path, context.workspace));
+  const findings = command === undefined ? [] : [await findForCommand(command, await at(cwd), rules, context)];
+  for (const path of reads) findings.push(await findForPath(await at(path), false, rules, context));
+  for (const path of writes) findings.push(await findForPath(await at(path), true, rules, context));
   return findings;
+}
+
+/** The refusals with a pattern that name a tool which has not said all that it touches. Any of them might apply. */
+function findUnchecked(name: string, rules: Rules, { say }: RuleContext): Finding[] {
+  const [deny, ask] = [rules.deny, rules.ask].map((list) =>
+    list.find(({ kind }) => kind && kind === patternKindOf(name)),
+  );
+  if (!deny) return ask ? [{ type: "ask", rules: [ask.text] }] : [];
+  const why = say(
+    `Your deny rule ${deny.text} might apply: this tool does not say all that it touches.`,
+    `可能触及你的禁止规则 ${deny.text}：这个工具没有完整说明它会操作什么。`,
+  );
+  return [{ type: "doubt", why }];
+}
+
+function isRefusal({ type }: Finding): boolean {
+  return type !== "allow" && type !== "open";
 }
 
 /** Whether a rule denies every call of a tool, or makes it ask. */

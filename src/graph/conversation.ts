@@ -5,6 +5,14 @@ import type { CallResult } from "../hooks/hook.js";
 import type { SeenFile } from "../tools/builtin.js";
 import { clip, oneLine } from "../tools/clip.js";
 
+export const SUMMARY_LENGTH = 200;
+
+/** Version 0.1.0 stored an unknown outcome with no flag, as exactly one of these texts. */
+const STORED_UNKNOWN = [
+  "Outcome unknown: the call was told to stop and did not. It may still be running.",
+  "Outcome unknown: the agent stopped while this call was running. It may have done all, part or none of its work, and it was not run again. Check what happened before you repeat it, and tell the user.",
+];
+
 /** What a result holds besides its text. */
 export interface Artifact {
   details?: unknown;
@@ -15,6 +23,7 @@ export interface Artifact {
   charges?: object[];
   /** The versions of files that it showed the model. */
   seen?: SeenFile[];
+  outcomeUnknown?: boolean;
   /** How long it ran. */
   ms?: number;
   /** What a person decided, where one was asked. */
@@ -55,7 +64,7 @@ export function revised(reply: AIMessage, changes: Partial<AIMessageFields>): AI
 }
 
 export function resultMessage(call: Call, { text, failed, ...rest }: CallResult & Artifact): ToolMessage {
-  const { details, images, charges, seen, ms, decision } = rest;
+  const { details, images, charges, seen, outcomeUnknown, ms, decision } = rest;
   const grants = rest.grants?.length ? rest.grants : undefined;
   return new ToolMessage({
     id: `result_${call.id}`,
@@ -63,7 +72,9 @@ export function resultMessage(call: Call, { text, failed, ...rest }: CallResult 
     name: call.name,
     content: clip(text) || "(no output)",
     status: failed ? "error" : "success",
-    artifact: JSON.parse(JSON.stringify({ details, images, grants, charges, seen, ms, decision } satisfies Artifact)),
+    artifact: JSON.parse(
+      JSON.stringify({ details, images, grants, charges, seen, outcomeUnknown, ms, decision } satisfies Artifact),
+    ),
   });
 }
 
@@ -71,17 +82,40 @@ export function artifactOf(message: BaseMessage): Artifact {
   return (ToolMessage.isInstance(message) && message.artifact) || {};
 }
 
-/** In a workflow, a step's answer stands for the results of its calls. */
+/** The ledger entries behind these messages. In a workflow, a member's answer holds those of its calls. */
 export function grantsIn(messages: readonly BaseMessage[]): string[] {
   return messages.flatMap(
     (message) => artifactOf(message).grants ?? (message.response_metadata as Artifact).grants ?? [],
   );
 }
 
-/** A call in one line: its tool and the argument that says most. */
-export function callLine({ name, args }: Omit<Call, "id">): string {
-  const main = args.command ?? args.code ?? args.path ?? args.file ?? args.url ?? args.task ?? JSON.stringify(args);
-  return main === "{}" ? name : `${name} ${oneLine(String(main), 200)}`;
+/** How front ends show a call. Its tool says so, and the reply stores it, as a reader may not have that tool. */
+export interface CallDisplay {
+  summary: string;
+  showsDiff?: boolean;
+}
+
+/** A reply's calls, ready to be shown. */
+export function displayedCalls(message: BaseMessage): (Call & CallDisplay)[] {
+  const { display } = message.response_metadata as { display?: Record<string, CallDisplay> };
+  return callsOf(message).map((call) => ({ ...call, ...(display?.[call.id] ?? defaultDisplay(call.args)) }));
+}
+
+/** For a tool without a `summary`, wrong arguments, and replies that were stored before tools had summaries. */
+export function defaultDisplay(args: Call["args"]): CallDisplay {
+  const main = args.command ?? args.code ?? args.path ?? args.file ?? args.url ?? args.task;
+  const text = typeof main === "string" ? main : Object.keys(args).length > 0 ? JSON.stringify(args) : "";
+  return { summary: oneLine(text, SUMMARY_LENGTH) };
+}
+
+/** A call's tool and summary, as the history and the audit give them. */
+export function callLine({ name, args, summary }: Omit<Call, "id"> & { summary?: string }): string {
+  return `${name} ${summary ?? defaultDisplay(args).summary}`.trimEnd();
+}
+
+/** Whether a result is that of a call which may or may not have done its work. */
+export function isOutcomeUnknown(message: ToolMessage): boolean {
+  return artifactOf(message).outcomeUnknown ?? (message.status === "error" && STORED_UNKNOWN.includes(message.text));
 }
 
 export function resultOf(message: ToolMessage): CallResult & Pick<Artifact, "ms"> {

@@ -1,6 +1,15 @@
 type Event =
   | { type: "text" | "reasoning" | "notice"; text: string }
-  | { type: "call"; callId: string; name: string; args: Record<string, unknown> }
+  | {
+      type: "call";
+      callId: string;
+      name: string;
+      args: Record<string, unknown>;
+      /** The call in one line, to show after its name. */
+      summary?: string;
+      /** Its changes to files are worth showing at once. */
+      showsDiff?: boolean;
+    }
   | { type: "output"; callId: string; text: string }
   | {
       type: "result";

@@ -1,30 +1,56 @@
 import { once } from "node:events";
+import { relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ToolMessage } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
-import { messageOf, ThreadBusyError } from "../config/errors.js";
-import { throughToolHooks, toResult } from "../hooks/chain.js";
+import { ThreadBusyError } from "../config/errors.js";
+import { isInside } from "../config/paths.js";
+import { visible } from "../config/visible.js";
+import { resultOrError, throughToolHooks } from "../hooks/chain.js";
 import type { CallResult } from "../hooks/hook.js";
 import { maskOf } from "../hooks/redact.js";
+import { subgraphNamespace } from "../store/langgraph-internals.js";
 import type { Entry } from "../store/ledger.js";
+import type { FileChange } from "../store/snapshots/types.js";
 import type { BuiltinResult } from "../tools/builtin.js";
-import { describeChanges } from "./changes.js";
 import { callLine, resultMessage } from "./conversation.js";
 import { settleWithin } from "./recovery.js";
 import { effectOf, type Reviewed } from "./review.js";
-import { type Step, toolContext } from "./step.js";
+import type { Answer } from "./state.js";
+import { type AgentSetup, type Step, toolContext } from "./step.js";
 
 /** How long a tool gets to stop once its signal has aborted. */
 const GRACE_MS = 5_000;
+const MOST_NAMED = 12;
+/** What may be lost comes first. */
+const CHANGE_ORDER: FileChange["change"][] = ["deleted", "changed", "moved", "created"];
+
+/** What a call that needs a grant runs under. */
+interface Authority {
+  /** What a person said, if one was asked. */
+  answer?: Answer;
+  grant?: Entry;
+  /** Of the call's folders, just before it. */
+  snapshot?: string;
+}
 
 /** Runs a call through the hooks. With a grant, the grant is claimed first and the result is recorded after. */
-export async function execute(step: Step, reviewed: Reviewed, grant?: Entry, snapshot?: string): Promise<ToolMessage> {
-  const { call, tool, review, scope, verdict } = reviewed;
-  const { ledger, snapshots } = step.store;
+export async function execute(
+  { store, hooks, say }: Pick<AgentSetup, "store" | "hooks" | "say">,
+  step: Pick<Step, "task" | "context" | "judge" | "emit">,
+  reviewed: Reviewed,
+  { answer, grant, snapshot }: Authority = {},
+): Promise<ToolMessage> {
+  const { call, tool, review, summary, scope, verdict } = reviewed;
+  const { ledger, snapshots } = store;
   const context = toolContext(step, call.id, grant?.facts);
   const run = (signal: AbortSignal): Promise<CallResult> =>
-    untilStopped(signal, () => caught(() => tool.run(reviewed.args, { ...context, signal, hides: verdict.hides })));
+    untilStopped(signal, () =>
+      resultOrError(() => tool.run(reviewed.args, { ...context, signal, hides: verdict.hides })),
+    );
 
+  // Read here: a hook may call `next` from outside the node's async context.
+  const namespace = subgraphNamespace();
   let claim: Promise<void> | undefined;
   let outcome: Promise<CallResult> | undefined;
   async function runClaimed(entry: Entry, signal: AbortSignal): Promise<CallResult> {
@@ -33,13 +59,13 @@ export async function execute(step: Step, reviewed: Reviewed, grant?: Entry, sna
     claim ??= ledger
       .claim(entry.key, {
         task: step.task,
-        namespace: step.namespace,
-        summary: callLine(call),
+        namespace,
+        summary: callLine({ ...call, summary }),
         reach,
         snapshot: snapshot ?? null,
       })
       .then((won) => {
-        if (!won) throw new ThreadBusyError(step.thread.id);
+        if (!won) throw new ThreadBusyError(context.thread);
       });
     await claim;
     return run(signal).catch(async (error) => {
@@ -57,7 +83,7 @@ export async function execute(step: Step, reviewed: Reviewed, grant?: Entry, sna
   let result: CallResult | undefined;
   let changed: Promise<string | undefined> | undefined;
   try {
-    result = await caught(() => throughToolHooks(step.hooks, { ...call, effect: effectOf(tool), context }, next));
+    result = await resultOrError(() => throughToolHooks(hooks, { ...call, effect: effectOf(tool), context }, next));
     if (!tool.delegates) {
       const files = await recordChanges();
       if (files) result = { ...result, text: `${result.text}\n${files}` };
@@ -65,32 +91,31 @@ export async function execute(step: Step, reviewed: Reviewed, grant?: Entry, sna
     }
     const { charges } = ((await outcome) ?? {}) as BuiltinResult;
     context.signal.throwIfAborted();
-    const made = await settleWithin(step, step.thread.id, call.id);
+    const made = await settleWithin({ store, say, emit: step.emit }, context.thread, call.id);
     return toMessage(
       { ...result, charges },
       made.map(({ key }) => key),
     );
   } finally {
-    // A hook may have returned early, caught our own failure or paused the graph. The call's fate is settled first.
+    // A hook may have returned early, caught our own failure or paused the graph. The call's own result is recorded first.
     const own = await outcome;
     await recordChanges();
     if (grant && own) await ledger.finish(grant, toMessage(result ?? own));
   }
 
-  /** Once the call has ended, records its changes to files, and words them where the model is to be told. */
+  /** Once the call has ended, records its changes to files, and describes them if the model is to be told. */
   function recordChanges(): Promise<string | undefined> | undefined {
     changed ??= outcome?.then(async ({ silent, failed }: BuiltinResult) => {
       if (!grant || !snapshot) return undefined;
       const { changes, whole } = await snapshots.after(grant.thread, grant.key, snapshot);
       const isNews = changes.length > 0 || (whole && silent && !failed);
       if (!tool.reportsChanges || !isNews) return undefined;
-      return maskOf(step.hooks)(describeChanges(changes, step.thread.workspace));
+      return maskOf(hooks)(describeChanges(changes, context.workspace));
     });
     return changed;
   }
 
   function toMessage({ text, ...rest }: BuiltinResult, nested: string[] = []): ToolMessage {
-    const answer = step.state.answers?.[call.id];
     const edited = answer && "grant" in answer && answer.edited;
     // Measured once, so that the ledger and the checkpoint hold the same message.
     ms ??= Date.now() - started;
@@ -104,28 +129,38 @@ export async function execute(step: Step, reviewed: Reviewed, grant?: Entry, sna
   }
 }
 
-/** The one place that turns a thrown error into a result. Interrupts pass through. */
-async function caught(work: () => unknown): Promise<CallResult> {
-  try {
-    return toResult(await work());
-  } catch (error) {
-    if (isGraphBubbleUp(error) || error instanceof ThreadBusyError) throw error;
-    return { text: `Error: ${messageOf(error)}`, failed: true };
-  }
-}
-
 /** A tool that ignores its signal must not hold the thread for ever. */
 async function untilStopped(signal: AbortSignal, work: () => Promise<CallResult>): Promise<CallResult> {
   const finished = new AbortController();
-  async function giveUp(): Promise<CallResult> {
+  async function giveUp(): Promise<BuiltinResult> {
     // A signal of its own, or Node warns of a leak when many reads listen to the run's.
     if (!signal.aborted) await once(AbortSignal.any([signal]), "abort", { signal: finished.signal });
     await sleep(GRACE_MS, undefined, { signal: finished.signal });
-    return { text: "Outcome unknown: the call was told to stop and did not. It may still be running.", failed: true };
+    return {
+      text: "Outcome unknown: the call was told to stop and did not. It may still be running.",
+      failed: true,
+      outcomeUnknown: true,
+    };
   }
   try {
     return await Promise.race([work(), giveUp()]);
   } finally {
     finished.abort();
   }
+}
+
+/** Tells the model what a command did to files, which its output and exit code often do not. */
+function describeChanges(changes: FileChange[], workspace: string): string {
+  const name = (path: string): string =>
+    visible(JSON.stringify((isInside(workspace, path) && relative(workspace, path)) || path));
+  let room = MOST_NAMED;
+  const groups = CHANGE_ORDER.flatMap((kind) => {
+    const all = changes.filter(({ change }) => change === kind);
+    if (all.length === 0) return [];
+    const named = all.slice(0, Math.max(room, 1));
+    room -= named.length;
+    const names = named.map(({ path, from }) => (from ? `${name(from)} to ${name(path)}` : name(path)));
+    return `${kind} ${names.join(", ")}${all.length > named.length ? ` and ${all.length - named.length} more` : ""}`;
+  });
+  return groups.length > 0 ? `[Files: ${groups.join("; ")}]` : "[No file in its folders was changed]";
 }

@@ -3,7 +3,7 @@ import { askPerson } from "./approval.js";
 import { openCalls } from "./conversation.js";
 import { callModel } from "./model.js";
 import { AgentState, Conversation, Output, type State, type Update } from "./state.js";
-import { beginStep, type Parts, type Step } from "./step.js";
+import { type AgentSetup, beginStep, type Step } from "./step.js";
 import { runCalls } from "./tools.js";
 
 /** Every checkpoint is written before the next step, and the step budget, not LangGraph's limit, ends a turn. */
@@ -12,11 +12,11 @@ export const RUN_CONFIG = { durability: "sync", recursionLimit: Number.MAX_SAFE_
 export type AgentGraph = ReturnType<typeof buildGraph>;
 
 /** The whole agent. Its type is left to inference, which spells out the nodes and the state for callers. */
-export function buildGraph(parts: Parts, checkpointer: BaseCheckpointSaver) {
+export function buildGraph(agent: AgentSetup, checkpointer: BaseCheckpointSaver) {
   const node =
-    (run: (step: Step) => Promise<Update>) =>
+    (run: (agent: AgentSetup, step: Step) => Promise<Update>) =>
     async (state: State, runtime: Runtime): Promise<Update> =>
-      run(await beginStep(parts, state, runtime));
+      run(agent, await beginStep(agent, state, runtime));
 
   return new StateGraph({ state: AgentState, input: Conversation, output: Output })
     .addNode("model", node(callModel))
@@ -26,7 +26,7 @@ export function buildGraph(parts: Parts, checkpointer: BaseCheckpointSaver) {
     .addConditionalEdges("model", (state) => nextForCalls(state) ?? END, ["approval", "tools", END])
     .addEdge("approval", "tools")
     .addConditionalEdges("tools", (state) => nextForCalls(state) ?? "model", ["approval", "tools", "model"])
-    .compile({ checkpointer, name: parts.name })
+    .compile({ checkpointer, name: agent.name })
     .withConfig(RUN_CONFIG);
 }
 

@@ -1,29 +1,35 @@
-import type { AIMessage, BaseMessage } from "@langchain/core/messages";
+import { AIMessage, type BaseMessage, HumanMessage, SystemMessage, ToolMessage } from "@langchain/core/messages";
 import { type HookStates, throughModelHooks } from "../hooks/chain.js";
-import type { AskOptions, Prompt } from "../model/types.js";
-import { callsOf, newId, repliesOfTurn, revised } from "./conversation.js";
+import { flatSchema } from "../model/schema.js";
+import type { AskOptions, Prompt, ToolSpec } from "../model/types.js";
+import type { BuiltinTool } from "../tools/builtin.js";
+import { callsOf, newId, repliesOfTurn, resultMessage, revised } from "./conversation.js";
 import { closeCalls } from "./recovery.js";
-import { converted, type Reviewed, requestFor, reviewCall, withConvertedCalls } from "./review.js";
+import { converted, type Reviewed, requestFor, reviewCall, withCalls } from "./review.js";
 import type { Update } from "./state.js";
-import type { Step } from "./step.js";
-import { summaryRequest, transcriptOf } from "./transcript.js";
+import type { AgentSetup, Step } from "./step.js";
+
+/** Every request holds every tool, and converting a schema is slow. */
+const convertedSchemas = new WeakMap<object, ToolSpec["parameters"]>();
 
 /** The `model` node: gets one reply, and works out which of its calls need asking. */
-export async function callModel(step: Step): Promise<Update> {
-  const { state, hooks, context } = step;
-  const closed = await closeCalls(step, step.thread.id, state.messages);
+export async function callModel(agent: AgentSetup, step: Step): Promise<Update> {
+  const { hooks, store, say } = agent;
+  const { state, context, tools, emit } = step;
+  const closed = await closeCalls({ store, say, emit }, context.thread, state.messages);
   const replies = repliesOfTurn(state.messages);
   if (replies.length === 0) for (const hook of hooks) await hook.beforeRun?.(context);
 
-  const prompt = await promptFor(step, [...state.messages, ...closed]);
+  const prompt = await promptFor(agent, step, [...state.messages, ...closed]);
   const states = structuredClone(state.hooks ?? {});
-  const last = replies.length + 1 >= step.maxSteps;
-  const reply = await withConvertedCalls(step, await (last ? summarize : ask)(step, prompt, states));
+  const last = replies.length + 1 >= agent.maxSteps;
+  const received = await (last ? summarize : ask)(agent, step, prompt, states);
+  const reply = await withCalls(tools, received, received.tool_calls);
 
   const calls = callsOf(reply);
   const reviews = await Promise.all(calls.map((call) => reviewCall(step, reply, call)));
   const asking = reviews.filter((call): call is Reviewed => "verdict" in call && call.verdict.type === "ask");
-  const requests = await Promise.all(asking.map((call) => requestFor(step, call)));
+  const requests = await Promise.all(asking.map((call) => requestFor(agent, call)));
   if (calls.length === 0) {
     const messages = [...state.messages, ...closed, reply];
     for (const hook of hooks.toReversed()) await hook.afterRun?.({ ...context, messages });
@@ -37,20 +43,35 @@ export async function callModel(step: Step): Promise<Update> {
   };
 }
 
-async function promptFor(step: Step, stored: BaseMessage[]): Promise<Prompt> {
+async function promptFor(
+  agent: Pick<AgentSetup, "instructions" | "hooks">,
+  { context, tools }: Pick<Step, "context" | "tools">,
+  stored: BaseMessage[],
+): Promise<Prompt> {
   const { instructions, messages } = transcriptOf(stored);
-  const sections: (string | undefined)[] = [await step.instructions(step.thread), ...instructions];
-  for (const hook of step.hooks) {
-    sections.push(typeof hook.prompt === "function" ? await hook.prompt(step.context) : hook.prompt);
+  const sections: (string | undefined)[] = [await agent.instructions(context.row), ...instructions];
+  for (const hook of agent.hooks) {
+    sections.push(typeof hook.prompt === "function" ? await hook.prompt(context) : hook.prompt);
   }
-  return { system: sections.filter(Boolean).join("\n\n"), messages, tools: [...step.tools.values()].map(step.specOf) };
+  return { system: sections.filter(Boolean).join("\n\n"), messages, tools: [...tools.values()].map(specOf) };
 }
 
-async function ask(step: Step, prompt: Prompt, states: HookStates): Promise<AIMessage> {
+function specOf({ name, description, schema, advanced }: BuiltinTool): ToolSpec {
+  const parameters = convertedSchemas.get(schema) ?? flatSchema(schema);
+  convertedSchemas.set(schema, parameters);
+  return { name, description, parameters, ...(advanced && { advanced }) };
+}
+
+async function ask(
+  agent: Pick<AgentSetup, "ask" | "hooks">,
+  step: Pick<Step, "context" | "tools" | "emit">,
+  prompt: Prompt,
+  states: HookStates,
+): Promise<AIMessage> {
   const fresh = new Set<string | undefined>();
-  const reply = await throughModelHooks(step.hooks, step.context, states, async (request) => {
-    const convert: AskOptions["convert"] = (call) => converted(step, call);
-    const streamed = await step.ask(request, { signal: step.context.signal, onProgress: step.emit, convert });
+  const reply = await throughModelHooks(agent.hooks, step.context, states, async (request) => {
+    const convert: AskOptions["convert"] = (call) => converted(step.tools, call);
+    const streamed = await agent.ask(request, { signal: step.context.signal, onProgress: step.emit, convert });
     for (const { id } of [streamed, ...callsOf(streamed)]) fresh.add(id);
     return streamed;
   })(prompt);
@@ -63,15 +84,55 @@ async function ask(step: Step, prompt: Prompt, states: HookStates): Promise<AIMe
 }
 
 /** Spends the turn's last step on a summary. Calls that the model makes all the same are dropped. */
-async function summarize(step: Step, prompt: Prompt, states: HookStates): Promise<AIMessage> {
-  const stopped = `This turn has reached its limit of ${step.maxSteps} steps.`;
-  const reply = await ask(step, { ...prompt, messages: [...prompt.messages, summaryRequest(stopped)] }, states);
-  const ending = step.say(
-    `I stopped at the limit of ${step.maxSteps} steps for one turn. Say "continue" and I will go on.`,
-    `本轮已达到 ${step.maxSteps} 步的上限，先停在这里。回复“继续”，我会接着做。`,
+async function summarize(
+  agent: Pick<AgentSetup, "ask" | "hooks" | "maxSteps" | "say">,
+  step: Pick<Step, "context" | "tools" | "emit">,
+  prompt: Prompt,
+  states: HookStates,
+): Promise<AIMessage> {
+  const stopped = `This turn has reached its limit of ${agent.maxSteps} steps.`;
+  const reply = await ask(agent, step, { ...prompt, messages: [...prompt.messages, summaryRequest(stopped)] }, states);
+  const ending = agent.say(
+    `I stopped at the limit of ${agent.maxSteps} steps for one turn. Say "continue" and I will go on.`,
+    `本轮已达到 ${agent.maxSteps} 步的上限，先停在这里。回复“继续”，我会接着做。`,
   );
   const text = reply.text ? `\n\n${ending}` : ending;
   step.emit({ type: "text", text });
   const response_metadata = { ...reply.response_metadata, stopped };
   return revised(reply, { content: reply.text + text, tool_calls: [], response_metadata });
+}
+
+/**
+ * The stored conversation as providers accept it, whatever a caller or a crash left there: each call followed by
+ * exactly one result, and no system message but ours, to which the callers' `instructions` are added.
+ */
+function transcriptOf(stored: readonly BaseMessage[]): { instructions: string[]; messages: BaseMessage[] } {
+  const instructions: string[] = [];
+  const messages: BaseMessage[] = [];
+  for (const [index, message] of stored.entries()) {
+    if (SystemMessage.isInstance(message)) instructions.push(message.text);
+    else if (AIMessage.isInstance(message)) {
+      const { stopped } = message.response_metadata;
+      if (typeof stopped === "string") messages.push(summaryRequest(stopped));
+      messages.push(message, ...resultsAfter(stored, index));
+    } else if (!ToolMessage.isInstance(message)) messages.push(message);
+  }
+  return { instructions, messages };
+}
+
+/** What the model is told when we end its turn. It is not stored as a message, because the user never wrote it. */
+function summaryRequest(reason: string): HumanMessage {
+  return new HumanMessage(
+    `[Clawgraph] ${reason} Call no more tools. In the user's language, sum up what is done and what is left.`,
+  );
+}
+
+function resultsAfter(stored: readonly BaseMessage[], index: number): BaseMessage[] {
+  return callsOf(stored[index]).map((call) => {
+    for (let next = index + 1; next < stored.length && !AIMessage.isInstance(stored[next]); next++) {
+      const message = stored[next];
+      if (ToolMessage.isInstance(message) && message.tool_call_id === call.id) return message;
+    }
+    return resultMessage(call, { text: "No result was recorded for this call.", failed: true });
+  });
 }

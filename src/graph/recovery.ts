@@ -1,15 +1,20 @@
 import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { Call } from "../approval/request.js";
 import { ThreadBusyError } from "../config/errors.js";
+import type { Say } from "../config/language.js";
 import type { Entry } from "../store/ledger.js";
 import type { Store } from "../store/store.js";
 import { openCalls, resultMessage } from "./conversation.js";
-import type { Step } from "./step.js";
+import type { Emit } from "./events.js";
 
-type Recovering = Pick<Step, "store" | "say" | "emit">;
+interface RecoveryContext {
+  store: Store;
+  say: Say;
+  emit: Emit;
+}
 
-/** Runs `work` as the only one to deal with this call. That the lock is free proves that its last holder is gone. */
-export async function withCall<T>(store: Store, thread: string, call: Call, work: () => Promise<T>): Promise<T> {
+/** Runs `work` holding the call's lock. A free lock proves that no other process is still running the call. */
+export async function withCallLock<T>(store: Store, thread: string, call: Call, work: () => Promise<T>): Promise<T> {
   const release = await store.locks.tryLock(["call", thread, call.id]);
   if (!release) throw new ThreadBusyError(thread);
   try {
@@ -20,7 +25,7 @@ export async function withCall<T>(store: Store, thread: string, call: Call, work
 }
 
 /** The result of a call that was claimed but never reached a checkpoint. It is not run again. */
-export async function recover({ store, say, emit }: Recovering, call: Call, entry: Entry): Promise<ToolMessage> {
+export async function recover({ store, say, emit }: RecoveryContext, call: Call, entry: Entry): Promise<ToolMessage> {
   const recorded = await store.ledger.resultOf(entry);
   if (recorded) return recorded;
   emit({
@@ -33,19 +38,19 @@ export async function recover({ store, say, emit }: Recovering, call: Call, entr
   const text =
     "Outcome unknown: the agent stopped while this call was running. It may have done all, part or none of its " +
     "work, and it was not run again. Check what happened before you repeat it, and tell the user.";
-  const result = resultMessage(call, { text, failed: true, grants: [entry.key] });
+  const result = resultMessage(call, { text, failed: true, outcomeUnknown: true, grants: [entry.key] });
   if (entry.snapshot) await store.snapshots.after(entry.thread, entry.key, entry.snapshot);
   await store.ledger.finish(entry, result, false);
   return result;
 }
 
 /** The calls that sub-agents made for a task or call. Any that were cut short are recovered first. */
-export async function settleWithin(recovering: Recovering, thread: string, ancestor: string): Promise<Entry[]> {
-  const { ledger, locks } = recovering.store;
+export async function settleWithin(context: RecoveryContext, thread: string, ancestor: string): Promise<Entry[]> {
+  const { ledger, locks } = context.store;
   for (const { call } of await ledger.within(thread, ancestor)) await locks.untilFree(["call", thread, call]);
   const entries = await ledger.within(thread, ancestor);
   for (const entry of entries.filter(({ finished }) => !finished)) {
-    await recover(recovering, { id: entry.call, name: entry.summary?.split(" ")[0] ?? "", args: {} }, entry);
+    await recover(context, { id: entry.call, name: entry.summary?.split(" ")[0] ?? "", args: {} }, entry);
   }
   return entries;
 }
@@ -55,19 +60,19 @@ export function stoppedPartWay(entries: Entry[]): string {
   return ["Stopped part-way. These calls had started:", ...entries.map(({ summary }) => summary)].join("\n");
 }
 
-/** Results for the calls that a new message overtook: what they did if they started, and otherwise a rejection. */
+/** Results for the calls that were still open when a new message came: what they did if they started, and otherwise a rejection. */
 export async function closeCalls(
-  recovering: Recovering,
+  context: RecoveryContext,
   thread: string,
   messages: readonly BaseMessage[],
 ): Promise<ToolMessage[]> {
-  const { store } = recovering;
+  const { store } = context;
   const results: ToolMessage[] = [];
   for (const call of openCalls(messages)) {
-    const result = await withCall(store, thread, call, async () => {
+    const result = await withCallLock(store, thread, call, async () => {
       const started = (await store.ledger.entries(thread, call.id)).findLast(({ task, rewound }) => task && !rewound);
-      if (started) return recover(recovering, call, started);
-      const made = await settleWithin(recovering, thread, call.id);
+      if (started) return recover(context, call, started);
+      const made = await settleWithin(context, thread, call.id);
       const grants = made.map(({ key }) => key);
       if (made.length > 0) return resultMessage(call, { text: stoppedPartWay(made), failed: true, grants });
       const text = "Rejected and not run: the user moved on instead. Follow their latest message.";

@@ -1,26 +1,24 @@
-import type { AIMessage } from "@langchain/core/messages";
+import type { AIMessage, ToolCall } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import type { Verdict } from "../approval/policy.js";
-import type { ApprovalRequest, Call } from "../approval/request.js";
+import type { ApprovalRequest, Call, ReviewedCall } from "../approval/request.js";
 import { messageOf } from "../config/errors.js";
 import { visible } from "../config/visible.js";
 import { faultOf } from "../model/types.js";
 import type { Scope } from "../store/snapshots/types.js";
 import { checkArguments, likeliest } from "../tools/arguments/check.js";
 import { convertArguments } from "../tools/arguments/convert.js";
-import type { BuiltinReview, BuiltinTool } from "../tools/builtin.js";
+import type { BuiltinTool } from "../tools/builtin.js";
+import { oneLine } from "../tools/clip.js";
 import type { Effect } from "../tools/tool.js";
-import { revised } from "./conversation.js";
-import { scopeOf, undoNotes } from "./recording.js";
-import { type Step, toolContext } from "./step.js";
+import { type CallDisplay, defaultDisplay, revised, SUMMARY_LENGTH } from "./conversation.js";
+import { scopeOf, undoNotes } from "./snapshots.js";
+import { type AgentSetup, type Step, toolContext } from "./step.js";
 
 /** A call that could run. */
-export interface Reviewed {
-  call: Call;
-  tool: BuiltinTool;
-  /** As the tool's schema parsed them. */
-  args: unknown;
-  review: BuiltinReview;
+export interface Reviewed extends ReviewedCall {
+  /** The call in one line. */
+  summary: string;
   verdict: Verdict;
   /** Where its file changes are looked for. A read has none. */
   scope?: Scope;
@@ -43,20 +41,40 @@ export function kindOf(tool: BuiltinTool | undefined): "read" | "delegate" | "ac
 }
 
 /** A call with its arguments in the form that its tool takes. This is what is stored, judged, shown and run. */
-export async function converted<Given extends Omit<Call, "id">>({ tools }: Step, call: Given): Promise<Given> {
+export async function converted<Given extends Omit<Call, "id">>(tools: Step["tools"], call: Given): Promise<Given> {
   const tool = tools.get(call.name);
   // Arguments that make a schema throw are left for the review to refuse.
   return tool ? { ...call, args: await convertArguments(tool, call.args).catch(() => call.args) } : call;
 }
 
-export async function withConvertedCalls(step: Step, reply: AIMessage): Promise<AIMessage> {
-  if (!reply.tool_calls?.length) return reply;
-  return revised(reply, { tool_calls: await Promise.all(reply.tool_calls.map((call) => converted(step, call))) });
+export async function displayOf(tools: Step["tools"], { name, args }: Omit<Call, "id">): Promise<CallDisplay> {
+  const tool = tools.get(name);
+  if (!tool?.summary) return defaultDisplay(args);
+  try {
+    const summary = oneLine(tool.summary(await checkArguments(tool, args)), SUMMARY_LENGTH);
+    return { summary, ...(tool.showsDiff && { showsDiff: true }) };
+  } catch {
+    return defaultDisplay(args);
+  }
 }
 
-export async function reviewCall(step: Step, reply: AIMessage | undefined, given: Call): Promise<Reviewed | Refused> {
+/** A copy of a reply as it is stored: with these calls, converted, and with how to show each. */
+export async function withCalls(tools: Step["tools"], reply: AIMessage, calls: ToolCall[] = []): Promise<AIMessage> {
+  if (calls.length === 0) return reply;
+  const tool_calls = await Promise.all(calls.map((call) => converted(tools, call)));
+  const display: Record<string, CallDisplay> = {};
+  for (const { id = "", ...call } of tool_calls) display[id] = await displayOf(tools, call);
+  return revised(reply, { tool_calls, response_metadata: { ...reply.response_metadata, display } });
+}
+
+/** Checks a call's arguments, asks its tool about it, and has it judged. It has no effects. */
+export async function reviewCall(
+  step: Pick<Step, "tools" | "judge" | "context">,
+  reply: AIMessage | undefined,
+  given: Call,
+): Promise<Reviewed | Refused> {
   // A caller of the graph can put a call into the state that has not been through the `model` node.
-  const call = await converted(step, given);
+  const call = await converted(step.tools, given);
   const fault = reply && faultOf(reply, call.id);
   if (fault) return { call, refusal: fault };
   const tool = step.tools.get(call.name);
@@ -71,20 +89,28 @@ export async function reviewCall(step: Step, reply: AIMessage | undefined, given
       ask: effectOf(tool) === "execute",
       description: `${call.name} ${JSON.stringify(call.args, null, 2)}`,
     };
-    const verdict = await step.judge(call, review, context);
+    const verdict = await step.judge({ call, tool, args, review }, context);
     if (verdict.type === "deny") {
       return { call, refusal: `The user's rule ${verdict.rule} forbids this call. Do not work around it; tell them.` };
     }
-    const scope = kindOf(tool) === "act" ? await scopeOf(step.thread, review) : undefined;
-    return { call, tool, args, review, scope, verdict };
+    const scope = kindOf(tool) === "act" ? await scopeOf(step.context.row, review) : undefined;
+    const { summary } = await displayOf(step.tools, call);
+    return { call, tool, args, review, summary, scope, verdict };
   } catch (error) {
     if (isGraphBubbleUp(error)) throw error;
     return { call, refusal: messageOf(error) };
   }
 }
 
-export async function requestFor(step: Step, { call, review, scope, verdict }: Reviewed): Promise<ApprovalRequest> {
+export async function requestFor(
+  { store, say }: Pick<AgentSetup, "store" | "say">,
+  { call, review, summary, scope, verdict }: Reviewed,
+): Promise<ApprovalRequest> {
   const { offers = [], note } = verdict.type === "ask" ? verdict : {};
-  const description = [review.description, ...(note ? [note] : []), ...(await undoNotes(step, scope))].join("\n");
-  return { ...call, description: visible(description), facts: review.facts ?? [], offers };
+  const description = [
+    review.description,
+    ...(note ? [note] : []),
+    ...(await undoNotes(store.snapshots, scope, say)),
+  ].join("\n");
+  return { ...call, summary, description: visible(description), facts: review.facts ?? [], offers };
 }

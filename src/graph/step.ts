@@ -1,9 +1,9 @@
 import type { Runtime } from "@langchain/langgraph";
 import { type Judge, stricterOf } from "../approval/policy.js";
 import type { Say } from "../config/language.js";
-import type { Hook, HookContext, ThreadContext } from "../hooks/hook.js";
-import type { Ask, ToolSpec } from "../model/types.js";
-import { subgraphNamespace } from "../store/langgraph-internals.js";
+import { outputFolder } from "../config/paths.js";
+import type { Hook, ThreadContext } from "../hooks/hook.js";
+import type { Ask } from "../model/types.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { BuiltinContext, BuiltinTool } from "../tools/builtin.js";
@@ -13,15 +13,14 @@ import { titleOf } from "./conversation.js";
 import type { Emit } from "./events.js";
 import type { State } from "./state.js";
 
-/** What an agent is made of. */
-export interface Parts {
+/** What a graph is built from. It is the same for every step. */
+export interface AgentSetup {
   name: string;
   /** For threads that do not have one yet. */
   workspace: string;
   instructions(thread: ThreadRow): Promise<string>;
   ask: Ask;
   tools: BuiltinTool[];
-  specOf(tool: BuiltinTool): ToolSpec;
   hooks: Hook[];
   judge: Judge;
   maxSteps: number;
@@ -30,22 +29,21 @@ export interface Parts {
 }
 
 /** One run of one node. */
-export interface Step extends Omit<Parts, "tools"> {
+export interface Step {
   state: State;
-  thread: ThreadRow;
   /** LangGraph's id for this run of the node: the same again after a crash, and new after time travel. */
   task: string;
-  /** Set where the agent runs as a subgraph. */
-  namespace: string | null;
   /** The front end that started this run. */
   via: string;
   /** Those on offer now, the hooks' included. */
   tools: Map<string, BuiltinTool>;
-  context: HookContext;
+  context: ThreadContext;
+  /** The agent's own, or in a sub-agent the stricter of its own and its caller's. */
+  judge: Judge;
   emit: Emit;
 }
 
-/** What a delegating tool needs in order to pass its agent's limits on. */
+/** A tool that runs a sub-agent also needs its own agent's judge, to pass on. */
 export interface CallContext extends BuiltinContext {
   judge: Judge;
 }
@@ -56,15 +54,16 @@ export const CALLER = "clawgraph_caller";
 /** The key of `configurable` that names the front end, for the audit. */
 export const VIA = "clawgraph_via";
 
-export async function beginStep(parts: Parts, state: State, runtime: Runtime): Promise<Step> {
+export async function beginStep(agent: AgentSetup, state: State, runtime: Runtime): Promise<Step> {
   const id = String(runtime.configurable?.thread_id);
   const task = runtime.executionInfo?.taskId;
   if (!task) throw new Error("Clawgraph needs @langchain/langgraph 1.7.5 or newer.");
-  const thread = await parts.store.threads.touch({ id, workspace: parts.workspace, title: titleOf(state.messages) });
-  const emit = (event: object): void => runtime.writer({ agent: parts.name, ...event });
+  const thread = await agent.store.threads.touch({ id, workspace: agent.workspace, title: titleOf(state.messages) });
+  const emit = (event: object): void => runtime.writer({ agent: agent.name, ...event });
   const context: ThreadContext = {
     row: thread,
-    agent: parts.name,
+    outputFolder: outputFolder(agent.store.home, id),
+    agent: agent.name,
     thread: id,
     workspace: thread.workspace,
     messages: state.messages,
@@ -72,27 +71,24 @@ export async function beginStep(parts: Parts, state: State, runtime: Runtime): P
     runContext: runtime.context ?? {},
     emit: (event) => emit(typeof event === "string" ? { type: "notice", text: event } : event),
   };
-  const tools = new Map(parts.tools.map((tool) => [tool.name, tool]));
-  for (const hook of parts.hooks) {
+  const tools = new Map(agent.tools.map((tool) => [tool.name, tool]));
+  for (const hook of agent.hooks) {
     const added = typeof hook.tools === "function" ? await hook.tools(context) : (hook.tools ?? []);
     for (const tool of added) tools.set(tool.name, adoptTool(tool));
   }
   const caller = runtime.configurable?.[CALLER];
-  const judge = typeof caller === "function" ? stricterOf(parts.judge, caller as Judge) : parts.judge;
+  const judge = typeof caller === "function" ? stricterOf(agent.judge, caller as Judge) : agent.judge;
   const via = String(runtime.configurable?.[VIA] ?? "library");
-  const namespace = subgraphNamespace();
-  return { ...parts, state, thread, task, namespace, via, tools, judge, context, emit };
+  return { state, task, via, tools, judge, context, emit };
 }
 
 export function toolContext(
-  { context, thread, judge }: Step,
+  { context, judge }: Pick<Step, "context" | "judge">,
   callId: string,
   approvedFacts: string[] = [],
 ): CallContext {
+  const { row, agent: _agent, ...shared } = context;
   const emit: ToolContext["emit"] = (event) =>
     context.emit({ callId, ...(typeof event === "string" ? { type: "output", text: event } : event) });
-  const { workspace, signal, runContext, messages } = context;
-  const folders = [workspace, ...thread.folders];
-  const { id, owner } = thread;
-  return { thread: id, owner, workspace, callId, signal, emit, runContext, folders, approvedFacts, messages, judge };
+  return { ...shared, owner: row.owner, folders: [row.workspace, ...row.folders], callId, emit, approvedFacts, judge };
 }

@@ -1,32 +1,38 @@
 import type { ToolMessage } from "@langchain/core/messages";
 import { GraphInterrupt, isGraphInterrupt } from "@langchain/langgraph";
 import { type ApprovalRequest, type Call, hashCall } from "../approval/request.js";
-import type { Entry } from "../store/ledger.js";
-import { lastReply, openCalls, resultMessage, resultOf } from "./conversation.js";
+import type { Entry, Ledger } from "../store/ledger.js";
+import { type CallDisplay, callLine, lastReply, openCalls, resultMessage, resultOf } from "./conversation.js";
+import type { Emit } from "./events.js";
 import { execute } from "./execute.js";
-import { withSnapshot } from "./recording.js";
-import { recover, withCall } from "./recovery.js";
-import { kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
+import { recover, withCallLock } from "./recovery.js";
+import { displayOf, kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
+import { withSnapshot } from "./snapshots.js";
 import type { Update } from "./state.js";
-import type { Step } from "./step.js";
+import type { AgentSetup, Step } from "./step.js";
 
+/** What happens to a call next: a person is asked, or it gets its result. */
 type Plan = { call: Call; ask: ApprovalRequest } | { call: Call; run(): Promise<ToolMessage> };
 
 /** The `tools` node: runs the next call that has effects, or all the reads or sub-agents that come next. */
-export async function runCalls(step: Step): Promise<Update> {
+export async function runCalls(agent: AgentSetup, step: Step): Promise<Update> {
   const open = openCalls(step.state.messages);
   const kinds = open.map((call) => kindOf(step.tools.get(call.name)));
   const [first] = open;
-  if (first && kinds[0] === "act") return withCall(step.store, step.thread.id, first, () => runBatch(step, [first]));
+  if (first && kinds[0] === "act")
+    return withCallLock(agent.store, step.context.thread, first, () => runBatch(agent, step, [first]));
   const other = kinds.findIndex((kind) => kind !== kinds[0]);
-  return runBatch(step, other < 0 ? open : open.slice(0, other));
+  return runBatch(agent, step, other < 0 ? open : open.slice(0, other));
 }
 
-async function runBatch(step: Step, calls: Call[]): Promise<Update> {
-  const plans = await Promise.all(calls.map((call) => planCall(step, call)));
+async function runBatch(agent: AgentSetup, step: Step, calls: Call[]): Promise<Update> {
+  const plans = await Promise.all(calls.map((call) => planCall(agent, step, call)));
   const requests = plans.flatMap((plan) => ("ask" in plan ? plan.ask : []));
   if (requests.length > 0) return { requests };
-  const runs = plans.flatMap((plan) => ("run" in plan ? announced(step, plan.call, plan.run) : []));
+  const displays = await Promise.all(calls.map((call) => displayOf(step.tools, call)));
+  const runs = plans.flatMap((plan, at) =>
+    "run" in plan ? withEvents(step.emit, plan.call, displays[at], plan.run) : [],
+  );
   // Each gets as far as it can, and all that then wait for a person ask together.
   const errors = (await Promise.allSettled(runs)).flatMap((run) => (run.status === "rejected" ? [run.reason] : []));
   if (errors.length > 1 && errors.every(isGraphInterrupt)) {
@@ -36,60 +42,66 @@ async function runBatch(step: Step, calls: Call[]): Promise<Update> {
 }
 
 /** Checks a call again, just before it would run. */
-async function planCall(step: Step, call: Call): Promise<Plan> {
-  const answer = step.state.answers?.[call.id];
+async function planCall(agent: AgentSetup, step: Step, call: Call): Promise<Plan> {
+  const { store, say } = agent;
+  const { state, task, context, emit } = step;
+  const answer = state.answers?.[call.id];
   if (answer && "rejected" in answer) {
     const why = answer.rejected ? `They said: ${answer.rejected}` : "Do not try it again or work around it; ask them.";
     const text = `The user rejected this call, so it did not run. ${why}`;
     return { call, run: async () => resultMessage(call, { text, failed: true, decision: "reject" }) };
   }
 
-  const entries = await step.store.ledger.entries(step.thread.id, call.id);
-  const ours = entries.find(({ task }) => task === step.task);
-  if (ours) return { call, run: () => recover(step, call, ours) };
+  const entries = await store.ledger.entries(context.thread, call.id);
+  const ours = entries.find((entry) => entry.task === task);
+  if (ours) return { call, run: () => recover({ store, say, emit }, call, ours) };
 
-  const reviewed = await reviewCall(step, lastReply(step.state.messages), call);
+  const reviewed = await reviewCall(step, lastReply(state.messages), call);
   if ("refusal" in reviewed) {
     return { call, run: async () => resultMessage(call, { text: reviewed.refusal, failed: true }) };
   }
   if (!answer && reviewed.verdict.type === "free" && kindOf(reviewed.tool) !== "act") {
-    return { call, run: () => execute(step, reviewed) };
+    return { call, run: () => execute(agent, step, reviewed) };
   }
-  const grant = answer ? entries.find(({ key }) => key === answer.grant) : await grantUnasked(step, reviewed);
-  if (!grant || !covers(step, grant, reviewed)) return { call, ask: await requestFor(step, reviewed) };
-  return {
-    call,
-    run: () => withSnapshot(step, call, reviewed.scope, (snapshot) => execute(step, reviewed, grant, snapshot)),
-  };
+  const grant = answer
+    ? entries.find(({ key }) => key === answer.grant)
+    : await grantUnasked(store.ledger, step, reviewed);
+  if (!grant || !covers(grant, context.thread, reviewed)) return { call, ask: await requestFor(agent, reviewed) };
+  const recorded = { scope: reviewed.scope, line: callLine({ ...call, summary: reviewed.summary }) };
+  const run = (snapshot?: string): Promise<ToolMessage> => execute(agent, step, reviewed, { answer, grant, snapshot });
+  return { call, run: () => withSnapshot(agent, context, recorded, run) };
 }
 
-/** Leave given in advance is keyed by the call alone, so time travel cannot renew it. An unasked write needs no leave. */
-async function grantUnasked(step: Step, { call, verdict }: Reviewed): Promise<Entry | undefined> {
+/**
+ * An approval given in advance is keyed by the call alone, so time travel cannot renew it. A write that needs no
+ * approval is keyed by the task too, so it runs again after a rewind.
+ */
+async function grantUnasked(
+  ledger: Ledger,
+  { task, via, context }: Pick<Step, "task" | "via" | "context">,
+  { call, verdict }: Reviewed,
+): Promise<Entry | undefined> {
   if (verdict.type !== "allow" && verdict.type !== "free") return undefined;
-  const [key, grantor] = verdict.type === "allow" ? [call.id, verdict.grantor] : [`${step.task}:${call.id}`, "unasked"];
-  const thread = step.thread.id;
-  return step.store.ledger.grant({
-    key,
-    grantor,
-    via: step.via,
-    thread,
-    call: call.id,
-    hash: hashCall(call),
-    facts: [],
-  });
+  const [key, grantor] = verdict.type === "allow" ? [call.id, verdict.grantor] : [`${task}:${call.id}`, "unasked"];
+  return ledger.grant({ key, grantor, via, thread: context.thread, call: call.id, hash: hashCall(call), facts: [] });
 }
 
 /** Whether a grant is unspent, and was given for exactly what would run now. */
-function covers(step: Step, grant: Entry, { call, review }: Reviewed): boolean {
+function covers(grant: Entry, thread: string, { call, review }: Reviewed): boolean {
   const seen = grant.grantor !== "person" || (review.facts ?? []).every((fact) => grant.facts.includes(fact));
-  return seen && grant.task === null && grant.thread === step.thread.id && grant.hash === hashCall(call);
+  return seen && grant.task === null && grant.thread === thread && grant.hash === hashCall(call);
 }
 
-async function announced(step: Step, call: Call, run: () => Promise<ToolMessage>): Promise<ToolMessage> {
+async function withEvents(
+  emit: Emit,
+  call: Call,
+  display: CallDisplay | undefined,
+  run: () => Promise<ToolMessage>,
+): Promise<ToolMessage> {
   const { id: callId, name, args } = call;
-  step.emit({ type: "call", callId, name, args });
+  emit({ type: "call", callId, name, args, ...display });
   const message = await run();
   const { failed, ...result } = resultOf(message);
-  step.emit({ type: "result", callId, name, ok: !failed, ...result });
+  emit({ type: "result", callId, name, ok: !failed, ...result });
   return message;
 }

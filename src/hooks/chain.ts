@@ -38,7 +38,7 @@ export function throughToolHooks(
     if (!around) return next;
     return (signal) => {
       const context = Object.freeze({ ...call.context, signal });
-      return caught(() =>
+      return resultOrError(() =>
         around(Object.freeze({ ...frozen, context }), (options) =>
           next(options?.signal ? AbortSignal.any([signal, options.signal]) : signal),
         ),
@@ -49,7 +49,7 @@ export function throughToolHooks(
 }
 
 /** The one place that turns a thrown error, a tool's or a hook's, into a result. Interrupts pass through. */
-export async function caught(work: () => unknown): Promise<CallResult> {
+export async function resultOrError(work: () => unknown): Promise<CallResult> {
   try {
     return toResult(await work());
   } catch (error) {
@@ -59,7 +59,7 @@ export async function caught(work: () => unknown): Promise<CallResult> {
 }
 
 /** Plain JavaScript may return anything, and the model still needs text. */
-export function toResult(value: unknown): CallResult {
+function toResult(value: unknown): CallResult {
   if (typeof (value as CallResult | undefined)?.text === "string") return value as CallResult;
   return { text: typeof value === "string" ? value : (JSON.stringify(value) ?? "") };
 }

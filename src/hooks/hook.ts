@@ -17,6 +17,7 @@ export interface HookContext extends Omit<ToolContext, "callId"> {
 /** What our own hooks know beyond the public context. */
 export interface ThreadContext extends HookContext {
   row: ThreadRow;
+  outputFolder: string;
 }
 
 export interface ModelRequest extends Prompt {

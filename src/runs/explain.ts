@@ -14,12 +14,7 @@ export async function explainCommand(
   const { workspace = footing.workspace, folders = [], owner = "" } = row ?? {};
   const boundary = createBoundary({ home, skillFolders: () => [] });
   const place = { home, boundary, workspace, folders: [workspace, ...folders], posix: isPosixShell(), say };
-  const finding = await findFor(
-    { name: "shell", args: { command } },
-    {},
-    await rulebook.of(owner).rules(thread),
-    place,
-  );
+  const finding = await findFor({ name: "shell", touches: { command } }, await rulebook.of(owner).rules(thread), place);
   if ("rules" in finding) {
     const verb = {
       allow: say("Allowed by", "允许，依据"),

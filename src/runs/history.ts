@@ -1,7 +1,7 @@
 import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
-import { artifactOf, callLine, callsOf, grantsIn } from "../graph/conversation.js";
+import { artifactOf, callLine, displayedCalls, grantsIn, isOutcomeUnknown } from "../graph/conversation.js";
 import type { FileDiff } from "../store/snapshots/types.js";
 import { oneLine } from "../tools/clip.js";
 import { currentBranch, findCheckpoint, type Point, pointsOf, stateOf } from "./checkpoints.js";
@@ -56,8 +56,9 @@ function describe(point: Point, say: Say): Pick<HistoryEntry, "kind" | "summary"
 
 function lineOf(message: BaseMessage, say: Say): string {
   const text = oneLine(message.text, 120);
-  if (!ToolMessage.isInstance(message)) return [text, ...callsOf(message).map(callLine)].filter(Boolean).join("; ");
+  if (!ToolMessage.isInstance(message))
+    return [text, ...displayedCalls(message).map(callLine)].filter(Boolean).join("; ");
   if (artifactOf(message).decision === "reject") return message.name + say(" did not run", " 未执行");
-  if (text.startsWith("Outcome unknown")) return message.name + say(": outcome unknown", "：结果未知");
+  if (isOutcomeUnknown(message)) return message.name + say(": outcome unknown", "：结果未知");
   return `${message.name}${message.status === "error" ? say(" failed", " 失败") : ""}: ${text}`;
 }

@@ -34,6 +34,10 @@ export interface CallItem {
   callId: string;
   name: string;
   args: Record<string, unknown>;
+  /** The call in one line, to show after its name. */
+  summary?: string;
+  /** Its changes to files are worth showing at once. */
+  showsDiff?: boolean;
   /** Absent until it has ended. */
   result?: { ok: boolean; text: string; ms?: number; images?: string[] };
 }

@@ -7,6 +7,8 @@ import type { Review, Tool, ToolContext, ToolResult } from "./tool.js";
 export interface BuiltinContext extends ToolContext {
   /** Whose thread it is: a user's name, a group chat's, or empty for the home's own user. */
   owner: string;
+  /** The folder for the thread's long output and images, which goes when the thread does. */
+  outputFolder: string;
   /** Real paths of the folders that count as the workspace: the workspace itself first, then any added to the thread. */
   folders: string[];
   /** The `facts` that a person saw and approved for this call. Empty in a review, and when nobody was asked. */
@@ -34,6 +36,8 @@ export interface BuiltinReview extends Review {
 export interface BuiltinResult extends ToolResult {
   /** The call ran but did not succeed, as with a command that exits with 1. */
   failed?: boolean;
+  /** We cannot tell whether it did its work, because it was cut off or would not stop. */
+  outcomeUnknown?: boolean;
   /** The command printed nothing, so only its changes to files show what it did. */
   silent?: boolean;
   /** Tokens that a sub-agent spent on it. */
@@ -70,6 +74,10 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   advanced?: string[];
   /** Its result is followed by the names of the files that it changed, as the tool itself cannot know them. */
   reportsChanges?: boolean;
+  /** To allow all its calls is to allow anything, so an approval never offers that rule. A person may still write it. */
+  neverOfferedWhole?: boolean;
+  /** A front end shows the diff of a call without being asked. */
+  showsDiff?: boolean;
   /** It reaches nothing but its caller's own data in our home, so `sandbox.required` lets named users call it. */
   ownDataOnly?: boolean;
   /** For a tool that only some threads have. */

@@ -21,6 +21,7 @@ export function delegateTool({
     description,
     schema: z.object({ task: z.string().min(1) }),
     delegates: { home },
+    summary: ({ task }) => task,
     review: ({ task }) => ({ ask: false, description: `${name}: ${task}` }),
     run: ({ task }, context) => runAgent({ tool: name, task }, context),
   });

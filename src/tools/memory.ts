@@ -36,6 +36,7 @@ export function rememberTool({ store, say }: { store: Store; say: Say }): Builti
     schema,
     effect: "write",
     ownDataOnly: true,
+    summary: ({ add, remove }) => [remove && `− ${remove}`, add && `+ ${add}`].join(" "),
     review: (args, { owner }) => ({ ask: false, description: describe(args), paths: [fileOf(owner)], onlyPaths: true }),
     async run(args, { owner, thread, emit }) {
       const file = fileOf(owner);

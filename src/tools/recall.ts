@@ -25,6 +25,7 @@ export function recallTool(stored: readonly BaseMessage[], withheld: string[] = 
     description,
     schema,
     effect: "read",
+    summary: ({ id, query }) => id || query || "",
     run({ query, id, offset = 0 }) {
       const messages = stored.filter((message) => !withheld.includes(message.id ?? ""));
       const from = Math.max(0, Math.floor(offset));

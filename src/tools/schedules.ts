@@ -40,6 +40,7 @@ export function scheduleTools({ store, say }: { store: Store; say: Say }): Built
     name: "add_schedule",
     description: "Run a task later or regularly. Give one of at, every_minutes and cron.",
     schema,
+    summary: ({ task }) => task,
     async review(args) {
       const { timing, times } = await plan(args);
       const { describeTiming, localTime } = await import("../store/timing.js");
@@ -82,6 +83,7 @@ export function scheduleTools({ store, say }: { store: Store; say: Say }): Built
     name: "remove_schedule",
     description: "Remove a schedule.",
     schema: z.object({ id: z.coerce.string() }),
+    summary: ({ id }) => id,
     async review({ id }, { owner }) {
       const found = (await store.schedules.list(owner)).find((schedule) => schedule.id === id);
       if (!found) throw new Error(`There is no schedule ${id}. Call list_schedules.`);

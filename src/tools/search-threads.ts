@@ -15,6 +15,7 @@ export function searchThreadsTool(store: Store): BuiltinTool {
     schema: z.object({ words: z.coerce.string().trim().min(1).max(200) }),
     effect: "read",
     ownDataOnly: true,
+    summary: ({ words }) => words,
     async run(args, { owner, thread: own }) {
       const words = args.words.split(/[\s,，、]+/).filter(Boolean);
       const found = await store.messages.search(owner, own, words, MOST_CANDIDATES);

@@ -16,6 +16,8 @@ export function sendFileTool({ store, ...reviewer }: Reviewer & { store: Store }
     description: "Send a file to the user's chat app, where they cannot open paths.",
     schema: z.object({ path: z.string() }),
     offeredIn: ({ chat }) => Boolean(chat),
+    summary: ({ path }) => path,
+    touches: ({ path }) => ({ reads: [path], incomplete: true }),
     async review({ path }, context) {
       const describe = (shown: string): string => reviewer.say(`Send ${shown} to the chat`, `把 ${shown} 发送到聊天`);
       return { ...(await reviewRead(reviewer, path, context, describe)), paths: [], onlyPaths: true, lasting: true };

@@ -29,6 +29,22 @@ export interface Review {
   paths?: string[];
 }
 
+/** What a call touches, for the user's rules to judge. Paths are relative to the workspace. */
+export interface Touches {
+  /** A line for the system's shell. Rules such as `shell(git status *)` judge it. */
+  command?: string;
+  /** Where the command runs. Defaults to the workspace. */
+  cwd?: string;
+  /** Rules such as `read_file(~/notes/**)` judge these files and folders. */
+  reads?: string[];
+  /** Rules such as `write_file(~/Desktop/**)` judge these. */
+  writes?: string[];
+  /** A URL that it contacts. No rule with a pattern allows that. */
+  address?: string;
+  /** The call does more than is listed, so a rule with a pattern may refuse it, but cannot allow it. */
+  incomplete?: boolean;
+}
+
 export interface ToolResult {
   /** For the model. */
   text: string;
@@ -44,6 +60,10 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> {
   schema: Schema;
   /** Defaults to `"execute"`. */
   effect?: Effect;
+  /** A call in one line, which front ends and the audit show after the tool's name. */
+  summary?(args: z.output<Schema>): string;
+  /** Without it, no rule with a pattern allows a call, and one that names this tool in order to refuse makes it ask. */
+  touches?(args: z.output<Schema>, context: ToolContext): Touches | Promise<Touches>;
   /** Without it, only a tool whose effect is `"execute"` asks. */
   review?(args: z.output<Schema>, context: ToolContext): Review | Promise<Review>;
   /** A thrown error's message goes to the model as a failed result. */

@@ -7,5 +7,5 @@ export function commandJudge({ allow = [], ask = [], deny = [] }, home: string, 
   const rules = { allow: allow.map(parseRule), ask: ask.map(parseRule), deny: deny.map(parseRule) };
   const boundary = createBoundary({ home, skillFolders: () => [] });
   const place = { home, boundary, workspace, folders: [workspace], posix, say: (english) => english };
-  return (command: string) => findFor({ name: "shell", args: { command } }, {}, rules, place);
+  return (command: string) => findFor({ name: "shell", touches: { command } }, rules, place);
 }

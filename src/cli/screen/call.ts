@@ -5,8 +5,6 @@ import type { Screen } from "./screen.js";
 
 type Event<Type> = Extract<AgentEvent, { type: Type }>;
 
-/** The arguments that say most about a call, in the order that they are shown. */
-const SUBJECTS = ["action", "command", "code", "file", "pattern", "path", "url", "id", "name"];
 /** Lines of output printed as they come. After those, only the last few are. */
 const HEAD = { terminal: 10, log: 200, verbose: 10_000 };
 const TAIL = 6;
@@ -29,10 +27,9 @@ export class CallView {
   }
 
   heading(): string {
-    const { name, args } = this.call;
-    const subjects = SUBJECTS.map((key) => args[key]).filter((value) => typeof value === "string");
+    const { name, args, summary = "" } = this.call;
     const all = Object.keys(args).length > 0 ? JSON.stringify(args) : "";
-    const [start = "", overflow] = this.screen.cut(oneLine(subjects.join(" ") || all, 200), name.length + 4);
+    const [start = "", overflow] = this.screen.cut(oneLine(summary, 200), name.length + 4);
     const subject = this.verbose ? printable(all) : start + (overflow ? "…" : "");
     return `${this.screen.colors.blue("●")} ${this.screen.colors.bold(oneLine(name, 64))} ${subject}`.trimEnd();
   }

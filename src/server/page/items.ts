@@ -1,5 +1,5 @@
 import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { callsOf, resultOf } from "../../graph/conversation.js";
+import { displayedCalls, resultOf } from "../../graph/conversation.js";
 import type { CallItem, Item } from "../page-types.js";
 
 /** A conversation as the page shows it, with each result beside its call. */
@@ -11,8 +11,8 @@ export function itemsOf(messages: BaseMessage[]): Item[] {
     if (type === "human") items.push({ type: "user", text, images: (extra.images as string[] | undefined) ?? [] });
     const reasoning = String(extra.reasoning_content ?? "").trim();
     if (type === "ai" && (text || reasoning)) items.push({ type: "reply", text, reasoning });
-    for (const { id, name, args } of callsOf(message)) {
-      const call: CallItem = { type: "call", callId: id, name, args };
+    for (const { id, ...shown } of displayedCalls(message)) {
+      const call: CallItem = { type: "call", callId: id, ...shown };
       calls.set(id, call);
       items.push(call);
     }

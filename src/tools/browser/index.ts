@@ -1,7 +1,7 @@
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { argumentsSchema, TAKES } from "./arguments.js";
 import type { Browser } from "./browser.js";
-import { type BrowserOptions, reviewAction } from "./review.js";
+import { type BrowserOptions, reviewAction, touchesOf } from "./review.js";
 
 /** The `browser` tool. Whatever drives the browser loads with the first call, and `close` ends the browser. */
 export function browserTools(options: BrowserOptions): {
@@ -18,6 +18,9 @@ export function browserTools(options: BrowserOptions): {
     schema: argumentsSchema,
     actions: TAKES,
     mayBeEmpty: ["text"],
+    neverOfferedWhole: true,
+    summary: ({ action, url, ref, selector, path, text }) => [action, url, ref || selector, path, text].join(" "),
+    touches: (args, { workspace }) => touchesOf(args, workspace),
     review: (args, context) => reviewAction(options, args, context),
     async run(args, context) {
       const { owner } = context;

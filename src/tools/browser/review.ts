@@ -3,6 +3,7 @@ import type { BuiltinContext, BuiltinReview } from "../builtin.js";
 import { locate, oneLine, requireFile, statExisting } from "../files/locate.js";
 import { formatSize } from "../files/page.js";
 import { type Reviewer, reviewRead, reviewWrite } from "../files/review.js";
+import type { Touches } from "../tool.js";
 import type { Arguments } from "./arguments.js";
 import { destinationOf, fileOf } from "./destination.js";
 import { Memory } from "./memory.js";
@@ -11,6 +12,16 @@ export interface BrowserOptions extends Reviewer {
   home: string;
   secrets: string[];
   settings: BrowserSettings;
+}
+
+export async function touchesOf({ action, url = "", path = "" }: Arguments, workspace: string): Promise<Touches> {
+  // A page may load or do anything, so no list is complete.
+  const incomplete = true;
+  if (action === "upload") return { reads: [path], incomplete };
+  if (action !== "navigate") return { incomplete };
+  const destination = await destinationOf(url, workspace);
+  if (destination.protocol === "file:") return { reads: [await fileOf(destination)], incomplete };
+  return { address: destination.href, incomplete };
 }
 
 export async function reviewAction(

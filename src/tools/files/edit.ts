@@ -29,6 +29,10 @@ export function editFileTool(reviewer: Reviewer): BuiltinTool {
     description: "Replace exact text in a file.",
     schema,
     effect: "write",
+    neverOfferedWhole: true,
+    showsDiff: true,
+    summary: ({ path }) => path,
+    touches: ({ path }) => ({ writes: [path] }),
     review: (edit, context) =>
       reviewWrite(reviewer, edit.path, context, (real) => describe(reviewer.say, real, edit, context.signal)),
     async run(edit, context) {

@@ -16,6 +16,9 @@ export function listDirectoryTool(reviewer: Reviewer): BuiltinTool {
     description: "List a folder.",
     schema: z.object({ path: z.string().optional() }),
     effect: "read",
+    neverOfferedWhole: true,
+    summary: ({ path = "" }) => path,
+    touches: ({ path = "." }) => ({ reads: [path] }),
     review: ({ path = "." }, context) =>
       reviewRead(reviewer, path, context, (shown) => reviewer.say(`List ${shown}`, `列出 ${shown} 的内容`)),
     async run({ path = "." }, context) {

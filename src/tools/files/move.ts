@@ -14,6 +14,8 @@ export function moveFilesTool(reviewer: Reviewer): BuiltinTool {
     description: `Move or rename up to ${MAX_MOVES} files or folders. Makes folders, never overwrites.`,
     schema: moveSchema,
     effect: "write",
+    neverOfferedWhole: true,
+    summary: ({ folder }) => folder,
     review: async (args, context) => reviewMoves(await planMoves(args, context.workspace), reviewer, context),
     async run(args, { workspace, approvedFacts, signal }) {
       const plan = await planMoves(args, workspace);

@@ -19,6 +19,9 @@ export function readFileTool(reviewer: Reviewer): BuiltinTool {
       encoding: z.string().optional(),
     }),
     effect: "read",
+    neverOfferedWhole: true,
+    summary: ({ path }) => path,
+    touches: ({ path }) => ({ reads: [path] }),
     review: ({ path }, context) =>
       reviewRead(reviewer, path, context, (shown) => reviewer.say(`Read ${shown}`, `读取 ${shown}`)),
     async run({ path: written, offset = 1, limit = Infinity, encoding }, context) {

@@ -37,6 +37,9 @@ export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
     description: "Find text or a regex in file names and contents.",
     schema: z.object({ pattern: z.string(), path: z.string().optional(), glob: z.string().optional() }),
     effect: "read",
+    neverOfferedWhole: true,
+    summary: ({ pattern, glob, path }) => [pattern || glob, path].join(" "),
+    touches: ({ path = "." }) => ({ reads: [path] }),
     review({ pattern, path = ".", glob }, context) {
       const what = JSON.stringify(pattern) + (glob ? ` (${oneLine(glob)})` : "");
       return reviewRead(reviewer, path, context, (shown) =>

@@ -15,6 +15,9 @@ export function writeFileTool(reviewer: Reviewer): BuiltinTool {
     description: "Create or overwrite a file, making its folders.",
     schema: z.object({ path: z.string(), content: z.string() }),
     effect: "write",
+    neverOfferedWhole: true,
+    summary: ({ path }) => path,
+    touches: ({ path }) => ({ writes: [path] }),
     review: ({ path, content }, context) =>
       reviewWrite(reviewer, path, context, (real) => describe(reviewer.say, real, content, context.signal)),
     async run({ path: written, content }, context) {

@@ -1,18 +1,18 @@
+import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import type { z } from "zod";
 import { cut } from "../../config/cut.js";
-import { outputFolder } from "../../config/paths.js";
-import type { BuiltinTool } from "../builtin.js";
+import { Attachments } from "../attachments.js";
+import type { BuiltinResult, BuiltinTool } from "../builtin.js";
 import { plain } from "../process/plain.js";
 import type { Connection } from "./connection.js";
 import type { ListedTool } from "./listing.js";
 import { fingerprint } from "./names.js";
 import type { ServerOptions } from "./options.js";
-import { resultOf } from "./result.js";
 
-/** A server's tool as one of ours. It asks like a command: `readOnlyHint` and its kin are only the server's claims. */
+/** A server's tool as one of ours. It asks like a command: `readOnlyHint` and similar hints are only the server's claims. */
 export function mcpTool(
   { name, original, description, schema, fullSchema }: ListedTool,
-  { name: server, entry, home, say, mask }: ServerOptions,
+  { name: server, entry, say, mask }: ServerOptions,
   call: Connection["call"],
 ): BuiltinTool {
   return {
@@ -33,12 +33,31 @@ export function mcpTool(
       const target = fingerprint(JSON.stringify([entry.command, entry.args, entry.cwd, entry.url]));
       return { ask: true, description: lines.join("\n"), facts: [`MCP server ${target}`] };
     },
-    async run(args, { thread, signal, emit }) {
+    async run(args, { outputFolder, signal, emit }) {
       const params = { name: original, arguments: args as Record<string, unknown> };
       const result = await call(params, signal, ({ message, progress, total }) =>
         emit(`${message ? cut(plain(mask(message)), 0, 200) : `${progress}/${total ?? "?"}`}\n`),
       );
-      return resultOf(result, outputFolder(home, thread));
+      return resultOf(result, new Attachments(outputFolder));
     },
   };
+}
+
+async function resultOf(
+  { content = [], structuredContent, isError }: CallToolResult,
+  files: Attachments,
+): Promise<BuiltinResult> {
+  async function textOf(block: ContentBlock): Promise<string> {
+    if (block.type === "text") return block.text;
+    if (block.type === "resource_link") return `[Resource ${block.name}: ${block.uri}] ${block.description ?? ""}`;
+    if (block.type !== "resource") return files.save(block.data, block.mimeType);
+    const { resource } = block;
+    return `[Resource ${resource.uri}]\n${"text" in resource ? resource.text : await files.save(resource.blob, resource.mimeType)}`;
+  }
+
+  const parts: string[] = [];
+  for (const block of content) parts.push(await textOf(block));
+  // A server that sends both is meant to say the same in each.
+  if (parts.length === 0 && structuredContent !== undefined) parts.push(JSON.stringify(structuredContent));
+  return { text: parts.join("\n"), failed: isError, images: files.images };
 }

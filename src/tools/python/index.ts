@@ -47,6 +47,8 @@ export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): B
     description: `Run Python code or a script file. Missing imports are installed. No state carries over.${sandbox?.summary("python") ?? ""}`,
     reportsChanges: true,
     schema: schema.refine(({ code, file }) => !code !== !file, "Give either code or file"),
+    neverOfferedWhole: true,
+    summary: ({ code, file }) => code || file || "",
 
     async review(args, context) {
       const task = await taskOf(args, context.workspace);

@@ -15,6 +15,8 @@ export function remoteTool(remote: Remote, { env, say }: Pick<Settings, "env" | 
     name: `agent__${name}`,
     description: `${description}\nIt runs elsewhere and remembers nothing, so the task must hold all that it needs.`,
     schema: z.object({ task: z.string().trim().min(1) }),
+    summary: ({ task }) => task,
+    touches: () => ({ address: url }),
     review: ({ task }) => ({
       ask: true,
       description: [

@@ -54,6 +54,9 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
     description: `Run a shell command, without input. No state carries over. Use background for servers.${sandbox?.summary("shell") ?? ""}`,
     reportsChanges: true,
     schema: sandbox ? schema.extend(outsideShape) : schema,
+    neverOfferedWhole: true,
+    summary: ({ command }) => command,
+    touches: ({ command, cwd }) => ({ command, cwd }),
 
     async review(args, context) {
       const { command, cwd: folder = ".", timeout, background, purpose, outside } = args;

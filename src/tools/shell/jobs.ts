@@ -53,6 +53,7 @@ export function jobTool(jobs: Jobs): BuiltinTool {
     schema: z.object({ action: z.enum(["list", "output", "stop"]), id: z.coerce.string().optional() }),
     actions: { list: [], output: ["id"], stop: ["id"] },
     effect: "read",
+    summary: ({ action, id }) => [action, id].join(" "),
     async run({ action, id }, { thread, signal }) {
       const own = jobs.of(thread);
       if (action === "list") return list(own);

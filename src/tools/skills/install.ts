@@ -33,6 +33,7 @@ function searchTool({ env, say }: Settings): BuiltinTool {
     description: "Search the public skill directory.",
     schema: z.object({ query: z.string().min(1).max(200) }),
     effect: "read",
+    summary: ({ query }) => query,
     async run({ query }, { signal }) {
       const offers = await findSkills(query, { env, say, signal });
       const lines = offers.map(({ source, installs }) => `${source} (${installs} installs)`);
@@ -47,6 +48,8 @@ function inspectTool({ home, say, secrets }: Settings): BuiltinTool {
     description: "Fetch a skill to look at, without installing it.",
     schema: z.object({ source: z.string().describe("owner/repo@skill, a Git URL or a folder") }),
     effect: "write",
+    neverOfferedWhole: true,
+    summary: ({ source }) => source,
     review({ source: written }, { workspace }) {
       const from = describeSource(parseSource(written, workspace, say));
       const description = say(`Fetch a skill to look at, from ${from}`, `从 ${from} 获取技能以供查看`);
@@ -85,6 +88,8 @@ function installTool({ home, say }: Settings): BuiltinTool {
     description: "Install a skill that inspect_skill fetched.",
     schema: z.object({ id: z.string().regex(/^[0-9a-f]{24}$/, "Give the id from inspect_skill") }),
     effect: "write",
+    neverOfferedWhole: true,
+    summary: ({ id }) => id,
     async review({ id }, { thread }) {
       const { candidate, target } = await plan(id, thread);
       // A folder that is not there yet is recorded without what is in it, so each file is named.

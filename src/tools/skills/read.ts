@@ -60,6 +60,7 @@ export function readSkillTool({ skillsIn }: SkillSet, catalog: Catalog): Builtin
     description: "Load a skill's instructions and tools.",
     schema: z.object({ name: z.coerce.string() }),
     effect: "read",
+    summary: ({ name }) => name,
     async run({ name }, context) {
       const skills = await skillsIn(context.workspace);
       const skill = named(skills, name);

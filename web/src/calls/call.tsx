@@ -10,22 +10,6 @@ import "./calls.css";
 
 const Terminal = lazy(() => import("./terminal.js"));
 
-/** The arguments that say most about a call, in the order that they are shown. */
-const SUBJECTS = [
-  "action",
-  "command",
-  "code",
-  "file",
-  "pattern",
-  "path",
-  "folder",
-  "url",
-  "id",
-  "name",
-  "task",
-  "text",
-];
-
 interface Props {
   call: Call;
   thread: string;
@@ -34,16 +18,15 @@ interface Props {
 }
 
 export function CallView({ call, thread, workspace, className = "" }: Props): ReactNode {
-  const { callId, name, args, result, output } = call;
+  const { callId, name, args, summary = "", showsDiff, result, output } = call;
   const [open, setOpen] = useState(false);
-  const subjects = SUBJECTS.map((key) => args[key]).filter((value) => typeof value === "string");
   return (
     <div className={`call ${className}`}>
       <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
         <summary>
           <Mark call={call} />
           <strong>{inline(name)}</strong>
-          <code className="grow cut faint">{inline(subjects.join(" ").slice(0, 200).replace(/\s+/g, " "))}</code>
+          <code className="grow cut faint">{inline(summary)}</code>
           {result?.ms !== undefined && <small className="faint">{duration(result.ms)}</small>}
           <Icon name="chevron" />
         </summary>
@@ -64,7 +47,7 @@ export function CallView({ call, thread, workspace, className = "" }: Props): Re
         </Fallback>
       )}
       {result?.ok === false && !open && <p className="why cut faint">{result.text.trim().split("\n").at(-1)}</p>}
-      {result && (open || (name === "edit_file" && result.ok)) && <CallDiff {...{ thread, callId, workspace }} />}
+      {result && (open || (showsDiff && result.ok)) && <CallDiff {...{ thread, callId, workspace }} />}
       {result?.images?.map((path) => (
         <ThreadImage key={path} thread={thread} path={path} />
       ))}

@@ -1,12 +1,12 @@
 import { stat } from "node:fs/promises";
-import type { Call } from "../approval/request.js";
+import type { Say } from "../config/language.js";
 import { absolutePath, isInside } from "../config/paths.js";
 import type { Scope } from "../store/snapshots/types.js";
+import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import { realPath } from "../tools/boundary.js";
 import type { BuiltinReview } from "../tools/builtin.js";
-import { callLine } from "./conversation.js";
-import type { Step } from "./step.js";
+import type { ToolContext } from "../tools/tool.js";
 
 /** Where a call's file changes are looked for: the thread's folders, and whatever its review names. */
 export async function scopeOf(thread: ThreadRow, { paths = [], onlyPaths }: BuiltinReview): Promise<Scope> {
@@ -21,12 +21,12 @@ export async function scopeOf(thread: ThreadRow, { paths = [], onlyPaths }: Buil
 }
 
 /** What an approval request says about taking the call back. */
-export async function undoNotes({ store, say }: Step, scope: Scope | undefined): Promise<string[]> {
+export async function undoNotes(snapshots: Store["snapshots"], scope: Scope | undefined, say: Say): Promise<string[]> {
   const notes: string[] = [];
   const covered: string[] = [];
   for (const folder of scope?.folders ?? []) {
     if (covered.some((outer) => isInside(outer, folder))) continue;
-    const { undoable, largeFiles } = await store.snapshots.coverage(folder);
+    const { undoable, largeFiles } = await snapshots.coverage(folder);
     if (undoable) covered.push(folder);
     notes.push(
       undoable
@@ -48,16 +48,16 @@ export async function undoNotes({ store, say }: Step, scope: Scope | undefined):
   return notes;
 }
 
-/** Waits for the call's turn in its folders, takes the snapshot before, and keeps the turn until `work` ends. */
+/** Locks the call's folders, takes the snapshot that it can be undone to, and holds the lock until `work` ends. */
 export async function withSnapshot<T>(
-  { store: { snapshots }, thread, context: { signal }, emit, say }: Step,
-  call: Call,
-  scope: Scope | undefined,
+  { store: { snapshots }, say }: { store: Store; say: Say },
+  { thread, signal, emit }: Pick<ToolContext, "thread" | "signal" | "emit">,
+  { scope, line }: { scope?: Scope; line: string },
   work: (snapshot?: string) => Promise<T>,
 ): Promise<T> {
   if (!scope) return work();
   const notice = (english: string, chinese: string): void => emit({ type: "notice", text: say(english, chinese) });
-  const release = await snapshots.lock(scope, `${thread.id}: ${callLine(call)}`, {
+  const release = await snapshots.lock(scope, `${thread}: ${line}`, {
     signal,
     onWait: (holder) =>
       notice(`Waiting for the folder, which is in use by thread ${holder}`, `目录正被占用，等待会话 ${holder}`),
@@ -67,7 +67,7 @@ export async function withSnapshot<T>(
       const size = `${Math.round(bytes / 1e6)} MB`;
       notice(`Recording files for undo: ${files} so far, ${size}`, `正在记录文件以便撤销：已记录 ${files} 个，${size}`);
     };
-    return await work(await snapshots.before(thread.id, scope, { signal, onProgress }));
+    return await work(await snapshots.before(thread, scope, { signal, onProgress }));
   } finally {
     await release();
   }
