@@ -1,16 +1,16 @@
 import { randomBytes } from "node:crypto";
-import type { Compilable } from "kysely";
+import type { Compilable, Selectable } from "kysely";
 import type { Database } from "./database.js";
 import type { Tables } from "./schema.js";
 
-export type ChatRow = Tables["chats"];
+export type ChatRow = Selectable<Tables["chats"]>;
 export type ShownRequest = Tables["shown"];
 
-/** What is known of chats in chat apps: how to reach one, its thread, and the requests that it has seen. */
+/** The chats in chat apps: how to reach each, its current thread, and the approval requests that it has been shown. */
 export class Chats {
   constructor(private readonly db: Database) {}
 
-  /** Notes a chat that was heard from. Without a new handle, it keeps the old one. */
+  /** Creates or updates the row of a chat that sent something. Without a new handle, it keeps the old one. */
   touch(channel: string, id: string, group: boolean, handle: string | undefined): Promise<ChatRow> {
     const grouped = Number(group);
     return this.db.sql
@@ -61,7 +61,7 @@ export class Chats {
   }
 }
 
-/** Longer than any platform goes on redelivering. */
+/** How long a handled message's id is kept. It is longer than any chat app goes on redelivering. */
 const REMEMBERED_MS = 7 * 24 * 3_600_000;
 
 export interface InboxEntry {
@@ -96,7 +96,7 @@ export class Inbox {
   }
 }
 
-/** Something to send to a chat, as yet in no platform's form. */
+/** Something to send to a chat, before it is put into any app's format. */
 export type OutboxMessage =
   | { type: "text"; text: string }
   | { type: "request"; text: string; thread: string; request: string }
@@ -104,7 +104,7 @@ export type OutboxMessage =
 
 export interface OutboxEntry {
   place: number;
-  /** Unique anywhere, where `place` is so only in this database. */
+  /** Globally unique, whereas `place` is unique only in this database. */
   id: string;
   message: OutboxMessage;
   /** How many of its parts are sent. */
@@ -112,17 +112,17 @@ export interface OutboxEntry {
   createdAt: number;
 }
 
-/** A thread or schedule that belongs to no chat has neither. */
+/** The chat to send to. Both are null for a thread or schedule that belongs to no chat, and then nothing is sent. */
 interface Destination {
   channel: string | null;
   chat: string | null;
 }
 
-/** What is still to be sent to chats. A message stays until the platform has taken it. */
+/** What is still to be sent to chats. A message stays until the app has accepted it. */
 export class Outbox {
   constructor(private readonly db: Database) {}
 
-  /** The writes that post these messages, for a caller's own transaction. */
+  /** The queries that add these messages, for the caller to run in its own transaction. */
   posting({ channel, chat }: Destination, messages: OutboxMessage[]): Compilable[] {
     if (channel === null || chat === null) return [];
     return messages.map((message) => {

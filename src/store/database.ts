@@ -1,21 +1,19 @@
 import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
 import type { Compilable, Kysely } from "kysely";
-import { UsageError } from "../config/errors.js";
-import { type Engine, migrations } from "./migrations.js";
 import type { Tables } from "./schema.js";
 
-/** Tells live processes from dead ones, by something that the OS or the server lets go of when its owner dies. */
+/** Tells live processes from dead ones, by a lock that the OS or the database server releases when its owner dies. */
 export interface Presence {
-  /** This process's id, which it holds until it closes or dies. */
+  /** This process's id, which counts as alive until the process closes the database or dies. */
   self(): Promise<string>;
   isAlive(process: string): Promise<boolean>;
-  /** Ties `work` to the present id. If others come to take this process for dead, `lost` aborts and it can write no more. */
+  /** Runs `work` under the current id. If others come to count that id as dead, `lost` aborts and its writes fail. */
   within<T>(work: (lost: AbortSignal) => Promise<T>): Promise<T>;
 }
 
 /** All that the rest of the store needs from a database engine. */
 export interface Database {
-  engine: Engine;
+  engine: "sqlite" | "postgres";
   sql: Kysely<Tables>;
   /** The engine's official LangGraph saver. */
   saver: BaseCheckpointSaver;
@@ -27,20 +25,4 @@ export interface Database {
   /** Gives the space of deleted rows back to the disk. */
   shrink(): Promise<void>;
   close(): Promise<void>;
-}
-
-/** The queries that bring a database in format `version` up to date. A newer format is refused. */
-export function upgrade(sql: Kysely<Tables>, engine: Engine, version: number, place: string): Compilable[] {
-  if (version > migrations.length) {
-    throw new UsageError(
-      `${place} is in format ${version}, and this Clawgraph reads up to ${migrations.length}. ` +
-        "Update Clawgraph. The data was not touched.",
-    );
-  }
-  if (version === migrations.length) return [];
-  return [
-    ...migrations.slice(version).flatMap((migration) => migration(sql, engine)),
-    sql.deleteFrom("format"),
-    sql.insertInto("format").values({ version: migrations.length }),
-  ];
 }

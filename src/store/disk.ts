@@ -4,7 +4,7 @@ import { sayFor } from "../config/language.js";
 /** SQLite reports a quota, or no room for its index of the log, as a plain failure to write. */
 const NO_ROOM = /^(ENOSPC|EDQUOT|EFBIG|SQLITE_FULL|SQLITE_IOERR_(WRITE|SHMSIZE|SHMOPEN))$/;
 
-/** Puts a write that found no room into words that say what to do. Any other error is returned as it is. */
+/** Turns a disk-full error into one that says what to do. Any other error is returned as it is. */
 export function explainDisk(error: unknown, home: string): unknown {
   if (!NO_ROOM.test(codeOf(error) ?? "")) return error;
   const message = sayFor(process.env)(

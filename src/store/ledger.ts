@@ -5,12 +5,12 @@ import { nestedInPattern } from "./langgraph-internals.js";
 import type { MessageStore } from "./messages.js";
 import type { Tables } from "./schema.js";
 
-/** Leave to run one call, once. */
+/** Permission to run one tool call, once. */
 export interface Grant {
   key: string;
   thread: string;
   call: string;
-  /** Of the tool's name and arguments, so that editing the graph's state forges nothing. */
+  /** A hash of the tool's name and arguments, so that editing the graph's state cannot change what was allowed. */
   hash: string;
   /** What the person saw beyond the arguments. */
   facts: string[];
@@ -25,21 +25,21 @@ export interface Entry extends Grant {
   /** The graph task that claimed it. */
   task: string | null;
   summary: string | null;
-  /** The files as they were at the claim. */
+  /** The token of the snapshot that was taken just before the call. */
   snapshot: string | null;
   result: string | null;
   finished: boolean;
-  /** Its file changes are taken back at present. */
+  /** Whether time travel has taken the call back. */
   rewound: boolean;
 }
 
 export interface Claim {
   task: string;
-  /** For a sub-agent's call: the subgraph's place, which names every task and call above it. */
+  /** For a sub-agent's call: its checkpoint namespace, which names every task and call above it. */
   namespace: string | null;
   /** The call, in one line. */
   summary: string;
-  /** What it may change. Any command may reach `beyond` the files that a snapshot sees. */
+  /** What it may change. `beyond` means more than a snapshot records, as any shell command may. */
   reach: "none" | "files" | "beyond";
   snapshot: string | null;
 }
@@ -78,14 +78,14 @@ export class Ledger {
     return (await ofCall.selectAll().orderBy("granted_at").execute()).map(toEntry);
   }
 
-  /** The calls that stand and that sub-agents made on behalf of `ancestor`, a task or call id. Oldest first. */
+  /** The calls that sub-agents made on behalf of `ancestor`, a task or call id, unless rewound. Oldest first. */
   async within(thread: string, ancestor: string): Promise<Entry[]> {
     const nested = this.db.sql.selectFrom("ledger").where("thread", "=", thread).where("rewound", "=", 0);
     const rows = nested.where("namespace", "like", nestedInPattern(ancestor)).where("task", "is not", null);
     return (await rows.selectAll().orderBy("claimed_at").execute()).map(toEntry);
   }
 
-  /** Spends a grant. Of all who try, exactly one gets `true`. */
+  /** Marks a grant as used. Of all who try, exactly one gets `true`. */
   async claim(key: string, details: Claim): Promise<boolean> {
     const values = { ...details, claimed_at: Date.now() };
     const claim = this.db.sql.updateTable("ledger").set(values);
@@ -107,7 +107,10 @@ export class Ledger {
       .execute();
   }
 
-  /** Summaries of the calls that a rewind to `kept` takes back and that may have done more than change files. */
+  /**
+   * Summaries of the calls that a rewind would take back (all but `kept`) and that may have done more than change
+   * files.
+   */
   async reachedOut(thread: string, kept: Set<string>): Promise<string[]> {
     const rows = await this.claimed(thread);
     return rows
@@ -115,14 +118,14 @@ export class Ledger {
       .map((row) => row.summary ?? "");
   }
 
-  /** Notes that of the thread's calls, exactly `kept` now stand. */
+  /** Marks the thread's calls as rewound, except those in `kept`, which are marked as not rewound. */
   async rewindTo(thread: string, kept: Set<string>): Promise<void> {
     const changed = (await this.claimed(thread)).filter(({ key, rewound }) => Boolean(rewound) === kept.has(key));
     const ledger = this.db.sql.updateTable("ledger");
     await this.db.atomically(changed.map((row) => ledger.set({ rewound: 1 - row.rewound }).where("key", "=", row.key)));
   }
 
-  /** Every call that started and may have had effects, oldest first. Time travel takes none away. */
+  /** Every call that started and may have had effects, oldest first. Rewound calls are included. */
   async audit(thread?: string): Promise<AuditEntry[]> {
     const all = this.db.sql.selectFrom("ledger").selectAll().where("task", "is not", null).where("reach", "!=", "none");
     const rows = await (thread ? all.where("thread", "=", thread) : all).orderBy("claimed_at").execute();

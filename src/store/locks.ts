@@ -14,19 +14,19 @@ interface Row {
   process: string;
 }
 
-interface Waiting {
+interface WaitOptions {
   signal?: AbortSignal;
-  /** Told who is in the way. */
+  /** Called with the holder that is being waited for, each time that changes. */
   onWait?(holder: string): void;
 }
 
-/** How often a waiter looks again when another process has the lock. Our own releases wake it at once. */
+/** How often a waiter checks again when another process has the lock. A release in this process wakes it at once. */
 const POLL_MS = 100;
 
 /** Locks that hold across processes and die with their owner. Waiters are served in the order they came. */
 export class Locks {
   private readonly released = new EventEmitter().setMaxListeners(0);
-  /** Given up here, though the row could not be deleted (a full disk, say). */
+  /** Locks that this process has released, but whose rows could not be deleted (on a full disk, say). */
   private readonly abandoned = new Set<string>();
 
   constructor(private readonly db: Database) {}
@@ -39,14 +39,14 @@ export class Locks {
     return undefined;
   }
 
-  /** Waits for all of `names` at once. `holder` is what others are told while they wait for us. */
-  async lock(names: LockName[], holder: string, { signal, onWait }: Waiting = {}): Promise<Release> {
+  /** Waits for all of `names` at once. `holder` describes us to those who wait for the lock meanwhile. */
+  async lock(names: LockName[], holder: string, { signal, onWait }: WaitOptions = {}): Promise<Release> {
     const id = await this.enqueue(names, holder);
     try {
-      let told: string | undefined;
+      let reported: string | undefined;
       for (let blocker = await this.blocker(names, id); blocker; blocker = await this.blocker(names, id)) {
-        if (told !== blocker.id) onWait?.(blocker.holder);
-        told = blocker.id;
+        if (reported !== blocker.id) onWait?.(blocker.holder);
+        reported = blocker.id;
         await this.pause(blocker);
         signal?.throwIfAborted();
       }

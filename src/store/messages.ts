@@ -15,7 +15,7 @@ import type { Tables } from "./schema.js";
 
 type Link = Tables["links"];
 
-/** Gives the list of messages that ends at `head`. */
+/** Returns the list of messages whose last link is `head`. */
 export type ChainReader = (head: string) => Promise<BaseMessage[]>;
 
 interface Found {
@@ -25,9 +25,12 @@ interface Found {
   message: BaseMessage;
 }
 
-/** Stores each message once. A list of them is a chain of links, named by its last link, so lists share their start. */
+/**
+ * Stores each message once. A list of messages is a chain of links, identified by its last link (its head), so lists
+ * with the same beginning share those links.
+ */
 export class MessageStore {
-  /** Where each message object was last seen in a chain, so that a step encodes only what it added. */
+  /** The link that each message object was last stored or read under, so that a step encodes only what it added. */
   private readonly known = new WeakMap<BaseMessage, Link>();
 
   constructor(private readonly db: Database) {}
@@ -74,11 +77,11 @@ export class MessageStore {
    */
   reader(thread: string): ChainReader {
     const decoded = new Map<string, BaseMessage>();
-    const prefixes = new Map<string, { line: BaseMessage[]; length: number }>();
+    const prefixes = new Map<string, { list: BaseMessage[]; length: number }>();
     return async (head) => {
       const prefix = prefixes.get(head);
-      if (prefix) return prefix.line.slice(0, prefix.length);
-      const line: BaseMessage[] = [];
+      if (prefix) return prefix.list.slice(0, prefix.length);
+      const list: BaseMessage[] = [];
       for (const { body, ...link } of await this.chain(thread, head)) {
         const name = `${link.message} ${link.id ?? link.key}`;
         let message = decoded.get(name);
@@ -87,13 +90,16 @@ export class MessageStore {
           decoded.set(name, message);
           this.known.set(message, { thread, ...link });
         }
-        prefixes.set(link.key, { line, length: line.push(message) });
+        prefixes.set(link.key, { list, length: list.push(message) });
       }
-      return [...line];
+      return [...list];
     };
   }
 
-  /** What was said in an owner's other threads that holds all the words, in the most recently used threads first. */
+  /**
+   * Finds messages of the person or the model that hold all the words, in an owner's other threads, the latest thread
+   * first.
+   */
   async search(owner: string, except: string, words: string[], limit: number): Promise<Found[]> {
     let query = this.db.sql
       .selectFrom("threads")
@@ -157,7 +163,7 @@ const OPTIONAL_FIELDS = [
 
 /** Whether `encode` covers the value. Rarer kinds of message are left to LangGraph's own serializer. */
 export function isStorable(value: unknown): value is BaseMessage {
-  // Asked of the whole thread at every step, so the usual case comes first.
+  // This runs for every message at every step, so the usual case comes first.
   if (PLAIN.has(value?.constructor)) return true;
   return BaseMessage.isInstance(value) && value.type in CLASSES && !BaseMessageChunk.isInstance(value);
 }
@@ -171,7 +177,7 @@ export function asMessages(input: unknown): unknown {
   }
 }
 
-/** All of a message but its id. The same message always gives the same text, also after `decode`. */
+/** A message as JSON, without its id. The same message always gives the same text, also after `decode`. */
 export function encode(message: BaseMessage): string {
   const fields: Record<string, unknown> = { type: message.type, content: message.content };
   for (const name of OPTIONAL_FIELDS) {

@@ -14,7 +14,7 @@ export function isUnfinished({ status }: Pick<RunRow, "status">): boolean {
 export class RunRows {
   constructor(private readonly db: Database) {}
 
-  /** A run whose id is taken stays as it is. */
+  /** Does nothing if a run with this id exists. */
   async add(id: string, thread: string, job: string): Promise<void> {
     const now = Date.now();
     const process = await this.db.presence.self();
@@ -23,17 +23,17 @@ export class RunRows {
     await this.db.durably(insert.onConflict((conflict) => conflict.column("id").doNothing()));
   }
 
-  /** Whether it may start, which it may not once it has been withdrawn. */
+  /** Marks a run as running. Returns false if it has ended or was withdrawn before it started. */
   async start(id: string, after: string): Promise<boolean> {
     const start = this.db.sql.updateTable("runs").set({ status: "running", after, updated_at: Date.now() });
     const { numUpdatedRows } = await start.where("id", "=", id).where("status", "in", UNFINISHED).executeTakeFirst();
     return numUpdatedRows > 0;
   }
 
-  /** Ends a run, in one transaction with what follows from that. */
-  finish(id: string, ending: Pick<RunRow, "status" | "error" | "job">, consequences: Compilable[]): Promise<void> {
+  /** Ends a run, in one transaction with the queries `alongside`. */
+  finish(id: string, ending: Pick<RunRow, "status" | "error" | "job">, alongside: Compilable[]): Promise<void> {
     const update = this.db.sql.updateTable("runs").set({ ...ending, updated_at: Date.now() });
-    return this.db.atomically([update.where("id", "=", id), ...consequences]);
+    return this.db.atomically([update.where("id", "=", id), ...alongside]);
   }
 
   /** Asks whichever worker has these runs to stop. Those that have not started never will. */
@@ -64,7 +64,7 @@ export class RunRows {
     return (await rows.execute()).map(({ thread }) => thread);
   }
 
-  /** Takes over the unfinished runs of processes that are gone, oldest first. Each goes to exactly one taker. */
+  /** Takes over the unfinished runs of dead processes, oldest first. Each goes to exactly one process. */
   async adopt(): Promise<RunRow[]> {
     const { sql, presence } = this.db;
     const adopted: RunRow[] = [];
@@ -94,14 +94,17 @@ const KEPT_MS = 10 * 60_000;
 export class EventRows {
   constructor(private readonly db: Database) {}
 
-  /** The write that stores a batch, for a caller's own transaction. */
+  /** The query that stores a batch, for the caller to run in its own transaction. */
   adding(run: string, events: StoredEvent[]): Compilable[] {
     const last = events.at(-1)?.id;
     const row = { run, body: JSON.stringify(events), created_at: Date.now() };
     return last === undefined ? [] : [this.db.sql.insertInto("events").values({ ...row, last })];
   }
 
-  /** Empties what an earlier attempt at the run sent, and returns the next id, so that readers miss nothing new. */
+  /**
+   * Empties the events of an earlier attempt at the run. Returns the next unused id, since readers skip ids that they
+   * have seen.
+   */
   async restart(run: string): Promise<number> {
     const emptied = this.db.sql.updateTable("events").set({ body: "[]" }).where("run", "=", run).returning("last");
     return (await emptied.execute()).reduce((next, { last }) => Math.max(next, last + 1), 0);
@@ -113,15 +116,15 @@ export class EventRows {
     const ids = [...lasts.keys()];
     // Statuses are read first: a run's last events are stored together with its end.
     const runs = await sql.selectFrom("runs").select(["id", "status"]).where("id", "in", ids).execute();
-    const going = new Set(runs.filter(isUnfinished).map(({ id }) => id));
-    const news = new Map(ids.map((id) => [id, { events: [] as StoredEvent[], ended: !going.has(id) }]));
+    const unfinished = new Set(runs.filter(isUnfinished).map(({ id }) => id));
+    const result = new Map(ids.map((id) => [id, { events: [] as StoredEvent[], ended: !unfinished.has(id) }]));
     const batches = sql
       .selectFrom("events")
       .select(["run", "body"])
       .where((where) => where.or([...lasts].map(([run, last]) => where("run", "=", run).and("last", ">", last))));
     for (const { run, body } of await batches.orderBy("last").execute())
-      news.get(run)?.events.push(...JSON.parse(body));
-    return news;
+      result.get(run)?.events.push(...JSON.parse(body));
+    return result;
   }
 
   async prune(): Promise<void> {

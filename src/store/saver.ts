@@ -14,7 +14,7 @@ import { isInputChannel, isRootGraph } from "./langgraph-internals.js";
 import type { ChainReader, MessageStore } from "./messages.js";
 import { asMessages, isStorable } from "./messages.js";
 
-/** The only key of an object that stands for a stored list of messages. */
+/** In a checkpoint, a list of messages is replaced by an object with this one key, whose value is the chain's head. */
 const CHAIN = "$messages";
 
 type Values = Record<string, unknown>;

@@ -1,105 +1,326 @@
+// Our tables, beside those of LangGraph's saver. None has a foreign key to checkpoints, because another checkpointer
+// may hold those. Times are milliseconds since 1970. An `owner` is a user's name, a group chat's, or empty for the
+// home's own user.
 import type { Generated } from "kysely";
 
-/** Our tables. None has a foreign key to checkpoints, because another checkpointer may hold those. */
-export interface Tables {
-  format: { version: number };
-  threads: {
-    id: string;
-    owner: string;
-    workspace: string;
-    folders: string;
-    rules: string;
-    title: string;
-    metadata: string;
-    /** The chat that its results are sent to, if any. */
-    channel: string | null;
-    chat: string | null;
-    created_at: number;
-    updated_at: number;
-  };
-  /** What servers accepted, in order. `job` gives up its messages and decisions when the run ends. */
-  runs: {
-    place: Generated<number>;
-    id: string;
-    thread: string;
-    job: string;
-    status: "pending" | "running" | "success" | "interrupted" | "error";
-    error: string | null;
-    /** Once it has started: the id of the last message that is not its own doing. */
-    after: string | null;
-    cancelled: Generated<number>;
-    process: string;
-    created_at: number;
-    updated_at: number;
-  };
-  /** A batch of a run's events, on its way from a worker to the servers. `last` is the id of its last event. */
-  events: { run: string; last: number; body: string; created_at: number };
-  /** Each message of a thread, once, under the hash of its body. Its id is in the link: input gets one only later. */
-  messages: { thread: string; key: string; body: string };
-  /** A list of messages is the chain of links from its last message back to its first. */
-  links: { thread: string; key: string; parent: string | null; message: string; id: string | null };
-  /** Answers that wait for the other requests of the same reply to be answered. */
-  decisions: { thread: string; request: string; decision: string };
-  ledger: {
-    key: string;
-    thread: string;
-    call: string;
-    summary: string | null;
-    reach: "none" | "files" | "beyond" | null;
-    via: string;
-    outcome: "ok" | "failed" | "unknown" | null;
-    hash: string;
-    facts: string;
-    grantor: string;
-    granted_at: number;
-    task: string | null;
-    namespace: string | null;
-    claimed_at: number | null;
-    snapshot: string | null;
-    result: string | null;
-    finished_at: number | null;
-    rewound: Generated<number>;
-  };
-  locks: { place: Generated<number>; id: string; names: string; holder: string; process: string };
-  /** How a folder differs from its parent scan. The first scan of a series lists all of it. */
-  scans: { series: string; id: string; parent: string; wear: number; delta: string };
-  /** A folder's latest scan, once for each thread that works there. */
-  scan_heads: { folder: string; thread: string; series: string; id: string };
-  /** The files before a call, until its changes are recorded. */
-  snapshots: { token: string; thread: string; body: string };
-  /** What the call with this ledger key did to files. `applied` and `wanted` hold a letter for each change. */
-  changes: { thread: string; key: string; place: number; applied: string; wanted: string; body: string };
-  /** What rewinds have moved out of their way. */
-  set_aside: { thread: string; body: string };
-  /** `token` is a hash. An `agent` is a program: it may send tasks, and may not approve. */
-  users: { name: string; token: string | null; agent: number; workspace: string };
-  /** `code` is a hash. */
-  pairings: { code: string; owner: string; expires_at: number };
-  senders: { channel: string; sender: string; owner: string };
-  chats: { channel: string; id: string; grouped: number; handle: string | null; thread: string | null };
-  channel_states: { channel: string; value: string };
-  /** `body` is emptied once the message is dealt with. The row stays a while, to recognise a redelivery. */
-  inbox: { place: Generated<number>; channel: string; id: string; body: string | null; received_at: number };
-  /** `parts` counts what is sent already of a long letter. */
-  outbox: {
-    place: Generated<number>;
-    id: string;
-    channel: string;
-    chat: string;
-    body: string;
-    parts: Generated<number>;
-    created_at: number;
-  };
-  /** Requests that a chat has been shown whole, and so may answer. `code` is what a person types. */
-  shown: { channel: string; chat: string; code: number; thread: string; request: string; shown_at: number };
-  schedules: {
-    id: string;
-    owner: string;
-    workspace: string;
-    channel: string | null;
-    chat: string | null;
-    task: string;
-    timing: string;
-    next_at: number;
-  };
+/** `Value` is the column's type in queries. The database itself allows NULL in any column outside a key. */
+interface Column<Value = unknown> {
+  type: "text" | "integer" | "double precision" | "serial";
+  default?: number;
+  value?: Value;
 }
+
+export interface Table {
+  columns: Record<string, Column>;
+  /** The primary key, unless a `serial` column is. */
+  key?: string[];
+  indexes?: Record<string, { on: string[]; unique?: boolean; whereNotNull?: string }>;
+}
+
+const text: Column<string> = { type: "text" };
+const optionalText: Column<string | null> = { type: "text" };
+const json = text;
+const integer: Column<number> = { type: "integer" };
+const real: Column<number> = { type: "double precision" };
+const time = real;
+const optionalTime: Column<number | null> = { type: "double precision" };
+const integerFromZero: Column<Generated<number>> = { type: "integer", default: 0 };
+/** 0 or 1. */
+const flag = integerFromZero;
+/** The primary key. It counts up in order of insertion, and no number is used twice. */
+const serial: Column<Generated<number>> = { type: "serial" };
+const oneOf = <Value extends string | null>(): Column<Value> => ({ type: "text" });
+
+/** The tables of format 1. They are released, so they never change: a change is a new entry in migrations.ts. */
+export const FORMAT_1 = {
+  // One row: how many migrations have run.
+  format: { columns: { version: integer } },
+
+  threads: {
+    key: ["id"],
+    columns: {
+      id: text,
+      owner: text,
+      workspace: text,
+      folders: json, // more folders that count as the workspace
+      rules: json, // allow rules for this thread alone
+      title: text,
+      metadata: json, // labels from a client of the API
+      channel: optionalText, // the chat app that results are sent to
+      chat: optionalText, // and the chat in it
+      created_at: time,
+      updated_at: time,
+    },
+    indexes: { threads_of_owner: { on: ["owner"] } },
+  },
+
+  // The runs that servers have accepted.
+  runs: {
+    columns: {
+      place: serial,
+      id: text,
+      thread: text,
+      job: json, // the run's input, whose messages and decisions are removed when it ends
+      status: oneOf<"pending" | "running" | "success" | "interrupted" | "error">(),
+      error: optionalText,
+      after: optionalText, // the id of the thread's last message when the run started
+      cancelled: flag,
+      process: text, // the process that accepted it or took it over
+      created_at: time,
+      updated_at: time,
+    },
+    indexes: {
+      runs_by_id: { on: ["id"], unique: true },
+      runs_of_thread: { on: ["thread", "place"] },
+      runs_by_status: { on: ["status", "thread"] },
+    },
+  },
+
+  // Batches of a run's events, on their way from a worker to the servers.
+  events: {
+    key: ["run", "last"],
+    columns: {
+      run: text,
+      last: integer, // the id of the batch's last event
+      body: json,
+      created_at: time,
+    },
+  },
+
+  // Each message of a thread, once.
+  messages: {
+    key: ["thread", "key"],
+    columns: {
+      thread: text,
+      key: text, // the hash of `body`
+      body: json,
+    },
+  },
+
+  // A list of messages is a chain of links, from its last message back to its first.
+  links: {
+    key: ["thread", "key"],
+    columns: {
+      thread: text,
+      key: text, // the hash of the three columns below
+      parent: optionalText, // the link before this one
+      message: text, // a key in `messages`
+      id: optionalText, // the message's id, kept apart from its body because input gets one only later
+    },
+  },
+
+  // Answers that wait until the other requests of the same reply are answered too.
+  decisions: {
+    key: ["thread", "request"],
+    columns: {
+      thread: text,
+      request: text,
+      decision: json,
+    },
+  },
+
+  // Each permission to run one tool call, and what became of it.
+  ledger: {
+    key: ["key"],
+    columns: {
+      key: text,
+      thread: text,
+      call: text, // the tool call's id
+      summary: optionalText, // the call in one line
+      reach: oneOf<"none" | "files" | "beyond" | null>(), // what it may change; `beyond` is more than files
+      via: text, // the front end that the permission came through
+      outcome: oneOf<"ok" | "failed" | "unknown" | null>(),
+      hash: text, // of the tool's name and arguments
+      facts: json, // what the person saw besides the arguments
+      grantor: text, // who or what allowed it
+      granted_at: time,
+      task: optionalText, // the graph task that claimed it, once one has
+      namespace: optionalText, // the checkpoint namespace of a sub-agent's call
+      claimed_at: optionalTime,
+      snapshot: optionalText, // a token in `snapshots`, while the call runs
+      result: optionalText, // the key in `links` of its result
+      finished_at: optionalTime,
+      rewound: flag, // whether time travel has taken it back
+    },
+    indexes: { ledger_calls: { on: ["thread", "call"] } },
+  },
+
+  // Those who hold a lock or wait for one, in order of arrival.
+  locks: {
+    columns: {
+      place: serial,
+      id: text,
+      names: json, // what is locked
+      holder: text, // shown to those who wait
+      process: text,
+    },
+  },
+
+  // Listings of folders. A series is one full listing and the later scans that are stored as differences from it.
+  scans: {
+    key: ["series", "id"],
+    columns: {
+      series: text,
+      id: text,
+      parent: text, // the row before it, or empty for the first of a series
+      wear: real, // how stale the series is, from 0; at 1 a new one starts
+      delta: json, // the entries that differ from the parent
+    },
+  },
+
+  // A folder's latest scan, once for each thread that works there.
+  scan_heads: {
+    key: ["folder", "thread"],
+    columns: {
+      folder: text,
+      thread: text,
+      series: text,
+      id: text,
+    },
+  },
+
+  // The state of the files before a call, until its changes are recorded.
+  snapshots: {
+    key: ["token"],
+    columns: {
+      token: text,
+      thread: text,
+      body: json,
+    },
+  },
+
+  // What each call did to files.
+  changes: {
+    key: ["thread", "key"],
+    columns: {
+      thread: text,
+      key: text, // the call's key in `ledger`
+      place: integer, // its position in the thread
+      applied: text, // for each change, whether it is on the disk: y, n or ?
+      wanted: text, // for each change, what the latest restore aimed for
+      body: json,
+    },
+    indexes: { changes_places: { on: ["thread", "place"] } },
+  },
+
+  // The files that a thread's restores have moved or copied out of their way.
+  set_aside: {
+    key: ["thread"],
+    columns: {
+      thread: text,
+      body: json,
+    },
+  },
+
+  users: {
+    key: ["name"],
+    columns: {
+      name: text,
+      token: optionalText, // a hash
+      workspace: text,
+      agent: flag, // a program, which may send tasks and may not approve
+    },
+    indexes: { users_by_token: { on: ["token"] } },
+  },
+
+  // Unused codes for pairing a chat account with a user.
+  pairings: {
+    key: ["code"],
+    columns: {
+      code: text, // a hash
+      owner: text,
+      expires_at: time,
+    },
+  },
+
+  // The chat accounts that are paired.
+  senders: {
+    key: ["channel", "sender"],
+    columns: {
+      channel: text,
+      sender: text,
+      owner: text,
+    },
+  },
+
+  chats: {
+    key: ["channel", "id"],
+    columns: {
+      channel: text,
+      id: text,
+      grouped: flag, // whether it is a group chat
+      handle: optionalText, // a value that the app requires on replies
+      thread: optionalText, // the thread that its next message goes to
+    },
+  },
+
+  // One string for each channel's own use, such as a cursor.
+  channel_states: {
+    key: ["channel"],
+    columns: {
+      channel: text,
+      value: text,
+    },
+  },
+
+  // Messages from chat apps. A row stays a while after it is handled, to recognise a redelivery.
+  inbox: {
+    columns: {
+      place: serial,
+      channel: text,
+      id: text, // the app's id for the message
+      body: optionalText, // JSON, and NULL once it is handled
+      received_at: time,
+    },
+    indexes: {
+      inbox_by_id: { on: ["channel", "id"], unique: true },
+      inbox_unread: { on: ["channel"], whereNotNull: "body" },
+    },
+  },
+
+  // Messages that are still to be sent to chats.
+  outbox: {
+    columns: {
+      place: serial,
+      id: text,
+      channel: text,
+      chat: text,
+      body: json,
+      parts: integerFromZero, // how many parts of a long message are sent
+      created_at: time,
+    },
+  },
+
+  // The approval requests that a chat has been shown in full, and so may answer.
+  shown: {
+    key: ["channel", "chat", "code"],
+    columns: {
+      channel: text,
+      chat: text,
+      code: integer, // the number that a person types to answer
+      thread: text,
+      request: text,
+      shown_at: time,
+    },
+  },
+
+  schedules: {
+    key: ["id"],
+    columns: {
+      id: text,
+      owner: text,
+      workspace: text,
+      channel: optionalText, // the chat app that results are sent to
+      chat: optionalText, // and the chat in it
+      task: text,
+      timing: json, // when it runs, and in which time zone
+      next_at: time,
+    },
+  },
+} satisfies Record<string, Table>;
+
+type RowOf<Columns> = { [Name in keyof Columns]: Columns[Name] extends Column<infer Value> ? Value : never };
+type RowsOf<Format extends Record<string, Table>> = { [Name in keyof Format]: RowOf<Format[Name]["columns"]> };
+
+/** The row types for queries. A later format adds its tables and columns with `&`. */
+export type Tables = RowsOf<typeof FORMAT_1>;

@@ -7,7 +7,8 @@ import Sqlite from "better-sqlite3";
 import { type Compilable, Kysely, SqliteDialect } from "kysely";
 import pRetry from "p-retry";
 import { codeOf } from "../config/errors.js";
-import { type Database, type Presence, upgrade } from "./database.js";
+import type { Database, Presence } from "./database.js";
+import { upgrade } from "./migrations.js";
 import type { Tables } from "./schema.js";
 
 const KEPT_STATEMENTS = 200;
@@ -45,14 +46,14 @@ export async function openSqlite(home: string): Promise<Database> {
   try {
     // SQLite does not wait for a lock while it changes the journal mode.
     await pRetry(prepare, { minTimeout: 20, shouldRetry: ({ error }) => codeOf(error) === "SQLITE_BUSY" });
-    // The saver makes its tables on first use, and `deleteThread` does not count as one.
+    // The saver creates its tables on first use, but `deleteThread` would not trigger that.
     await saver.getTuple({ configurable: { thread_id: "" } });
   } catch (error) {
     db.close();
     throw error;
   }
 
-  // What a deleted thread said does not linger in the file.
+  // Overwrites deleted rows, so that a deleted thread's text does not stay in the file.
   db.pragma("secure_delete = ON");
 
   return {
@@ -95,7 +96,7 @@ function reusingStatements(db: Sqlite.Database): Sqlite.Database {
   return Object.assign(db, { prepare });
 }
 
-/** Each process keeps an empty database locked. Unlike a process id, that lock cannot outlive its owner. */
+/** Each process holds a lock on an empty database file of its own. Unlike a process id, that cannot outlive it. */
 function fileLockPresence(folder: string): Presence & { leave(): void } {
   const id = randomUUID();
   let held: Sqlite.Database | undefined;
@@ -111,7 +112,7 @@ function fileLockPresence(folder: string): Presence & { leave(): void } {
       if (process === id) return true;
       const path = join(folder, process);
       if (isHeld(path)) return true;
-      // Windows refuses while another process is looking at it too.
+      // Windows refuses the removal while another process is checking the same file.
       await rm(path, { force: true }).catch(() => {});
       return false;
     },

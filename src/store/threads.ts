@@ -27,7 +27,7 @@ export function newThreadId(): string {
   return randomBytes(5).toString("hex");
 }
 
-/** What is true of a thread at every checkpoint, and so is kept out of the graph's state. */
+/** A thread's properties that time travel must not change, and that are therefore kept out of the graph's state. */
 export class ThreadRows {
   constructor(private readonly db: Database) {}
 
@@ -111,7 +111,7 @@ export class ThreadRows {
     ]);
   }
 
-  /** Keeps decisions by request id. The first answer to a request stands. */
+  /** Stores decisions by request id. The first answer to a request wins. */
   async decide(thread: string, decisions: Record<string, unknown>): Promise<void> {
     const rows = Object.entries(decisions).map(([request, decision]) =>
       this.db.sql

@@ -16,7 +16,7 @@ export interface Sender {
 }
 
 export const PAIRING_MINUTES = 30;
-/** Without the letters that look like digits. Ten of them are 50 bits, which no chat app lets anyone guess through. */
+/** Leaves out characters that look alike. A code of ten is 50 bits, too many to guess at a chat app's rate. */
 const CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
 
 /** Who is let in: named users, by their tokens, and senders in chat apps, by pairing. Only hashes are stored. */
@@ -44,7 +44,7 @@ export class Users {
     return this.find("token", hashed(token));
   }
 
-  /** Shuts the user out, and stops their schedules. Their threads and files stay. */
+  /** Revokes the user's access and deletes their schedules. Their threads and files stay. */
   remove(name: string): Promise<void> {
     const { sql } = this.db;
     const owned = (["senders", "pairings", "schedules"] as const).map((table) =>
@@ -53,7 +53,7 @@ export class Users {
     return this.db.atomically([sql.deleteFrom("users").where("name", "=", name), ...owned]);
   }
 
-  /** A code that makes whoever sends it the owner's sender, once. */
+  /** A one-time code. The chat account that sends it is paired with `owner`. */
   async pairingCode(owner: string): Promise<string> {
     const code = Array.from({ length: 10 }, () => CODE_LETTERS[randomInt(CODE_LETTERS.length)]).join("");
     const row = { code: hashed(code), owner, expires_at: Date.now() + PAIRING_MINUTES * 60_000 };
@@ -61,7 +61,7 @@ export class Users {
     return code;
   }
 
-  /** Spends a code. An owner has one sender on a channel, so that no two people come to share a memory by mistake. */
+  /** Redeems a code. An owner has one sender on a channel, so that no two people come to share a memory by mistake. */
   async pair(code: string, channel: string, sender: string): Promise<"paired" | "taken" | "unknown"> {
     const { sql } = this.db;
     const spend = sql.deleteFrom("pairings").where("code", "=", hashed(code)).where("expires_at", ">", Date.now());
@@ -81,7 +81,9 @@ export class Users {
     return this.db.sql.selectFrom("senders").selectAll().orderBy("channel").orderBy("owner").execute();
   }
 
-  /** Shuts the sender out. Their direct chat is sent nothing more, and starts afresh if they are paired again. */
+  /**
+   * Revokes the sender's access. Their direct chat is sent nothing more, and starts afresh if they are paired again.
+   */
   unpair({ channel, sender, owner }: Sender): Promise<void> {
     const { sql } = this.db;
     const theirs = sql.selectFrom("threads").select("id").where("owner", "=", owner).where("channel", "=", channel);

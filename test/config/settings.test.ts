@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { ownerWorkspace } from "../../src/config/paths.js";
 import { rewrite } from "../../src/config/rewrite.js";
-import { loadSettings } from "../../src/config/settings.js";
+import { loadSettings, secretsOf } from "../../src/config/settings.js";
 import { tempFolder } from "../support/folders.js";
 
 const savedAs = {
@@ -44,4 +44,25 @@ test("a file saved as GBK is neither misread nor written back", async () => {
 test("a Chinese name stays readable in its folder's name, and no name leaves the folder", () => {
   const folders = ["张三", "../张 三*"].map((name) => basename(ownerWorkspace("home", name)));
   expect(folders).toEqual(["张三", "%2E%2E%2F张%20三%2A"]);
+});
+
+test("every chat app's secrets are known, and its ids and addresses are not taken for secrets", async () => {
+  const webhook = { verificationToken: "s2", encryptKey: "s3" };
+  const channels = {
+    feishu: { appId: `cli_${"0".repeat(16)}`, appSecret: "s1", webhook },
+    dingtalk: { clientId: "id", clientSecret: "s4" },
+    wecom: { botId: "id", secret: 5 },
+    wechat: { token: "s6" },
+  };
+  const settings = await loadSettings(tempFolder({ "config.yaml": JSON.stringify({ channels }) }));
+  expect(secretsOf({ ...settings, env: {} })).toEqual(["s1", "s2", "s3", "s4", "5", "s6"]);
+});
+
+test.for([
+  ["slack: {}", '"slack"'],
+  ["wechat: { token: t, tokn: t }", '"tokn"'],
+  ["wecom: { botId: id }", "channels.wecom.secret"],
+  ["wecom: { botId: id, secret: s, baseURL: 'https://example.com' }", "channels.wecom.baseURL"],
+])("channels: { %s } is refused", async ([entry, named]) => {
+  await expect(loadSettings(tempFolder({ "config.yaml": `channels: { ${entry} }` }))).rejects.toThrow(named);
 });

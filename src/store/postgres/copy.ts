@@ -58,13 +58,14 @@ async function* rowsOf(from: Database, to: Database): AsyncGenerator<Compilable>
 
 async function copyCheckpoint(tuple: CheckpointTuple, { saver }: Database): Promise<void> {
   const { config, parentConfig, checkpoint, metadata, pendingWrites = [] } = tuple;
-  // PostgreSQL's saver keeps a value under its version, and SQLite's gives two branches the same versions.
-  const own = randomInt(1, 2 ** 32) / 2 ** 32;
-  const apart = (versions: ChannelVersions): ChannelVersions =>
-    Object.fromEntries(Object.entries(versions).map(([channel, version]) => [channel, Number(version) + own]));
-  const channel_versions = apart(checkpoint.channel_versions);
+  // PostgreSQL's saver stores a value under its version, but SQLite's gives two branches the same versions. A random
+  // fraction for each checkpoint keeps them apart.
+  const offset = randomInt(1, 2 ** 32) / 2 ** 32;
+  const withOffset = (versions: ChannelVersions): ChannelVersions =>
+    Object.fromEntries(Object.entries(versions).map(([channel, version]) => [channel, Number(version) + offset]));
+  const channel_versions = withOffset(checkpoint.channel_versions);
   const versions_seen = Object.fromEntries(
-    Object.entries(checkpoint.versions_seen).map(([node, seen]) => [node, apart(seen)]),
+    Object.entries(checkpoint.versions_seen).map(([node, seen]) => [node, withOffset(seen)]),
   );
   await saver.put(
     { configurable: { ...config.configurable, checkpoint_id: parentConfig?.configurable?.checkpoint_id } },

@@ -4,13 +4,14 @@ import { type Compilable, Kysely, PostgresDialect, type PostgresPool, sql as raw
 import type pg from "pg";
 import type { PostgresSettings } from "../../config/cluster.js";
 import { messageOf, UsageError } from "../../config/errors.js";
-import { type Database, type Presence, upgrade } from "../database.js";
+import type { Database, Presence } from "../database.js";
+import { upgrade } from "../migrations.js";
 import type { Tables } from "../schema.js";
 import { Lease, SCHEMA } from "./lease.js";
 
 /**
- * Waiters for a lock are served by `place`, so rows must become visible in that order, as they do in SQLite. Locks die
- * with a restart anyway, and need no log.
+ * Waiters for a lock are served by `place`, so rows must become visible in that order, as they do in SQLite. The table
+ * is unlogged because a restart of the database ends every lock anyway.
  */
 const ORDERED_LOCKS = `
   ALTER TABLE locks SET UNLOGGED;
@@ -19,22 +20,25 @@ const ORDERED_LOCKS = `
   CREATE TRIGGER in_turn BEFORE INSERT ON locks FOR EACH STATEMENT EXECUTE FUNCTION take_turn()`;
 
 export async function openPostgres(settings: PostgresSettings): Promise<Database> {
-  const pinned = new AsyncLocalStorage<Lease>();
+  const leaseOfWork = new AsyncLocalStorage<Lease>();
   let latest = new Lease(settings);
   let closed = false;
-  /** Work that began under one lease stays with it, even if that has ended. Other work gets a live one. */
+  /**
+   * Work that began under one lease keeps it, even after it has ended. Other work gets the current one, renewed if need
+   * be.
+   */
   function lease(): Lease {
     if (latest.ended && !closed) latest = new Lease(settings);
-    return pinned.getStore() ?? latest;
+    return leaseOfWork.getStore() ?? latest;
   }
 
   const presence: Presence = {
     self: async () => lease().id,
-    isAlive: async (process) => process === lease().id || lease().seesAlive(process),
+    isAlive: async (process) => process === lease().id || lease().isOtherAlive(process),
     async within(work) {
       const [own, lost] = [lease(), new AbortController()];
-      own.tied.add(lost);
-      return pinned.run(own, () => work(lost.signal)).finally(() => own.tied.delete(lost));
+      own.dependents.add(lost);
+      return leaseOfWork.run(own, () => work(lost.signal)).finally(() => own.dependents.delete(lost));
     },
   };
   const pool: Pick<Lease, "connect" | "query"> = {
@@ -67,7 +71,7 @@ export async function openPostgres(settings: PostgresSettings): Promise<Database
       if (queries.length > 0) await sql.transaction().execute((transaction) => runAll(transaction, queries));
     },
     durably: async (query) => Number((await sql.executeQuery(query)).numAffectedRows),
-    // Autovacuum does it.
+    // Autovacuum reclaims the space.
     shrink: async () => {},
     close,
   };

@@ -11,17 +11,17 @@ const KEY = "hashtextextended($1, 0)";
 const IS_GONE = `SELECT pg_try_advisory_xact_lock_shared(${KEY}) AS gone`;
 
 /**
- * One stretch of a process's life in the cluster, shown by an advisory lock. PostgreSQL drops that lock when the process
- * dies or falls silent, and whoever finds it gone closes the lease's other connections before going on. No new one
- * opens without the lock, so a process that was taken for dead can write nothing, through our queries or the saver's.
+ * A process's proof that it is alive: an advisory lock, which PostgreSQL drops when the process dies or falls silent.
+ * Whoever finds the lock gone terminates the lease's other connections before going on, and no new connection opens
+ * without the lock. So a process that was counted as dead can write nothing, through our queries or the saver's.
  */
 export class Lease {
   readonly id = randomUUID();
-  /** Work that is told when the lease ends. */
-  readonly tied = new Set<AbortController>();
-  readonly begun: Promise<void>;
+  /** Aborted when the lease ends. */
+  readonly dependents = new Set<AbortController>();
+  readonly ready: Promise<void>;
   ended = false;
-  private readonly holder: Client;
+  private readonly lockClient: Client;
   private readonly pool: pg.Pool;
   private heartbeat?: NodeJS.Timeout;
 
@@ -30,13 +30,13 @@ export class Lease {
     const types = new pg.TypeOverrides();
     types.setTypeParser(pg.types.builtins.INT8, Number);
     const end = (): void => this.end();
-    this.holder = new pg.Client({
+    this.lockClient = new pg.Client({
       connectionString,
       connectionTimeoutMillis: 10_000,
       query_timeout: leaseMs,
     }) as Client;
-    this.holder.on("error", end);
-    const onConnect = (client: pg.ClientBase): Promise<void> => this.admit(client.on("error", end));
+    this.lockClient.on("error", end);
+    const onConnect = (client: pg.ClientBase): Promise<void> => this.checkConnection(client.on("error", end));
     this.pool = new pg.Pool({
       connectionString,
       max: connections,
@@ -46,12 +46,12 @@ export class Lease {
       allowExitOnIdle: true,
     });
     this.pool.on("error", end);
-    this.begun = this.begin();
-    this.begun.catch(end);
+    this.ready = this.begin();
+    this.ready.catch(end);
   }
 
   async connect(): Promise<pg.PoolClient> {
-    await this.begun;
+    await this.ready;
     if (this.ended) throw lostError();
     return this.pool.connect();
   }
@@ -61,35 +61,38 @@ export class Lease {
     return client.query(text, values).finally(() => client.release());
   }
 
-  /** Whether another lease lasts. If it does not, it has been cut off by the time this resolves. */
-  async seesAlive(id: string): Promise<boolean> {
+  /** Whether another lease is still held. If not, its connections have been terminated by the time this resolves. */
+  async isOtherAlive(id: string): Promise<boolean> {
     if (!(await this.query(IS_GONE, [id])).rows[0].gone) return true;
-    const cutOff = "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = $1";
-    await this.query(cutOff, [nameOf(id)]);
+    const terminate = "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity WHERE application_name = $1";
+    await this.query(terminate, [nameOf(id)]);
     return false;
   }
 
   async close(): Promise<void> {
     this.ended = true;
     clearInterval(this.heartbeat);
-    this.holder.ref();
-    await Promise.allSettled([this.pool.end(), this.holder.end()]);
+    this.lockClient.ref();
+    await Promise.allSettled([this.pool.end(), this.lockClient.end()]);
   }
 
   private async begin(): Promise<void> {
     const { leaseMs } = this.settings;
-    await this.holder.connect();
-    await this.holder.query(`SET idle_session_timeout = ${leaseMs}`);
-    await this.holder.query(`SELECT pg_advisory_lock(${KEY})`, [this.id]);
-    const beat = (): Promise<unknown> => this.holder.query("SELECT 1").catch(() => this.end());
+    await this.lockClient.connect();
+    await this.lockClient.query(`SET idle_session_timeout = ${leaseMs}`);
+    await this.lockClient.query(`SELECT pg_advisory_lock(${KEY})`, [this.id]);
+    const beat = (): Promise<unknown> => this.lockClient.query("SELECT 1").catch(() => this.end());
     if (this.ended) return;
     this.heartbeat = setInterval(beat, leaseMs / 5).unref();
     // As with SQLite, an open database that has nothing to do does not keep the process from exiting.
-    this.holder.unref();
+    this.lockClient.unref();
   }
 
-  /** The name comes before the check, so that whoever cuts this lease off after the check finds the connection. */
-  private async admit(client: pg.ClientBase): Promise<void> {
+  /**
+   * Names a new connection, then checks that the lease is still held. In this order, whoever terminates the lease's
+   * connections after the check finds this one too.
+   */
+  private async checkConnection(client: pg.ClientBase): Promise<void> {
     await client.query(
       `SET application_name = '${nameOf(this.id)}'; SET search_path = ${SCHEMA};
        SET idle_in_transaction_session_timeout = ${this.settings.leaseMs}`,
@@ -104,8 +107,8 @@ export class Lease {
     if (this.ended) return;
     this.ended = true;
     clearInterval(this.heartbeat);
-    this.holder.end().catch(() => {});
-    for (const work of this.tied) work.abort(lostError());
+    this.lockClient.end().catch(() => {});
+    for (const work of this.dependents) work.abort(lostError());
   }
 }
 

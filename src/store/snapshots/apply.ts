@@ -1,134 +1,205 @@
+import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf } from "../../config/errors.js";
 import { digest } from "../digest.js";
-import type { Arrangement } from "./arrange.js";
 import { type Contents, clone } from "./contents.js";
-import type { Job } from "./course.js";
-import { isReachable, onDisk, pacer, setAttributes, statOf } from "./disk.js";
-import { isFullDisk, look } from "./look.js";
-import { locked } from "./plan.js";
-import { sameContent, sameOutside, type Version } from "./version.js";
+import { isFullDisk, isReachable, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";
+import { lockedProblem } from "./plan.js";
+import type { Operation } from "./steps.js";
+import { isFileOrLink, sameContent, sameSizeAndDate, UNCOPIED, type Version } from "./version.js";
 
-/** Where a file is written before it takes its name. The same each time, so that a killed restore's can be found. */
-export function draftOf(path: string): string {
+/**
+ * Where a file is written before it is renamed into place. It is the same each time, so that a killed restore's can be
+ * found.
+ */
+export function tempPathOf(path: string): string {
   return join(dirname(path), `.clawgraph-${digest(path)}.tmp`);
 }
 
-/** Makes a file, link or empty folder where nothing is. */
+/** Creates a file, link or empty folder at a path that is free. */
 export async function create(path: string, version: Version, contents: Contents): Promise<void> {
   if (version.kind === "folder") mkdirSync(onDisk(path));
   else if (version.kind === "link") symlinkSync(onDisk(version.target), onDisk(path));
   else await contents.copyTo(version.kind === "file" ? version.hash : undefined, path);
-  // A folder's mode may forbid filling it, and filling it changes its date.
+  // A folder gets its attributes last: its mode may forbid filling it, and filling it changes its date.
   if (version.kind !== "folder") setAttributes(path, version);
 }
 
-/** Carries out a plan. A job that fails gets a problem, and the others go on. Only a full disk stops it. */
-export async function apply(jobs: Job[], arrangement: Arrangement, contents: Contents): Promise<void> {
+/** Carries out a plan. An operation that fails gets a `problem`, and the others go on. Only a full disk stops it. */
+export async function apply(ops: Operation[], arrangement: Arrangement, contents: Contents): Promise<void> {
   const { inTheWay, parking, copies } = arrangement;
   const pace = pacer();
-  /** Where the `before` of each job is now, for as long as it is anywhere. */
-  const standing = new Map(jobs.filter((job) => job.before).map((job) => [job, job.path]));
-  const opened = new Map<string, Version>();
+  /** The current path of each operation's `before`, until that has been deleted, kept or moved into place. */
+  const locations = new Map(ops.filter((op) => op.before).map((op) => [op, op.path]));
+  const madeWritable = new Map<string, Version>();
 
-  async function each(some: Job[], act: (job: Job) => void | Promise<void>): Promise<void> {
-    for (const job of some) {
+  async function each(some: Operation[], act: (op: Operation) => void | Promise<void>): Promise<void> {
+    for (const op of some) {
       try {
-        if (!job.held) await act(job);
+        if (!op.leftAlone) await act(op);
       } catch (error) {
         if (isFullDisk(error)) throw error;
-        Object.assign(job, { held: true, problem: locked(error) });
+        Object.assign(op, { leftAlone: true, problem: lockedProblem(error) });
       }
       await pace();
     }
   }
 
-  /** The last look before a write, as the user and their programs go on working. It opens a read-only folder. */
-  function approach(path: string, expected: Version | undefined): void {
+  /**
+   * Checks that `path` is still as planned, since the user may be working meanwhile. Makes its folder writable if need
+   * be.
+   */
+  function checkBeforeWrite(path: string, expected: Version | undefined): void {
     if (!isReachable(path)) throw new Error("its folder is not there");
-    const found = look(path);
+    const found = versionAt(path);
     const isAsPlanned =
-      found && expected ? expected.kind !== "file" || sameOutside(found, expected) : found === expected;
+      found && expected ? expected.kind !== "file" || sameSizeAndDate(found, expected) : found === expected;
     if (!isAsPlanned || found?.ino !== expected?.ino) throw new Error("it changed during the rewind");
-    const folder = look(dirname(path));
+    const folder = versionAt(dirname(path));
     if (!folder || folder.mode & 0o200) return;
     chmodSync(onDisk(dirname(path)), folder.mode | 0o200);
-    opened.set(dirname(path), folder);
+    madeWritable.set(dirname(path), folder);
   }
 
-  async function keep(job: Job): Promise<void> {
-    for (const [version, copy] of copies.get(job) ?? []) {
+  /** Copies what must not be lost to the kept folder. What is kept by moving is left to `clear`. */
+  async function keep(op: Operation): Promise<void> {
+    for (const [version, copy] of copies.get(op) ?? []) {
       mkdirSync(dirname(copy), { recursive: true, mode: 0o700 });
-      if (version === job.before && job.keep === "move") continue;
-      if (version === job.before && version.kind === "file") await clone(job.path, copy);
+      if (version === op.before && op.keep === "move") continue;
+      if (version === op.before && version.kind === "file") await clone(op.path, copy);
       else await create(copy, version, contents);
     }
   }
 
-  function clear(job: Job): void {
-    if (!standing.has(job)) return;
-    approach(job.path, job.before);
-    const away = parking.get(job) ?? (job.keep === "move" ? copies.get(job)?.[0]?.[1] : undefined);
-    if (away) renameSync(onDisk(job.path), onDisk(away));
-    else if (job.before?.kind === "folder") rmdirSync(onDisk(job.path));
-    else unlinkSync(onDisk(job.path));
-    if (away && parking.has(job)) standing.set(job, away);
-    else standing.delete(job);
+  /** Frees the path, by parking, keeping or deleting what is there. */
+  function clear(op: Operation): void {
+    if (!locations.has(op)) return;
+    checkBeforeWrite(op.path, op.before);
+    const newPath = parking.get(op) ?? (op.keep === "move" ? copies.get(op)?.[0]?.[1] : undefined);
+    if (newPath) renameSync(onDisk(op.path), onDisk(newPath));
+    else if (op.before?.kind === "folder") rmdirSync(onDisk(op.path));
+    else unlinkSync(onDisk(op.path));
+    if (newPath && parking.has(op)) locations.set(op, newPath);
+    else locations.delete(op);
   }
 
-  /** False where the source has to be copied instead. */
-  function move(source: Job, to: string): boolean {
-    const from = source.held ? undefined : standing.get(source);
+  /** Renames the source of a move into place. Returns false if it has to be copied instead. */
+  function move(source: Operation, to: string): boolean {
+    const from = source.leftAlone ? undefined : locations.get(source);
     if (from === undefined) return false;
-    approach(from, source.before);
+    checkBeforeWrite(from, source.before);
     try {
       renameSync(onDisk(from), onDisk(to));
     } catch (error) {
-      if (codeOf(error) === "EXDEV" && source.before?.kind !== "sealed") return false;
+      if (codeOf(error) === "EXDEV" && source.before?.kind !== UNCOPIED) return false;
       throw error;
     }
-    standing.delete(source);
+    locations.delete(source);
     return true;
   }
 
-  async function place(job: Job): Promise<void> {
-    const { path, before, after, source } = job;
+  /** Puts `after` at the path, by a rename or from stored content. */
+  async function place(op: Operation): Promise<void> {
+    const { path, before, after, source } = op;
     if (!after) return;
-    approach(path, standing.get(job) === path ? before : undefined);
+    checkBeforeWrite(path, locations.get(op) === path ? before : undefined);
     if (after.kind === "folder") return before?.kind === "folder" ? undefined : create(path, after, contents);
     if (sameContent(before, after) || (source && move(source, path))) return setAttributes(path, after);
-    const draft = draftOf(path);
+    const temp = tempPathOf(path);
     try {
-      await create(draft, after, contents);
-      approach(path, standing.get(job) === path ? before : undefined);
-      renameSync(onDisk(draft), onDisk(path));
+      await create(temp, after, contents);
+      checkBeforeWrite(path, locations.get(op) === path ? before : undefined);
+      renameSync(onDisk(temp), onDisk(path));
     } finally {
-      rmSync(onDisk(draft), { force: true });
+      rmSync(onDisk(temp), { force: true });
     }
   }
 
-  function finish(job: Job): void {
-    const at = standing.get(job);
+  /** Removes what is no longer wanted, now that everything else is in place. */
+  function finish(op: Operation): void {
+    const at = locations.get(op);
     if (at === undefined) return;
-    if (job.destination?.held) {
+    if (op.destination?.leftAlone) {
       // Its move failed, so it stays, under its own name if that is still free.
-      if (at !== job.path && isReachable(job.path) && !statOf(job.path)) move(job, job.path);
-      Object.assign(job, { held: true, problem: job.destination.problem });
-    } else if (at !== job.path) unlinkSync(onDisk(at));
-    else if (!job.after) clear(job);
+      if (at !== op.path && isReachable(op.path) && !statOf(op.path)) move(op, op.path);
+      Object.assign(op, { leftAlone: true, problem: op.destination.problem });
+    } else if (at !== op.path) unlinkSync(onDisk(at));
+    else if (!op.after) clear(op);
   }
 
-  const deepestFirst = jobs.toReversed();
+  const deepestFirst = ops.toReversed();
   try {
-    await each(jobs, keep);
-    await each(deepestFirst, (job) => (inTheWay.has(job) ? clear(job) : undefined));
-    await each(jobs, place);
+    await each(ops, keep);
+    await each(deepestFirst, (op) => (inTheWay.has(op) ? clear(op) : undefined));
+    await each(ops, place);
     await each(deepestFirst, finish);
   } finally {
-    for (const [path, { mode, ino }] of opened) if (look(path)?.ino === ino) chmodSync(onDisk(path), mode & 0o7777);
+    for (const [path, { mode, ino }] of madeWritable)
+      if (versionAt(path)?.ino === ino) chmodSync(onDisk(path), mode & 0o7777);
   }
   await each(deepestFirst, ({ path, after }) => {
-    if (after?.kind === "folder" && look(path)?.kind === "folder") setAttributes(path, after);
+    if (after?.kind === "folder" && versionAt(path)?.kind === "folder") setAttributes(path, after);
   });
+}
+
+/** The temporary and kept paths that a plan needs. They are chosen and stored before any file is touched. */
+export interface Arrangement {
+  /** What must be removed before anything is put in place. All else is removed last, once its replacement is there. */
+  inTheWay: Set<Operation>;
+  /** The temporary path of each source of a move that is itself in the way, as when two files swap names. */
+  parking: Map<Operation, string>;
+  /** The versions to keep, and their paths in the kept folder. An operation's own `before` comes first. */
+  copies: Map<Operation, [version: Version, copy: string][]>;
+}
+
+export function arrange(ops: Operation[], keptFolder: string): Arrangement {
+  const suffix = randomBytes(3).toString("hex");
+  const day = new Date().toISOString().slice(0, 10);
+  const needed = new Set(ops.filter(isPlacing).map(({ path }) => caseFolded(path)));
+  const arrangement: Arrangement = { inTheWay: new Set(), parking: new Map(), copies: new Map() };
+  /** For each path in the way, the nearest folder above it that stays. */
+  const stayingParent = new Map<string, string>();
+  const names = new Map<string, number>();
+
+  function keptPathOf(path: string): string {
+    const name = basename(path).toWellFormed();
+    const count = (names.get(caseFolded(name)) ?? 0) + 1;
+    names.set(caseFolded(name), count);
+    return join(keptFolder, count === 1 ? `${day}-${suffix}` : `${day}-${suffix}-${count}`, name);
+  }
+
+  for (const op of ops) {
+    const { path, before } = op;
+    const kept = [...(op.keep && before ? [before] : []), ...(op.userVersions ?? []).filter(isFileOrLink)];
+    arrangement.copies.set(
+      op,
+      kept.map((version) => [version, keptPathOf(path)]),
+    );
+    const above = stayingParent.get(dirname(path));
+    const blocks = needed.has(caseFolded(path)) && !sameContent(before, op.after) && !canBeOverwritten(op);
+    if (!before || !(above || blocks || op.keep === "move")) continue;
+    const folder = above ?? dirname(path);
+    stayingParent.set(path, folder);
+    arrangement.inTheWay.add(op);
+    if (op.destination) arrangement.parking.set(op, join(folder, `.clawgraph-${suffix}-${arrangement.parking.size}`));
+  }
+  return arrangement;
+}
+
+function isPlacing({ before, after }: Operation): boolean {
+  return !!after && !sameContent(before, after);
+}
+
+/**
+ * Whether one rename can replace the file, so that the path is never empty. Windows does not rename over a read-only
+ * file.
+ */
+function canBeOverwritten({ before, after, destination }: Operation): boolean {
+  return !destination && before?.kind === "file" && after?.kind === "file" && (before.mode & 0o200) !== 0;
+}
+
+/** Any system can mount a disk that ignores letter case, where `a.txt` is in the way of `A.txt`. */
+function caseFolded(path: string): string {
+  return path.normalize().toLowerCase();
 }

@@ -13,24 +13,24 @@ const READ = constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK;
 export class Contents {
   constructor(readonly folder: string) {}
 
-  /** Stores a file's content and returns its hash. Only a whole copy ever bears that name. */
+  /** Stores a file's content and returns its hash. The copy gets that name only once it is complete. */
   async put(path: string, size: number): Promise<string> {
     if (size <= SMALL_BYTES) {
       const bytes = readSmall(path);
       const hash = hashOfBytes(bytes);
       if (this.has(hash, bytes.length)) return hash;
-      return this.add(async (draft) => {
-        writeFileSync(draft, bytes, { mode: 0o600 });
+      return this.add(async (temp) => {
+        writeFileSync(temp, bytes, { mode: 0o600 });
         return hash;
       });
     }
     const hash = await hashOf(path, size);
     if (this.has(hash, size)) return hash;
-    return this.add(async (draft) => {
-      await clone(path, draft);
-      await chmod(draft, 0o600);
+    return this.add(async (temp) => {
+      await clone(path, temp);
+      await chmod(temp, 0o600);
       // The file may have been written to meanwhile.
-      return hashOf(draft, size);
+      return hashOf(temp, size);
     });
   }
 
@@ -54,7 +54,7 @@ export class Contents {
     return bavail * bsize;
   }
 
-  /** Deletes everything else, drafts of killed processes included. Nobody may be storing meanwhile. */
+  /** Deletes all but `hashes`, including temporary files of killed processes. Nobody may be storing meanwhile. */
   async retain(hashes: Set<string>): Promise<void> {
     for (const name of statOf(this.folder) ? await readdir(this.folder) : []) {
       if (!hashes.has(name)) await rm(join(this.folder, name), { force: true });
@@ -65,15 +65,15 @@ export class Contents {
     return statOf(join(this.folder, hash))?.size === size;
   }
 
-  private async add(write: (draft: string) => Promise<string>): Promise<string> {
-    const draft = join(this.folder, `${randomUUID()}.tmp`);
+  private async add(write: (temp: string) => Promise<string>): Promise<string> {
+    const temp = join(this.folder, `${randomUUID()}.tmp`);
     mkdirSync(this.folder, { recursive: true, mode: 0o700 });
     try {
-      const hash = await write(draft);
-      renameSync(draft, join(this.folder, hash));
+      const hash = await write(temp);
+      renameSync(temp, join(this.folder, hash));
       return hash;
     } catch (error) {
-      rmSync(draft, { force: true });
+      rmSync(temp, { force: true });
       throw error;
     }
   }

@@ -1,31 +1,32 @@
-import type { Call } from "./calls.js";
+import type { ChangeSet } from "./change-sets.js";
 import type { Contents } from "./contents.js";
-import { describe } from "./moves.js";
-import type { FileDiff } from "./types.js";
-import { type Change, identical, sameContent, sameMode, type Version } from "./version.js";
+import type { FileChange, FileDiff } from "./types.js";
+import { type Change, identical, sameContent, sameInode, sameMode, UNCOPIED, type Version } from "./version.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_TOTAL_LENGTH = 10 * 2 ** 20;
 const TIMEOUT_MS = 500;
 
-/** The net effect of some calls. */
-export async function diffOf(calls: Call[], contents: Contents): Promise<FileDiff[]> {
+/** The net effect of some change sets, with a patch for each text file. */
+export async function diffOf(changeSets: ChangeSet[], contents: Contents): Promise<FileDiff[]> {
   const net = new Map<string, Change>();
-  for (const change of calls.flatMap(({ changes }) => changes)) {
+  for (const change of changeSets.flatMap(({ changes }) => changes)) {
     if (!change.unseen) net.set(change.path, { ...(net.get(change.path) ?? change), after: change.after });
   }
   const diffs: FileDiff[] = [];
   let length = 0;
-  for (const [told, change] of describe([...net.values()].filter(({ before, after }) => !identical(before, after)))) {
+  for (const [summary, change] of describeChanges(
+    [...net.values()].filter(({ before, after }) => !identical(before, after)),
+  )) {
     const lines = length < MAX_TOTAL_LENGTH ? await hunks(change, contents) : undefined;
     const patch = [...attributes(change), ...(lines ? [lines] : [])].join("\n");
     length += patch.length;
-    diffs.push(patch ? { ...told, patch } : told);
+    diffs.push(patch ? { ...summary, patch } : summary);
   }
   return diffs;
 }
 
-/** In Git's words, where it has them. */
+/** Lines for a change of mode, worded as in Git, or of a link's target. */
 function attributes({ before, after }: Change): string[] {
   const lines: string[] = [];
   if (before && after && before.kind === after.kind && !sameMode(before, after)) {
@@ -46,11 +47,72 @@ async function hunks({ before, after }: Change, contents: Contents): Promise<str
   return createPatch("", old, now, undefined, undefined, options)?.replace(/\n$/, "");
 }
 
-/** Nothing for content that cannot be shown. What is no file has no text. */
+/** Undefined for content that cannot be shown. A folder, a link or an absent file counts as empty. */
 async function textOf(version: Version | undefined, contents: Contents): Promise<string | undefined> {
-  if (version?.kind !== "file") return version?.kind === "sealed" ? undefined : "";
+  if (version?.kind !== "file") return version?.kind === UNCOPIED ? undefined : "";
   if (!version.hash || version.size > MAX_FILE_BYTES) return undefined;
   const { legacyHookDecode } = await import("@exodus/bytes/encoding-lite.js");
   const text = await contents.read(version.hash).then(legacyHookDecode, () => undefined);
   return text?.includes("\0") ? undefined : text;
+}
+
+/** Finds the moves among changes. It maps the change at each move's destination to the change at its source. */
+export function findMoves<T extends Change>(changes: T[]): Map<T, T> {
+  const differing = changes.filter(({ before, after }) => !sameContent(before, after));
+  const moves = new Map<T, T>();
+  const taken = new Set<T>();
+
+  function pair(sources: T[], keyOf: (version: Version) => unknown): void {
+    const byKey = new Map<unknown, T[]>();
+    for (const source of sources) {
+      const key = source.before && !taken.has(source) && keyOf(source.before);
+      if (!key) continue;
+      if (!byKey.has(key)) byKey.set(key, []);
+      byKey.get(key)?.push(source);
+    }
+    for (const change of differing) {
+      const candidates = change.after && !moves.has(change) ? byKey.get(keyOf(change.after)) : undefined;
+      const index = candidates?.findLastIndex(({ before }) => isMoved(before, change.after)) ?? -1;
+      const [source] = candidates && index >= 0 ? candidates.splice(index, 1) : [];
+      if (!source) continue;
+      moves.set(change, source);
+      taken.add(source);
+    }
+  }
+
+  pair(differing, (version) => version.ino);
+  // A move to another disk is a copy and a deletion.
+  const deletions = differing.filter(({ after }) => !after);
+  pair(deletions, (version) => version.kind === "file" && version.size > 0 && version.hash);
+  return moves;
+}
+
+function isMoved(from: Version | undefined, to: Version | undefined): boolean {
+  return !!from && !!to && sameContent(from, to) && (from.kind !== "folder" || sameInode(from, to));
+}
+
+/** Changes as they are shown to people, sorted by path, with a move as one entry whose `before` is the source's. */
+function describeChanges(changes: Change[]): [summary: FileChange, change: Change][] {
+  const seen = changes.filter(({ unseen }) => !unseen).sort(byPath);
+  const moves = findMoves(seen);
+  const sources = new Set(moves.values());
+  return seen.flatMap((change): [FileChange, Change][] => {
+    const path = change.path.toWellFormed();
+    const source = moves.get(change);
+    if (source) {
+      const summary: FileChange = { path, change: "moved", from: source.path.toWellFormed() };
+      return [[summary, { ...change, before: source.before }]];
+    }
+    if (!change.after) return sources.has(change) ? [] : [[{ path, change: "deleted" }, change]];
+    return [[{ path, change: change.before ? "changed" : "created" }, change]];
+  });
+}
+
+export function summarize(changes: Change[]): FileChange[] {
+  return describeChanges(changes).map(([summary]) => summary);
+}
+
+/** A folder comes before what is in it. */
+export function byPath(a: { path: string }, b: { path: string }): number {
+  return a.path < b.path ? -1 : Number(a.path > b.path);
 }

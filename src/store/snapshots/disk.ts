@@ -1,11 +1,11 @@
 import { isUtf8 } from "node:buffer";
 import { chmodSync, lstatSync, lutimesSync, readdirSync, readlinkSync, type Stats } from "node:fs";
-import { dirname, sep } from "node:path";
+import { basename, dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { codeOf } from "../../config/errors.js";
-import { isLeftOut, type Version } from "./version.js";
+import { isLeftOut, metadataOf, sameSizeAndDate, UNCOPIED, type Version } from "./version.js";
 
-// Calls here are synchronous, which is several times faster for small files. Loops over them use `pacer`.
+// The file operations here are synchronous, which is several times faster for small files. Loops over them use `pacer`.
 
 const SLICE_MS = 10;
 
@@ -20,13 +20,16 @@ export function pacer(signal?: AbortSignal): () => Promise<void> {
   };
 }
 
-/** A name that is not UTF-8 (from an old GBK archive, say) holds each high byte as a lone surrogate, as in Python. */
+/**
+ * Decodes a file name. If it is not UTF-8 (from an old GBK archive, say), each high byte becomes a lone surrogate, as
+ * in Python.
+ */
 function fromBytes(bytes: Buffer): string {
   if (isUtf8(bytes)) return bytes.toString();
   return Array.from(bytes, (byte) => String.fromCharCode(byte < 0x80 ? byte : 0xdc00 + byte)).join("");
 }
 
-/** A path in the form that the system knows it by. */
+/** The reverse of `fromBytes`: a path as it must be passed to `fs`. */
 export function onDisk(path: string): string | Buffer {
   if (path.isWellFormed()) return path;
   return Buffer.concat(
@@ -67,19 +70,67 @@ export function isReachable(path: string): boolean {
   return ancestors(path).every((folder) => statOf(folder)?.isDirectory());
 }
 
-/** How the paths of what is in a folder begin. */
+/** The folder's path with a trailing separator. */
 export function prefixOf(folder: string): string {
   return folder.endsWith(sep) ? folder : folder + sep;
 }
 
-/** Gives what stands at `path` the mode and date of `version`. */
+/** Sets the mode and date of `path` to those of `version`. */
 export function setAttributes(path: string, version: Version): void {
   if (isLeftOut(version)) return;
   try {
-    if (version.kind !== "sealed") lutimesSync(onDisk(path), new Date(), new Date(version.mtime));
+    if (version.kind !== UNCOPIED) lutimesSync(onDisk(path), new Date(), new Date(version.mtime));
     if (version.kind !== "link") chmodSync(onDisk(path), version.mode & 0o7777);
   } catch (error) {
     // Some disks have no modes.
     if (codeOf(error) !== "ENOTSUP") throw error;
   }
+}
+
+const LARGE_BYTES = 50 * 2 ** 20;
+
+/** The version that `stats` describe. It reads no file, so a file has no hash yet. */
+export function versionOf(path: string, stats: Stats): Version {
+  const metadata = metadataOf(stats);
+  if (stats.isDirectory()) return { kind: "folder", ...metadata };
+  if (stats.isSymbolicLink()) return { kind: "link", ...metadata, target: linkTarget(path) };
+  // In a worktree or a submodule, `.git` is a file.
+  if (!stats.isFile() || basename(path) === ".git") return { kind: UNCOPIED, ...metadata, reason: "left-out" };
+  return stats.size > LARGE_BYTES
+    ? { kind: UNCOPIED, ...metadata, reason: "too-large" }
+    : { kind: "file", ...metadata };
+}
+
+/** The version at `path` now. A path that passes through a link counts as absent. */
+export function versionAt(path: string): Version | undefined {
+  const stats = isReachable(path) ? statOf(path) : undefined;
+  return stats && versionOf(path, stats);
+}
+
+/**
+ * Adds the hash that `read` returns to a file's version. A file that cannot be read is marked as unreadable, unless its
+ * inode, size and date are still those of `known`, whose hash it then keeps.
+ */
+export async function withContent(
+  version: Version,
+  known: Version | undefined,
+  read: () => Promise<string>,
+): Promise<Version | undefined> {
+  if (version.kind !== "file") return version;
+  try {
+    return { ...version, hash: await read() };
+  } catch (error) {
+    if (isFullDisk(error) || codeOf(error) === undefined) throw error;
+    if (isAbsence(error)) return undefined;
+    const isKnown = known?.kind === "file" && known.ino === version.ino && sameSizeAndDate(known, version);
+    return isKnown ? { ...version, hash: known.hash } : unreadable(version);
+  }
+}
+
+export function unreadable(version: Version): Version {
+  return { ...version, kind: UNCOPIED, reason: "locked", ctime: 0 };
+}
+
+export function isFullDisk(error: unknown): boolean {
+  return ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "");
 }

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { dirname, join } from "node:path";
 import type { Compilable } from "kysely";
 import type { Database } from "../database.js";
-import type { Calls } from "./calls.js";
+import type { ChangeSets } from "./change-sets.js";
 import { ancestors, namesIn, statOf } from "./disk.js";
 import type { Scanner, ScanOptions } from "./scanner.js";
 import type { Delta, ScanRef, Scans } from "./scans.js";
@@ -12,19 +12,21 @@ import {
   identical,
   isLeftOut,
   type Listing,
-  sameOutside,
-  sameThing,
-  stampOf,
+  metadataOf,
+  sameInode,
+  sameSizeAndDate,
+  UNCOPIED,
   type Version,
 } from "./version.js";
 
-/** The files as they were before a call whose changes are not yet recorded. */
+/** The state of the files before a call whose changes are not yet recorded. It is stored as JSON. */
 export interface Snapshot {
   scope: Scope;
   takenAt: number;
   scans: ScanRef[];
   /** Folders past the limits. */
   leftOut: string[];
+  /** The scope's single paths and any missing folders above the scope, each with its `before`. */
   singles: Change[];
 }
 
@@ -34,14 +36,14 @@ const CLOCK_LAG_MS = 25;
 
 /** Takes the snapshot before a call, and turns it into the call's changes afterwards. */
 export class Recorder {
-  /** A series has been replaced, so there is content to free. */
-  hasWaste = false;
+  /** Set when a folder has started a new series of scans, so that the old one's content can be freed. */
+  hasGarbage = false;
 
   constructor(
     private readonly db: Database,
     private readonly scanner: Scanner,
     private readonly scans: Scans,
-    private readonly calls: Calls,
+    private readonly changeSets: ChangeSets,
   ) {}
 
   async before(thread: string, scope: Scope, options: ScanOptions): Promise<string> {
@@ -58,13 +60,13 @@ export class Recorder {
         continue;
       }
       const { scan, queries } = await this.scans.extend(thread, folder, previous, delta);
-      this.hasWaste ||= !!previous && previous.series !== scan.series;
+      this.hasGarbage ||= !!previous && previous.series !== scan.series;
       snapshot.scans.push({ folder, series: scan.series, id: scan.id });
       listings.push(scan.listing);
       writes.push(...queries);
     }
-    const unmade = [...scope.folders, ...scope.paths].flatMap(ancestors).filter(isMissing);
-    for (const path of new Set([...scope.paths, ...unmade])) {
+    const missingParents = [...scope.folders, ...scope.paths].flatMap(ancestors).filter(isMissing);
+    for (const path of new Set([...scope.paths, ...missingParents])) {
       snapshot.singles.push({ path, before: await this.scanner.single(path, undefined, options) });
     }
     const row = { token: randomUUID(), thread, body: JSON.stringify({ ...snapshot, takenAt: Date.now() }) };
@@ -85,7 +87,7 @@ export class Recorder {
       if (!delta) snapshot.leftOut.push(ref.folder);
       if (!delta?.length || !previous) continue;
       const { scan, queries } = await this.scans.extend(thread, ref.folder, previous, delta);
-      this.hasWaste ||= previous.series !== scan.series;
+      this.hasGarbage ||= previous.series !== scan.series;
       writes.push(...queries);
       const renamed = scan.listing.has(ref.folder) ? undefined : newName(ref.folder, previous.listing);
       const arrived = renamed && (await this.scanner.scan(renamed, new Map(), AFTER));
@@ -95,9 +97,11 @@ export class Recorder {
       found.push([{ path, before, after: await this.scanner.single(path, before, AFTER) }]);
     }
     const changes = worthRecording(found.flat(), snapshot.leftOut);
-    markArrivals(changes, snapshot.takenAt);
-    const call = { grant, scope: snapshot.scope, changes };
-    await this.db.atomically(changes.length > 0 ? [...writes, ...(await this.calls.add(thread, call))] : writes);
+    markMovedIn(changes, snapshot.takenAt);
+    const changeSet = { grant, scope: snapshot.scope, changes };
+    await this.db.atomically(
+      changes.length > 0 ? [...writes, ...(await this.changeSets.add(thread, changeSet))] : writes,
+    );
     return changes;
   }
 }
@@ -114,30 +118,30 @@ function changesIn(before: Listing, delta: Delta): Change[] {
   return delta.map(([path, after]) => ({ path, before: before.get(path), after: after ?? undefined }));
 }
 
-/** Where a folder went, if it is still beside where it was. */
+/** The new path of a folder that was renamed within its parent. */
 function newName(folder: string, before: Listing): string | undefined {
   const was = before.get(folder);
   try {
     const siblings = namesIn(dirname(folder)).map((name) => join(dirname(folder), name));
     return siblings.find((path) => {
       const stats = statOf(path);
-      // Without a date of birth, a new folder that was given the old inode would pass for it.
-      return was?.born && stats && sameThing(was, stampOf(stats));
+      // Without a creation time, a new folder that was given the old inode would pass for it.
+      return was?.born && stats && sameInode(was, metadataOf(stats));
     });
   } catch {
     return undefined;
   }
 }
 
-/** Each path once, if it differs, and whatever is known to have changed in a way that was not stored. */
+/** One change for each path that differs, plus an `unseen` change for each edit to something uncopied. */
 function worthRecording(found: Change[], leftOut: string[]): Change[] {
   const changes = [...new Map(found.toReversed().map((change) => [change.path, change])).values()];
-  const sealed = new Map<number, Version>();
-  for (const { before } of changes) if (before?.kind === "sealed") sealed.set(before.ino, before);
+  const uncopied = new Map<number, Version>();
+  for (const { before } of changes) if (before?.kind === UNCOPIED) uncopied.set(before.ino, before);
   const unseen = changes.flatMap(({ path, after }): Change[] => {
-    const before = after && sealed.get(after.ino);
-    if (after?.kind !== "sealed" || !before || !sameThing(before, after)) return [];
-    const isEdited = !sameOutside(before, after) || (isLeftOut(after) && before.mode !== after.mode);
+    const before = after && uncopied.get(after.ino);
+    if (after?.kind !== UNCOPIED || !before || !sameInode(before, after)) return [];
+    const isEdited = !sameSizeAndDate(before, after) || (isLeftOut(after) && before.mode !== after.mode);
     return isEdited ? [{ path, unseen: after.reason }] : [];
   });
   return [
@@ -147,7 +151,8 @@ function worthRecording(found: Change[], leftOut: string[]): Change[] {
   ];
 }
 
-function markArrivals(changes: Change[], takenAt: number): void {
+/** Sets `arrived` on the files that the call moved in from outside its scope. */
+function markMovedIn(changes: Change[], takenAt: number): void {
   const recorded = new Set(changes.map(({ before }) => before?.ino));
   for (const change of changes) {
     const { after } = change;

@@ -1,25 +1,24 @@
 import { isDeepStrictEqual } from "node:util";
 import { isInside } from "../../config/paths.js";
 import type { Contents } from "./contents.js";
-import { pacer } from "./disk.js";
-import { isFullDisk, look, unreadable, withContent } from "./look.js";
+import { isFullDisk, pacer, unreadable, versionAt, withContent } from "./disk.js";
 import type { Delta } from "./scans.js";
 import type { Listing, Version } from "./version.js";
-import { type Survey, type WalkOptions, walk } from "./walk.js";
+import { type WalkOptions, type WalkResult, walk } from "./walk.js";
 
 export interface ScanOptions extends Omit<WalkOptions, "leavesOut" | "listed"> {
   onProgress?(files: number, bytes: number): void;
 }
 
-/** Finding out that a folder is past the limits takes a long walk, so the answer is good for a while. */
-const REFUSAL_MS = 60_000;
+/** How long to remember that a folder is past the limits, since finding that out takes a long walk. */
+const TOO_LARGE_MS = 60_000;
 /** A snapshot that copies more than `bytes` must leave `spare` free on the disk. */
-const BULKY = { bytes: 100 * 2 ** 20, spare: 2 ** 30 };
+const LARGE_SNAPSHOT = { bytes: 100 * 2 ** 20, spare: 2 ** 30 };
 const PROGRESS = { afterMs: 1000, everyMs: 250 };
 
 /** Finds what is new in a folder, and stores its content. */
 export class Scanner {
-  private readonly refused = new Map<string, number>();
+  private readonly tooLargeUntil = new Map<string, number>();
   private readonly listed = new WeakMap<Version, string[]>();
 
   constructor(
@@ -27,28 +26,29 @@ export class Scanner {
     private readonly leavesOut: WalkOptions["leavesOut"],
   ) {}
 
-  /** Nothing for a folder that cannot be snapshotted. */
-  async survey(folder: string, known: Listing, options: ScanOptions): Promise<Survey | undefined> {
+  /** Compares a folder with the `known` listing, storing nothing. Returns undefined if it cannot be snapshotted. */
+  async compare(folder: string, known: Listing, options: ScanOptions): Promise<WalkResult | undefined> {
     const store = this.contents.folder;
-    // Our own home: bringing back its database would be the end of it.
+    // Clawgraph's home is never recorded: restoring an old copy of its database would corrupt it.
     if (isInside(store, folder) || (isInside(folder, store) && !this.leavesOut(store, folder))) return undefined;
     const walking = { ...options, leavesOut: this.leavesOut, listed: this.listed };
     if (options.purpose === "after") return walk(folder, known, walking);
-    if (Date.now() < (this.refused.get(folder) ?? 0)) return undefined;
-    const survey = await walk(folder, known, walking);
-    if (survey && (await this.hasRoom(survey, known))) return survey;
-    this.refused.set(folder, Date.now() + REFUSAL_MS);
+    if (Date.now() < (this.tooLargeUntil.get(folder) ?? 0)) return undefined;
+    const walked = await walk(folder, known, walking);
+    if (walked && (await this.hasRoom(walked, known))) return walked;
+    this.tooLargeUntil.set(folder, Date.now() + TOO_LARGE_MS);
     return undefined;
   }
 
+  /** Like `compare`, but also stores the content of each new or changed file. */
   async scan(folder: string, known: Listing, options: ScanOptions): Promise<Delta | undefined> {
     let nextReport = Date.now() + PROGRESS.afterMs;
-    const survey = await this.survey(folder, known, options);
-    if (!survey) return undefined;
-    const delta: Delta = survey.gone.map((path) => [path, null]);
+    const walked = await this.compare(folder, known, options);
+    if (!walked) return undefined;
+    const delta: Delta = walked.gone.map((path) => [path, null]);
     const pace = pacer(options.signal);
     let [files, bytes] = [0, 0];
-    for (const [path, found] of survey.fresh) {
+    for (const [path, found] of walked.changed) {
       const version = await this.store(path, found, known.get(path), options);
       if (!isDeepStrictEqual(version, known.get(path))) delta.push([path, version ?? null]);
       if (found.kind === "file") [files, bytes] = [files + 1, bytes + found.size];
@@ -61,11 +61,11 @@ export class Scanner {
     return delta;
   }
 
-  /** One path, without what is in it. */
+  /** Stores one path and returns its version. A folder's contents are not looked at. */
   async single(path: string, known: Version | undefined, options: ScanOptions): Promise<Version | undefined> {
     let found: Version | undefined;
     try {
-      found = look(path);
+      found = versionAt(path);
     } catch {
       // The tool cannot get there either, and will say why.
       return known;
@@ -89,10 +89,10 @@ export class Scanner {
     }
   }
 
-  private async hasRoom({ fresh }: Survey, known: Listing): Promise<boolean> {
+  private async hasRoom({ changed }: WalkResult, known: Listing): Promise<boolean> {
     let bytes = 0;
-    for (const [path, version] of fresh) if (version.kind === "file" && !known.has(path)) bytes += version.size;
-    return bytes < BULKY.bytes || bytes + BULKY.spare < (await this.contents.freeBytes());
+    for (const [path, version] of changed) if (version.kind === "file" && !known.has(path)) bytes += version.size;
+    return bytes < LARGE_SNAPSHOT.bytes || bytes + LARGE_SNAPSHOT.spare < (await this.contents.freeBytes());
   }
 }
 

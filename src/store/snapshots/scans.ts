@@ -5,7 +5,7 @@ import { hashesIn } from "./contents.js";
 import { pacer } from "./disk.js";
 import type { Listing, Version } from "./version.js";
 
-/** Names a stored listing. */
+/** Identifies a stored listing. It is stored as JSON in a `Snapshot`, so the field names must stay. */
 export interface ScanRef {
   folder: string;
   series: string;
@@ -14,8 +14,8 @@ export interface ScanRef {
 
 export interface Scan extends ScanRef {
   listing: Listing;
-  /** How much of its series is out of date. At 1 a new series starts, so that the old one can be freed. */
-  wear: number;
+  /** How near its series is to `SERIES_LIMITS`, from 0 to 1. */
+  staleness: number;
 }
 
 /** What is new at each path; `null` where something has gone. */
@@ -23,10 +23,13 @@ export type Delta = [path: string, version: Version | null][];
 
 const ROW_ENTRIES = 5000;
 const CACHED_FOLDERS = 8;
-/** Each of these alone wears a series out. */
-const WORN = { scans: 500, entries: 1000, bytes: 100 * 2 ** 20 };
+/**
+ * A new series starts with a full listing when any of these limits is reached, or their fractions add up to 1, so that
+ * the old one can be freed: scans so far, changed entries (or twice the folder's size, if more), and bytes replaced.
+ */
+const SERIES_LIMITS = { scans: 500, entries: 1000, bytes: 100 * 2 ** 20 };
 
-/** Listings of folders. A series starts with a whole listing, and each later scan holds only how it differs. */
+/** Stores listings of folders. A series is one full listing followed by scans that hold only their differences. */
 export class Scans {
   private readonly cache = new Map<string, Scan>();
 
@@ -54,7 +57,7 @@ export class Scans {
       apply(listing, JSON.parse(delta));
       await pace();
     }
-    return this.remember({ ...ref, listing, wear: last.wear });
+    return this.remember({ ...ref, listing, staleness: last.wear });
   }
 
   /** The scan that follows `previous`, and the queries that store it as the folder's latest. */
@@ -69,19 +72,19 @@ export class Scans {
     let scan = previous;
     if (!scan || delta.length > 0) {
       const listing = apply(new Map(previous?.listing), delta);
-      const worn = previous ? previous.wear + wearOf(previous.listing, delta) : 1;
-      const base = worn < 1 ? previous : undefined;
-      const [series, wear, entries] = base ? [base.series, worn, delta] : [randomUUID(), 0, [...listing]];
+      const total = previous ? previous.staleness + stalenessOf(previous.listing, delta) : 1;
+      const base = total < 1 ? previous : undefined;
+      const [series, staleness, entries] = base ? [base.series, total, delta] : [randomUUID(), 0, [...listing]];
       const pace = pacer();
       let parent = base?.id ?? "";
       for (let start = 0; start === 0 || start < entries.length; start += ROW_ENTRIES) {
         const row = { id: randomUUID(), parent, delta: JSON.stringify(entries.slice(start, start + ROW_ENTRIES)) };
-        queries.push(sql.insertInto("scans").values({ ...row, series, wear }));
+        queries.push(sql.insertInto("scans").values({ ...row, series, wear: staleness }));
         parent = row.id;
         await pace();
       }
-      // Should the queries fail, nothing will ever ask for this id.
-      scan = this.remember({ folder, series, id: parent, listing, wear });
+      // Caching it now is safe: if the queries fail, nothing will ever ask for this id.
+      scan = this.remember({ folder, series, id: parent, listing, staleness });
       queries.push(sql.updateTable("scan_heads").set({ series, id: parent }).where("folder", "=", folder));
     }
     const head = sql.insertInto("scan_heads").values({ folder, thread, series: scan.series, id: scan.id });
@@ -121,11 +124,15 @@ function apply(listing: Map<string, Version>, delta: Delta): Listing {
   return listing;
 }
 
-function wearOf(listing: Listing, delta: Delta): number {
+function stalenessOf(listing: Listing, delta: Delta): number {
   let bytes = 0;
   for (const [path, version] of delta) {
     const old = listing.get(path);
     if (old?.kind === "file" && (version?.kind !== "file" || version.hash !== old.hash)) bytes += old.size;
   }
-  return 1 / WORN.scans + delta.length / Math.max(WORN.entries, 2 * listing.size) + bytes / WORN.bytes;
+  return (
+    1 / SERIES_LIMITS.scans +
+    delta.length / Math.max(SERIES_LIMITS.entries, 2 * listing.size) +
+    bytes / SERIES_LIMITS.bytes
+  );
 }

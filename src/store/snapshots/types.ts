@@ -1,6 +1,6 @@
 /** What a call may change, as real paths. */
 export interface Scope {
-  /** Walked whole. */
+  /** Each is recorded with all that is in it. */
   folders: string[];
   /** Single files that a file tool writes, wherever they are. The folders that it makes on the way count too. */
   paths: string[];
@@ -28,7 +28,7 @@ export interface FileReport {
   /** What the restore did, or would do. */
   restored: FileChange[];
   skipped: Skipped[];
-  /** What was replaced and could not be had again by time travel, as ordinary files that the user can open. */
+  /** Copies of what the restore replaced and time travel could not bring back. They are ordinary files. */
   kept: { path: string; copy: string }[];
 }
 

@@ -1,48 +1,58 @@
 import { constants, type Stats } from "node:fs";
 import type { Skipped } from "./types.js";
 
-interface Stamp {
+/** The `kind` of an `Uncopied`. Stored records spell it this way. */
+export const UNCOPIED = "sealed";
+
+interface Metadata {
   mode: number;
   size: number;
   mtime: number;
-  /** Zero when it was too recent to prove, later, that nothing was written since. */
+  /**
+   * Zero if it was so recent that another write could leave it the same. The file is then read again at the next scan.
+   */
   ctime: number;
   ino: number;
+  /** The time of creation, or zero where the disk does not record it. */
   born: number;
 }
 
-/** Something whose content is not stored. It can be renamed, but not made again. */
-export interface Sealed extends Stamp {
-  kind: "sealed";
+/**
+ * A file or folder whose content is not stored: too large, left out or unreadable. A restore can rename it, but not
+ * recreate it.
+ */
+export interface Uncopied extends Metadata {
+  kind: typeof UNCOPIED;
   reason: Exclude<Skipped["reason"], "conflict">;
 }
 
-/** What stands at a path. A file has no `hash` until it has been read. */
+/** What is at a path at one moment. A file has no `hash` until it has been read. */
 export type Version =
-  | (Stamp & { kind: "file"; hash?: string })
-  | (Stamp & { kind: "link"; target: string })
-  | (Stamp & { kind: "folder" })
-  | Sealed;
+  | (Metadata & { kind: "file"; hash?: string })
+  | (Metadata & { kind: "link"; target: string })
+  | (Metadata & { kind: "folder" })
+  | Uncopied;
 
 /** A folder and all that is in it, by absolute path. */
 export type Listing = ReadonlyMap<string, Version>;
 
+/** What a call did at one path. It is stored as JSON, as versions are, so the field names must stay. */
 export interface Change {
   path: string;
   before?: Version;
   after?: Version;
   /** Set, in place of versions, when the change is to content that was not stored. */
-  unseen?: Sealed["reason"];
-  /** The file is older than the call and was in no recorded place, so it was moved in. */
+  unseen?: Uncopied["reason"];
+  /** The file was moved in from outside the scope: it is older than the call, and was at no recorded path. */
   arrived?: boolean;
 }
 
-export function stampOf(stats: Stats): Stamp {
+export function metadataOf(stats: Stats): Metadata {
   const { mode, size, ino } = stats;
   return { mode, size, mtime: stats.mtimeMs, ctime: stats.ctimeMs, ino, born: stats.birthtimeMs };
 }
 
-/** Programs can set the date of a file back, but not its ctime. */
+/** Whether nothing was written since `known` was taken. Programs can set a file's date back, but not its ctime. */
 export function isUntouched(known: Version, stats: Stats): boolean {
   return (
     known.ctime === stats.ctimeMs &&
@@ -53,13 +63,15 @@ export function isUntouched(known: Version, stats: Stats): boolean {
   );
 }
 
-/** Whether one is the other, perhaps renamed. The inode alone does not say: disks hand those out again at once. */
-export function sameThing(a: Stamp, b: Stamp): boolean {
-  return a.ino === b.ino && isFolder(a) === isFolder(b) && (a.born === b.born || sameOutside(a, b));
+/**
+ * Whether both are the same file or folder, perhaps renamed. The inode number is not enough: disks reuse those at once.
+ */
+export function sameInode(a: Metadata, b: Metadata): boolean {
+  return a.ino === b.ino && isFolder(a) === isFolder(b) && (a.born === b.born || sameSizeAndDate(a, b));
 }
 
-/** All that can be compared without reading. */
-export function sameOutside(a: Stamp, b: Stamp): boolean {
+/** The best guess at equal content that needs no reading. */
+export function sameSizeAndDate(a: Metadata, b: Metadata): boolean {
   return a.size === b.size && a.mtime === b.mtime;
 }
 
@@ -67,14 +79,14 @@ export function sameContent(a: Version | undefined, b: Version | undefined): boo
   if (!a || !b) return a === b;
   if (a.kind === "file") return b.kind === "file" && a.hash === b.hash;
   if (a.kind === "link") return b.kind === "link" && a.target === b.target;
-  return a.kind === b.kind && (a.kind === "folder" || sameThing(a, b));
+  return a.kind === b.kind && (a.kind === "folder" || sameInode(a, b));
 }
 
 export function sameMode(a: Version | undefined, b: Version | undefined): boolean {
   return !a || !b || a.kind === "link" || isLeftOut(a) || a.mode === b.mode;
 }
 
-/** Setting a date rounds it. */
+/** Allows a millisecond, because setting a date rounds it. */
 export function sameDate(a: Version | undefined, b: Version | undefined): boolean {
   return a?.kind !== "file" || b?.kind !== "file" || Math.abs(a.mtime - b.mtime) < 1;
 }
@@ -83,22 +95,22 @@ export function identical(a: Version | undefined, b: Version | undefined): boole
   return sameContent(a, b) && sameMode(a, b) && sameDate(a, b);
 }
 
-/** Whether going from one to the other is nobody's edit. A new date is none, and folders are judged by what they hold. */
-export function alike(a: Version | undefined, b: Version | undefined): boolean {
+/** Whether the difference is too small to count as an edit. Dates are ignored, and any two folders are equivalent. */
+export function equivalent(a: Version | undefined, b: Version | undefined): boolean {
   if (a?.kind === "folder" || b?.kind === "folder") return isFolder(a) && isFolder(b);
   return sameContent(a, b) && sameMode(a, b);
 }
 
-/** True of sealed folders too. */
-export function isFolder(version: Stamp | undefined): boolean {
+/** True of uncopied folders too. */
+export function isFolder(version: Metadata | undefined): boolean {
   return !!version && (version.mode & constants.S_IFMT) === constants.S_IFDIR;
 }
 
 export function isLeftOut(version: Version | undefined): boolean {
-  return version?.kind === "sealed" && version.reason === "left-out";
+  return version?.kind === UNCOPIED && version.reason === "left-out";
 }
 
-/** Whether a copy of it, by itself, is all of it. */
-export function canBeMade({ kind }: Version): boolean {
+/** These can be recreated from their version alone, unlike a folder or something uncopied. */
+export function isFileOrLink({ kind }: Version): boolean {
   return kind === "file" || kind === "link";
 }

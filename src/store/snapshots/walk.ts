@@ -1,57 +1,61 @@
 import type { Stats } from "node:fs";
 import { basename } from "node:path";
-import { isAbsence, isReachable, namesIn, pacer, prefixOf, statOf } from "./disk.js";
-import { unreadable, versionOf } from "./look.js";
-import { isFolder, isUntouched, type Listing, sameThing, stampOf, type Version } from "./version.js";
+import { isAbsence, isReachable, namesIn, pacer, prefixOf, statOf, unreadable, versionOf } from "./disk.js";
+import { isFolder, isUntouched, type Listing, metadataOf, sameInode, UNCOPIED, type Version } from "./version.js";
 
 const MAX_ENTRIES = 200_000;
-/** Of the files that are small enough to be stored. */
+/** Counts only the files that are small enough to be stored. */
 const MAX_BYTES = 20 * 2 ** 30;
 
 const LEFT_OUT_NAMES = new Set([".git", ".hg", ".svn", "node_modules", "__pycache__"]);
 /** Virtual environments and caches are known by what they hold: a person's own folder may be called `env` or `cache`. */
 const LEFT_OUT_MARKERS = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
-/** How many entries of a left-out folder are looked at, to notice that it changed. */
-const GLANCE = 1000;
+/** How many entries of a left-out folder are checked, to notice that it changed. */
+const SAMPLED_ENTRIES = 1000;
 
 export interface WalkOptions {
   leavesOut(path: string, folder: string): boolean;
-  /** The names last seen in each folder, which spare an estimate from listing it again. */
+  /** A cache of the names in each folder, so that an estimate need not list an unchanged folder again. */
   listed: WeakMap<Version, string[]>;
   signal?: AbortSignal;
   /**
-   * An `estimate` trusts the files of a folder that has not changed itself. The walk `after` a call seals the folders
-   * that were sealed before it and no others, or their contents would seem to have been made or deleted. It also goes
-   * further than the limits, so that a call which outgrows them can still be undone.
+   * Unset for the walk before a call.
+   * An `estimate` assumes that the files of an unchanged folder are unchanged too.
+   * The walk `after` a call treats each existing folder as copied or uncopied just as the walk before it did, or its
+   * contents would seem to have been created or deleted. It also doubles the limits, so that a call which outgrows them
+   * can still be undone.
    */
   purpose?: "estimate" | "after";
 }
 
 /** How a folder differs from a listing of it. */
-export interface Survey {
+export interface WalkResult {
   /** New or touched, parents first. Files have not been read. */
-  fresh: Map<string, Version>;
+  changed: Map<string, Version>;
   gone: string[];
   largeFiles: number;
 }
 
-/** Compares a folder with what is `known` of it, reading no file. Nothing if the folder is past the limits. */
-export async function walk(root: string, known: Listing, options: WalkOptions): Promise<Survey | undefined> {
+/**
+ * Compares a folder with the `known` listing of it, reading no file. Returns undefined if the folder is past the
+ * limits.
+ */
+export async function walk(root: string, known: Listing, options: WalkOptions): Promise<WalkResult | undefined> {
   const { leavesOut, listed, purpose } = options;
-  const room = purpose === "after" ? 2 : 1;
+  const limitFactor = purpose === "after" ? 2 : 1;
   const pace = pacer(options.signal);
-  const fresh = new Map<string, Version>();
+  const changed = new Map<string, Version>();
   const seen: string[] = [];
-  const closed: string[] = [];
+  const inaccessible: string[] = [];
   const folders: [path: string, stats: Stats][] = [];
-  let sealedBefore: Map<number, Version> | undefined;
+  let uncopiedBefore: Map<number, Version> | undefined;
   let [entries, bytes, largeFiles] = [0, 0, 0];
 
-  function note(path: string, version: Version, old: Version | undefined): void {
+  function record(path: string, version: Version, old: Version | undefined): void {
     if (old) seen.push(path);
-    if (version !== old) fresh.set(path, version);
+    if (version !== old) changed.set(path, version);
     if (version.kind === "file") bytes += version.size;
-    else if (version.kind === "sealed" && version.reason === "too-large") largeFiles++;
+    else if (version.kind === UNCOPIED && version.reason === "too-large") largeFiles++;
   }
 
   function visit(path: string, old: Version | undefined): void {
@@ -59,34 +63,34 @@ export async function walk(root: string, known: Listing, options: WalkOptions): 
     try {
       const stats = statOf(path);
       if (stats?.isDirectory()) folders.push([path, stats]);
-      else if (stats) note(path, old && isUntouched(old, stats) ? old : versionOf(path, stats), old);
+      else if (stats) record(path, old && isUntouched(old, stats) ? old : versionOf(path, stats), old);
     } catch (error) {
-      // What cannot be looked at is taken to be as it was.
-      if (old && !isAbsence(error)) closed.push(path);
+      // What cannot be accessed is assumed to be unchanged.
+      if (old && !isAbsence(error)) inaccessible.push(path);
     }
   }
 
-  function staysSealed(stats: Stats): Version | undefined {
-    sealedBefore ??= sealedFolders(known);
-    const sealed = sealedBefore.get(stats.ino);
-    return sealed && sameThing(sealed, stampOf(stats)) ? sealed : undefined;
+  function earlierUncopied(stats: Stats): Version | undefined {
+    uncopiedBefore ??= uncopiedFolders(known);
+    const uncopied = uncopiedBefore.get(stats.ino);
+    return uncopied && sameInode(uncopied, metadataOf(stats)) ? uncopied : undefined;
   }
 
-  /** Notes a folder, and returns the names in it that are to be visited. */
+  /** Records a folder, and returns the names in it that are to be visited. */
   function enter(path: string, stats: Stats): string[] {
     const old = known.get(path);
     const same = old?.kind === "folder" && isUntouched(old, stats) ? old : undefined;
-    const names = (same && purpose === "estimate" ? listed.get(same) : undefined) ?? readable(path);
+    const names = (same && purpose === "estimate" ? listed.get(same) : undefined) ?? tryListing(path);
     if (same && names) listed.set(same, names);
-    const staysOpen = old?.kind === "folder" && (purpose === "after" || !names);
-    const sealed = purpose === "after" && !staysOpen ? staysSealed(stats) : undefined;
-    if (staysOpen || (names && !sealed && (path === root || !isLeftOutFolder(path, names)))) {
-      note(path, same ?? versionOf(path, stats), old);
-      if (!names) closed.push(path);
+    const staysCopied = old?.kind === "folder" && (purpose === "after" || !names);
+    const uncopied = purpose === "after" && !staysCopied ? earlierUncopied(stats) : undefined;
+    if (staysCopied || (names && !uncopied && (path === root || !isLeftOutFolder(path, names)))) {
+      record(path, same ?? versionOf(path, stats), old);
+      if (!names) inaccessible.push(path);
       return names ?? [];
     }
-    const wasLocked = sealed?.kind === "sealed" && sealed.reason === "locked";
-    note(path, names && !wasLocked ? glance(path, stats, names) : unreadable(versionOf(path, stats)), old);
+    const wasLocked = uncopied?.kind === UNCOPIED && uncopied.reason === "locked";
+    record(path, names && !wasLocked ? leftOutVersion(path, stats, names) : unreadable(versionOf(path, stats)), old);
     return [];
   }
 
@@ -94,22 +98,22 @@ export async function walk(root: string, known: Listing, options: WalkOptions): 
   for (const [folder, stats] of folders) {
     const prefix = prefixOf(folder);
     const names = enter(folder, stats);
-    const trusted = purpose === "estimate" && !fresh.has(folder);
+    const trusted = purpose === "estimate" && !changed.has(folder);
     entries += names.length;
     for (const [index, name] of names.entries()) {
-      if (entries > MAX_ENTRIES * room || bytes > MAX_BYTES * room) return undefined;
+      if (entries > MAX_ENTRIES * limitFactor || bytes > MAX_BYTES * limitFactor) return undefined;
       if (index % 256 === 255) await pace();
       const path = prefix + name;
       const old = known.get(path);
-      if (trusted && old?.kind === "file") note(path, old, old);
+      if (trusted && old?.kind === "file") record(path, old, old);
       else visit(path, old);
     }
     await pace();
   }
-  return { fresh, gone: missing(known, seen, closed), largeFiles };
+  return { changed, gone: missing(known, seen, inaccessible), largeFiles };
 }
 
-function readable(folder: string): string[] | undefined {
+function tryListing(folder: string): string[] | undefined {
   try {
     return namesIn(folder);
   } catch {
@@ -121,27 +125,28 @@ export function isLeftOutFolder(path: string, names: string[]): boolean {
   return LEFT_OUT_NAMES.has(basename(path)) || LEFT_OUT_MARKERS.some((marker) => names.includes(marker));
 }
 
-/** A left-out folder, dated by the latest change at its top level. */
-function glance(path: string, stats: Stats, names: string[]): Version {
-  const version: Version = { kind: "sealed", ...stampOf(stats), size: names.length, ctime: 0, reason: "left-out" };
+/** The version of a left-out folder. Its date is that of the latest change among its direct entries. */
+function leftOutVersion(path: string, stats: Stats, names: string[]): Version {
+  const version: Version = { kind: UNCOPIED, ...metadataOf(stats), size: names.length, ctime: 0, reason: "left-out" };
   try {
-    for (const name of names.slice(0, GLANCE)) {
+    for (const name of names.slice(0, SAMPLED_ENTRIES)) {
       version.mtime = Math.max(version.mtime, statOf(prefixOf(path) + name)?.ctimeMs ?? 0);
     }
   } catch {
-    // Its own date will do.
+    // The folder's own date is used then.
   }
   return version;
 }
 
-function sealedFolders(known: Listing): Map<number, Version> {
-  const sealed = [...known.values()].filter((version) => version.kind === "sealed" && isFolder(version));
-  return new Map(sealed.map((version) => [version.ino, version]));
+function uncopiedFolders(known: Listing): Map<number, Version> {
+  const uncopied = [...known.values()].filter((version) => version.kind === UNCOPIED && isFolder(version));
+  return new Map(uncopied.map((version) => [version.ino, version]));
 }
 
-function missing(known: Listing, seen: string[], closed: string[]): string[] {
+/** The known paths that were not seen, except those in or below an inaccessible one. */
+function missing(known: Listing, seen: string[], inaccessible: string[]): string[] {
   if (seen.length === known.size) return [];
-  const there = new Set([...seen, ...closed]);
-  const prefixes = closed.map(prefixOf);
+  const there = new Set([...seen, ...inaccessible]);
+  const prefixes = inaccessible.map(prefixOf);
   return [...known.keys()].filter((path) => !there.has(path) && !prefixes.some((prefix) => path.startsWith(prefix)));
 }

@@ -5,44 +5,51 @@ import { pacer } from "./disk.js";
 import type { Scope } from "./types.js";
 import type { Change } from "./version.js";
 
-/** Whether a change is on the disk: yes, no, or not known because a restore was at it when it stopped. */
-export type Mark = "y" | "n" | "?";
+/** Whether a change is on the disk: yes, no, or unknown because a restore was interrupted while working on it. */
+export type Applied = "y" | "n" | "?";
 
-/** A call that changed files. Marks go by change, because a restore may have to skip some. */
-export interface Call {
+/**
+ * What one tool call did to files. `applied` and `wanted` have an entry for each change, because a restore may skip
+ * some.
+ */
+export interface ChangeSet {
   grant: string;
   scope: Scope;
   changes: Change[];
-  applied: Mark[];
-  /** What the latest restore was after. */
-  wanted: Mark[];
+  applied: Applied[];
+  /** What the latest restore aimed for. It differs from `applied` where a path was skipped. */
+  wanted: Applied[];
 }
 
 /** Something that a restore moved or copied out of its way. */
-export interface Aside {
+export interface SetAside {
   path: string;
   copy: string;
-  /** `parked` waits for its place to be free, `kept` is yet to be reported, and `spare` may be wanted by a redo. */
+  /**
+   * `parked`: under a temporary name, in the middle of a move.
+   * `kept`: in the kept folder, and not yet reported to the user.
+   * `spare`: reported, but a redo may need it, as its content is not stored.
+   */
   state: "parked" | "kept" | "spare";
 }
 
 /** What each thread's calls changed, and how much of that is on the disk. */
-export class Calls {
+export class ChangeSets {
   constructor(private readonly db: Database) {}
 
   /** The queries that record a call. A call that is recorded already stays as it is. */
-  async add(thread: string, { grant, ...call }: Omit<Call, "applied" | "wanted">): Promise<Compilable[]> {
+  async add(thread: string, { grant, ...changeSet }: Omit<ChangeSet, "applied" | "wanted">): Promise<Compilable[]> {
     const { sql } = this.db;
     const places = sql.selectFrom("changes").select("place").where("thread", "=", thread);
     const last = await places.orderBy("place", "desc").limit(1).executeTakeFirst();
-    const marks = "y".repeat(call.changes.length);
+    const marks = "y".repeat(changeSet.changes.length);
     const row = { thread, key: grant, place: (last?.place ?? 0) + 1, applied: marks, wanted: marks };
-    const insert = sql.insertInto("changes").values({ ...row, body: JSON.stringify(call) });
+    const insert = sql.insertInto("changes").values({ ...row, body: JSON.stringify(changeSet) });
     return [insert.onConflict((conflict) => conflict.doNothing())];
   }
 
   /** Oldest first. */
-  async of(thread: string): Promise<Call[]> {
+  async of(thread: string): Promise<ChangeSet[]> {
     const rows = this.db.sql.selectFrom("changes").selectAll().where("thread", "=", thread).orderBy("place");
     return (await rows.execute()).map(({ key, body, applied, wanted }) => ({
       ...JSON.parse(body),
@@ -52,16 +59,16 @@ export class Calls {
     }));
   }
 
-  async aside(thread: string): Promise<Aside[]> {
+  async aside(thread: string): Promise<SetAside[]> {
     const row = this.db.sql.selectFrom("set_aside").select("body").where("thread", "=", thread);
     return JSON.parse((await row.executeTakeFirst())?.body ?? "[]");
   }
 
   /** Stores how far a restore has come. */
-  async save(thread: string, calls: Call[], aside: Aside[]): Promise<void> {
+  async save(thread: string, changeSets: ChangeSet[], aside: SetAside[]): Promise<void> {
     const { sql } = this.db;
     await this.db.atomically([
-      ...calls.map(({ grant, applied, wanted }) =>
+      ...changeSets.map(({ grant, applied, wanted }) =>
         sql
           .updateTable("changes")
           .set({ applied: applied.join(""), wanted: wanted.join("") })
