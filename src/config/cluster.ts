@@ -4,7 +4,7 @@ import { UsageError } from "./errors.js";
 export const clusterSchema = z.strictObject({
   /** How long a process may be silent before the others take it for dead. */
   leaseSeconds: z.number().min(1).max(600).default(15),
-  /** For each process, besides one that shows it is alive and up to three for the queue. */
+  /** The size of each process's pool. It also has one connection for its lease, and up to three for the queue. */
   connections: z.number().int().min(2).default(8),
 });
 

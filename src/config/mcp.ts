@@ -6,7 +6,7 @@ import { z } from "zod";
 const text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const texts = z.array(text).default([]);
 const table = z.preprocess(withoutNulls, z.record(z.string(), text)).default({});
-/** Some clients count in milliseconds, and nobody means three hours or more. */
+/** A timeout in seconds. From 10,000 on (nearly three hours) it is read as milliseconds, which some clients use. */
 const seconds = z.coerce
   .number()
   .positive()
@@ -111,7 +111,7 @@ export function expandEntry(entry: McpEntry, env: NodeJS.ProcessEnv): McpEntry &
 const SECRET_NAME = /key|token|secret|passw|passphrase|credential|cookie|auth(?!or(?!iz))|(^|[_-])(pass|pwd|pat)$/i;
 const PLAIN_HEADER = /^(accept.*|content-type|user-agent|origin|referer|host)$/i;
 const PLACE = /^([/~]|\.\.?[\\/]|[a-z]:[\\/]|[a-z][a-z\d+.-]*:\/\/)/i;
-/** No word is this long. */
+/** A run of letters and digits that is too long to be a word, and so is likely a key. */
 const RANDOM = /[a-z\d]{24}/i;
 /** Anything shorter is a switch or a number far more often than a key. */
 const SHORTEST = 8;

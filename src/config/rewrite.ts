@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { realpath, rename, writeFile } from "node:fs/promises";
 import { readText } from "./text.js";
 
-/** Changes a settings file, all or nothing, for its owner's eyes only, and through a link, as to a dotfiles folder. */
+/** Rewrites a file atomically, readable only by its owner. A link (to a dotfiles folder, say) is followed and kept. */
 export async function rewrite(file: string, change: (text: string) => string): Promise<void> {
   const target = await realpath(file).catch(() => file);
   const draft = `${target}.${randomUUID()}.tmp`;

@@ -10,7 +10,7 @@ export interface Choice {
   key?: { variable: string; value: string };
 }
 
-/** Writes a choice into the home, for its owner's eyes only. Other settings and comments stay. */
+/** Saves the chosen model and key in the home, readable only by its owner. Other settings and comments stay. */
 export async function saveChoice(home: string, { model, key }: Choice): Promise<void> {
   await makePrivate(home);
   if (key) await saveVariable(home, key.variable, key.value);

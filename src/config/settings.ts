@@ -61,7 +61,7 @@ const spendingSchema = z.strictObject({
 export type SpendingSettings = z.infer<typeof spendingSchema>;
 
 const telemetrySchema = z.strictObject({
-  /** `stderr`, or a file, from the home. */
+  /** `stderr`, or a file's path relative to the home. */
   logs: z.string().min(1).optional(),
   metrics: z.boolean().optional(),
   /** The address of an OTLP/HTTP collector. */
@@ -148,7 +148,7 @@ export function defaultHome(): string {
   return absolutePath(process.env.CLAWGRAPH_HOME || join(homedir(), ".clawgraph"));
 }
 
-/** Reads settings from the home alone. A workspace may be a stranger's repository, so it has no say. */
+/** Reads settings from the home alone, never from a workspace, which may be a stranger's repository. */
 export async function loadSettings(home: string = defaultHome()): Promise<Settings> {
   const set = Object.entries(process.env).filter(([, value]) => value);
   const env = { ...parseEnv(await readText(join(home, ".env"), { exact: true })), ...Object.fromEntries(set) };

@@ -10,7 +10,7 @@ const NPM_SCRIPT = new RegExp(
   "i",
 );
 
-/** Nobody can answer a prompt, close a pager or window, or see colours. */
+/** Tells programs that nobody is there to answer a prompt, close a pager or window, or see colours. */
 const UNATTENDED = {
   TERM: "dumb",
   NO_COLOR: "1",
@@ -31,7 +31,7 @@ const UNATTENDED = {
 
 /** The variables for a child process: the user's own, without keys. `secrets` are the values of the keys we hold. */
 export function childEnvironment(secrets: string[] = []): NodeJS.ProcessEnv {
-  // A short stand-in key such as "ollama" may well be part of PATH.
+  // A short placeholder key such as "ollama" may well be part of PATH, so it must match a whole value.
   const holdsSecret = (value: string): boolean =>
     secrets.some((secret) => (secret.length < 8 ? secret !== "" && value === secret : value.includes(secret)));
   const kept = Object.entries(usersVariables()).filter(
@@ -49,7 +49,7 @@ function usersVariables(): NodeJS.ProcessEnv {
   // `npm start --silent` would hide every later npm error, and nvm refuses to work while a prefix is set.
   if (env.npm_config_loglevel === "silent") delete env.npm_config_loglevel;
   if (env.npm_config_prefix === dirname(dirname(process.execPath))) delete env.npm_config_prefix;
-  // The started package's own programs would stand in for those that a project lacks.
+  // npm puts Clawgraph's own node_modules/.bin on PATH, whose programs would be run in place of those a project lacks.
   const fromNpm = (folder: string): boolean =>
     /node_modules[\\/]\.bin$/.test(folder) && isInside(dirname(dirname(folder)), manifest);
   const folders = env.PATH?.split(delimiter).filter((folder) => !fromNpm(folder));

@@ -39,7 +39,7 @@ const BUILDS: Record<string, { usual: string; vulkan?: string }> = {
   "win32 x64": { usual: "win-x64", vulkan: "win-x64-vulkan" },
 };
 
-/** The builds to fetch, or none if none would run. The usual one comes too, for when the graphics card will not do. */
+/** The builds to fetch, or none if none would run. The usual one comes too, as a fallback for the Vulkan one. */
 export function llamaBuilds({ platform, arch, musl, vulkan }: Computer = thisComputer()): string[] {
   const builds = BUILDS[`${platform} ${arch}`];
   if (!builds || musl) return [];

@@ -8,7 +8,7 @@ import { childEnvironment } from "./environment.js";
 
 /** Packages that are installed together, in a folder of their own. */
 export interface PackageSet {
-  /** The folder's name. It must change with `versions`, as a folder that exists is never looked into. */
+  /** The folder's name. It must change with `versions`, because a folder that exists is assumed to be up to date. */
   id: string;
   /** Exact versions, by package name. Optional dependencies are left out unless they are named here. */
   versions: Record<string, string>;

@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 
 /**
- * A true pipe for a child's output, on Linux. What Node calls a pipe is a socket, and Linux cannot open one by name, so
- * `echo oops > /dev/stderr` would fail. The caller closes `writer` once the child has it.
+ * A real pipe (a FIFO) for a child's output, on Linux. What Node calls a pipe is a socket, which Linux cannot open by
+ * name, so `echo oops > /dev/stderr` would fail. The caller closes `writer` once the child has it.
  */
 export function truePipe(onText: (text: string) => void): { reader: Socket; writer: number } | undefined {
   if (process.platform !== "linux") return undefined;

@@ -7,12 +7,12 @@ const windows = process.platform === "win32";
 const GRACE_MS = 1000;
 
 /**
- * Spawn options for the root of a tree. A session of its own marks its descendants and has no terminal to prompt on.
- * On Windows, `detached` would open a console window instead.
+ * Spawn options for the root of a process tree. A session of its own identifies its descendants, and leaves them no
+ * terminal to prompt on. On Windows, `detached` would open a console window instead.
  */
 export const TREE_ROOT = { detached: !windows, windowsHide: true };
 
-/** The living processes that `root` or any of `known` started, themselves included. Windows cannot tell. */
+/** The live processes that `root` or any of `known` started, themselves included. Always empty on Windows. */
 export function livingTree(root: number, known: number[] = []): number[] {
   if (windows) return [];
   const table = (process.platform === "linux" ? readProc() : readPs()).filter(({ state }) => !state.startsWith("Z"));
@@ -36,7 +36,7 @@ export async function killTree(root: number): Promise<void> {
   }
 }
 
-/** Makes the tree end when this process does. Returns the function that lets it go. */
+/** Kills the tree when this process ends. Returns a function that cancels that. */
 export function tether(root: number): () => void {
   if (windows) {
     const kill = (): void => taskkill(root);
@@ -58,7 +58,10 @@ interface Row {
   pid: number;
   state: string;
   parent: number;
-  /** Of its session on Linux, which also holds what `timeout` or job control started; elsewhere of its group. */
+  /**
+   * The leader of its process group or, on Linux, of its session, which also covers what `timeout` or job control
+   * started.
+   */
   leader: number;
 }
 

@@ -17,7 +17,7 @@ export type Mount =
   | { as: "writable" | "read-only" | "empty" | "shut"; path: string | Buffer }
   | { as: "link"; path: string; target: string };
 
-/** All that a confined program gets. */
+/** What a program in the sandbox may see and do. */
 export interface Confinement {
   mounts: Mount[];
   cwd: string;
@@ -85,7 +85,7 @@ export function confine(bwrap: string, argv: string[], { mounts, cwd, childProce
     ...["--chdir", cwd],
     ...(childProcesses ? ["--as-pid-1"] : []),
   ];
-  // bubblewrap's own first process reports the exit while others still run. With ours, it waits until all are dead.
+  // With bubblewrap's own PID 1, it exits while children still run. With a shell as PID 1, it waits until all are dead.
   const first = childProcesses ? ["/bin/sh", "-c", '"$@"; exit $?', "sandbox"] : [];
   // Options go by descriptor, because a file's name need not be valid text.
   const bytes = Buffer.concat(options.flatMap((option) => [Buffer.from(option), Buffer.of(0)]));

@@ -42,7 +42,7 @@ export function systemCallFilter(childProcesses: boolean): Buffer {
   const { id, socket, socketpair, clone, forks, ptrace, keys } = architecture;
   const threadsOnly = [
     ...refuse(forks, NOT_PERMITTED),
-    // Its flags cannot be read here. The C library falls back on `clone`.
+    // A filter cannot read the flags of `clone3`. The C library falls back on `clone`.
     ...refuse([CLONE3], NO_SUCH_CALL),
     ...allowOnly(clone, 0, [CLONE_THREAD], CLONE_THREAD),
   ];
@@ -59,7 +59,7 @@ export function systemCallFilter(childProcesses: boolean): Buffer {
     ...refuse(ptrace, NOT_PERMITTED),
     // These families reach no further than the sandbox's own empty network.
     ...allowOnly(socket, 0, [AF_INET, AF_INET6, AF_NETLINK]),
-    // One of a datagram pair can still send to any address.
+    // Not datagram pairs, whose sockets can still send to any address.
     ...allowOnly(socketpair, 1, [SOCK_STREAM, SOCK_SEQPACKET], SOCK_TYPE_MASK),
     ...(childProcesses ? [] : threadsOnly),
     ALLOW,

@@ -45,7 +45,7 @@ function posixShell(name: Shell["name"], program: string): Shell {
   const argv = (command: string): string[] => [program, "-c", "--", command];
   function launch(command: string): ReturnType<Shell["launch"]> {
     if (command.length <= LONGEST_ARGUMENT) return { argv: argv(command) };
-    // All of it is read before any of it runs, and the end mark shows that all of it arrived.
+    // The whole command is read before any of it runs, and the end marker proves that it arrived complete.
     const end = randomUUID();
     const read = `set -- "$(command -p cat)"; exec </dev/null; case $1 in *${end}) ;; *) exit 126 ;; esac`;
     return { argv: argv(`${read}; eval "set --; \${1%${end}}"`), input: command + end };

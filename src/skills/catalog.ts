@@ -5,7 +5,7 @@ import type { Say } from "../config/language.js";
 import { packageRoot } from "../config/package.js";
 import { isInside } from "../config/paths.js";
 import { readSkillFile } from "./parse.js";
-import { findSkillFiles, type Place, SKILL_FILE } from "./walk.js";
+import { findSkillFiles, SKILL_FILE, type SkillLocation } from "./walk.js";
 
 export type Origin = "option" | "workspace" | "user" | "bundled";
 
@@ -13,38 +13,38 @@ export type Origin = "option" | "workspace" | "user" | "bundled";
 export interface Listed {
   name: string;
   description: string;
-  /** Of its SKILL.md. */
+  /** The path of its SKILL.md. */
   path: string;
   folder: string;
   origin: Origin;
   allowedTools: string[];
   status: "active" | "shadowed" | "broken";
-  /** The path of the nearer skill of this name. */
+  /** The path of the skill of the same name that takes precedence. */
   shadowedBy?: string;
   /** Why it is broken. */
   problem?: string;
 }
 
 export interface Catalog {
-  /** The skills as they are now, the nearest first. Only files that have changed are read again. */
+  /** The skills as they are now, in order of precedence. Only files that have changed are read again. */
   list(workspace: string): Promise<Listed[]>;
   /** The folders that are searched, and the linked skills that were last seen in them. */
   folders(workspace: string): string[];
 }
 
-type Known = Map<string, { place: Place; listed: Listed }>;
+type Cached = Map<string, { location: SkillLocation; listed: Listed }>;
 
 /** Where `npx skills` and other agents keep skills too: the user's own, or a project's. */
 export function skillsFolder(base: string = homedir()): string {
   return join(base, ".agents", "skills");
 }
 
-/** Names compare without regard to letter case, or to how macOS composes accents. */
+/** The form in which names are compared: without regard to letter case, or to how macOS composes accents. */
 export function keyOf(name: string): string {
   return name.normalize().toLowerCase();
 }
 
-/** The skill that goes by `name`, or else the one whose folder does. */
+/** The skill called `name`, or else the one whose folder is. */
 export function named<T extends { name: string; folder?: string }>(skills: T[], name: string): T | undefined {
   const key = keyOf(name.trim());
   return (
@@ -55,7 +55,7 @@ export function named<T extends { name: string; folder?: string }>(skills: T[], 
 
 /** With `discover` off, it looks in `folders` alone. */
 export function createCatalog(say: Say, { folders = [] as string[], discover = true } = {}): Catalog {
-  const cache = new Map<string, Known>();
+  const cache = new Map<string, Cached>();
 
   function rootsOf(workspace: string): Map<string, Origin> {
     const roots = new Map<string, Origin>(folders.map((folder) => [folder, "option"]));
@@ -66,11 +66,11 @@ export function createCatalog(say: Say, { folders = [] as string[], discover = t
   }
 
   async function scan(root: string, origin: Origin, workspace: string): Promise<Listed[]> {
-    const [before, now]: [Known | undefined, Known] = [cache.get(root), new Map()];
-    for (const place of findSkillFiles(root)) {
-      const old = before?.get(place.path);
-      if (old?.place.stamp === place.stamp) now.set(place.path, old);
-      else now.set(place.path, { place, listed: await load(place, origin, workspace, say) });
+    const [before, now]: [Cached | undefined, Cached] = [cache.get(root), new Map()];
+    for (const location of findSkillFiles(root)) {
+      const old = before?.get(location.path);
+      if (old?.location.stamp === location.stamp) now.set(location.path, old);
+      else now.set(location.path, { location, listed: await load(location, origin, workspace, say) });
     }
     if (now.size > 0) cache.set(root, now);
     else cache.delete(root);
@@ -85,17 +85,17 @@ export function createCatalog(say: Say, { folders = [] as string[], discover = t
     },
     folders: (workspace) =>
       [...rootsOf(workspace).keys()].flatMap((root) => {
-        const linked = [...(cache.get(root)?.values() ?? [])].filter(({ place }) => place.linked);
-        return [root, ...linked.map(({ place }) => place.folder)];
+        const linked = [...(cache.get(root)?.values() ?? [])].filter(({ location }) => location.linked);
+        return [root, ...linked.map(({ location }) => location.folder)];
       }),
   };
 }
 
-async function load(place: Place, origin: Origin, workspace: string, say: Say): Promise<Listed> {
-  const { path, folder } = place;
+async function load(location: SkillLocation, origin: Origin, workspace: string, say: Say): Promise<Listed> {
+  const { path, folder } = location;
   const where = { path, folder, origin };
   try {
-    if (leadsOut(place, origin, workspace)) {
+    if (linksOutside(location, origin, workspace)) {
       throw new Error(say("It is a link to a file outside the skill.", "它是一个链接，指向技能之外的文件。"));
     }
     const { name, description, allowedTools } = await readSkillFile(path, basename(folder), say);
@@ -107,7 +107,7 @@ async function load(place: Place, origin: Origin, workspace: string, say: Say): 
 }
 
 /** Reading a skill never asks, so a stranger's repository must not pass off one of the user's files as its SKILL.md. */
-function leadsOut({ target, realFolder, folder }: Place, origin: Origin, workspace: string): boolean {
+function linksOutside({ target, realFolder, folder }: SkillLocation, origin: Origin, workspace: string): boolean {
   if (target === undefined || origin === "user" || !isInside(workspace, folder)) return false;
   return !isInside(realFolder, target) && !(isInside(workspace, target) && SKILL_FILE.test(basename(target)));
 }

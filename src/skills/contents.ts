@@ -10,7 +10,7 @@ const MAX_BYTES = 50e6;
 const LEFT_OUT = /^(\.git|node_modules|__pycache__|\.DS_Store)$/i;
 
 export interface Content {
-  /** From the skill's folder, with forward slashes. */
+  /** Relative to the skill's folder, with forward slashes. */
   path: string;
   bytes: Buffer;
   executable: boolean;
@@ -47,7 +47,7 @@ export async function readContents(folder: string, say: Say): Promise<Content[]>
   return contents.sort((a, b) => (a.path < b.path ? -1 : 1));
 }
 
-/** A clone's `.git` may hold the token that fetched it. */
+/** Whether a file belongs to the skill. Nothing in `.git` does: it may hold the token that fetched the clone. */
 function isOwn(root: string, path: string): boolean {
   return isInside(root, path) && !isInside(join(root, ".git"), path);
 }

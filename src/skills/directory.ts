@@ -20,7 +20,9 @@ export interface Offer {
   installs: number;
 }
 
-/** Searches the public directory, the most installed first. Any failure throws: it is never "no results". */
+/**
+ * Searches the public directory, the most installed first. A failure throws, so it is never mistaken for no results.
+ */
 export async function findSkills(
   query: string,
   { env, say, signal }: { env: NodeJS.ProcessEnv; say: Say; signal?: AbortSignal },

@@ -46,10 +46,10 @@ export async function inspectSkill(
 
 async function pick(root: string, source: Source, label: string, say: Say): Promise<Candidate> {
   const start = join(root, source.subfolder ?? "");
-  const places = findSkillFiles(start, { hidden: true }).filter(({ realFolder }) => isInside(root, realFolder));
+  const locations = findSkillFiles(start, { hidden: true }).filter(({ realFolder }) => isInside(root, realFolder));
   const skills = [];
-  for (const { folder, path, target } of places) {
-    // A clone's own folder has a made-up name.
+  for (const { folder, path, target } of locations) {
+    // A clone is in a temporary folder, so a skill at its root is named after the repository.
     const folderName = folder === root ? basename(source.location, ".git") : basename(folder);
     const file = isInside(root, target ?? path) && (await readSkillFile(path, folderName, say).catch(() => undefined));
     skills.push({ name: file ? file.name : folderName, folder, folderName });
@@ -80,7 +80,7 @@ export async function candidateIn(folder: string, folderName: string, source: st
   return { name, description, allowedTools, source, slug: slugOf(name, say), contents };
 }
 
-/** As `npx skills` names the folder, except that letters of any script are kept. */
+/** The folder's name, as `npx skills` would choose it, except that letters of any script are kept. */
 function slugOf(name: string, say: Say): string {
   const slug = keyOf(name)
     .replace(/[^\p{L}\p{M}\p{N}._]+/gu, "-")

@@ -9,8 +9,8 @@ import { createCatalog, keyOf, named, skillsFolder } from "./catalog.js";
 import { digestOf, readContents, writeContents } from "./contents.js";
 import type { Candidate } from "./inspect.js";
 
-/** A folder of skills, and our home, which keeps whatever is taken out of it. */
-interface Shelf {
+/** `root` is the folder of skills. A skill that is removed or replaced there is moved into `home`, not deleted. */
+interface InstallTarget {
   root: string;
   home: string;
   say: Say;
@@ -18,14 +18,14 @@ interface Shelf {
 
 export interface Outcome {
   folder: string;
-  /** Where the skill that was there has gone. */
+  /** Where the removed or replaced skill now is. */
   kept?: string;
 }
 
-/** What is now where a skill would go. */
+/** Whether the skill's folder is free, already holds this very skill, or holds something else. */
 export async function occupant(
   { slug, contents }: Candidate,
-  { root, say }: Shelf,
+  { root, say }: InstallTarget,
 ): Promise<"none" | "same" | "other"> {
   const folder = join(root, slug);
   if (!(await lstat(folder).catch(() => undefined))) return "none";
@@ -33,25 +33,25 @@ export async function occupant(
   return digestOf(present) === digestOf(contents) ? "same" : "other";
 }
 
-/** Installs all of a skill or none of it. Whatever was in its place is kept. */
-export async function addSkill(candidate: Candidate, shelf: Shelf): Promise<Outcome> {
-  const folder = join(shelf.root, candidate.slug);
-  const found = await occupant(candidate, shelf);
+/** Installs all of a skill or none of it. Whatever was in its folder is moved into the home. */
+export async function addSkill(candidate: Candidate, target: InstallTarget): Promise<Outcome> {
+  const folder = join(target.root, candidate.slug);
+  const found = await occupant(candidate, target);
   if (found === "same") return { folder };
-  const draft = hiddenBeside(folder);
+  const temp = hiddenBeside(folder);
   try {
-    await writeContents(draft, candidate.contents);
-    const kept = found === "other" ? await takeOut(folder, candidate.name, shelf) : undefined;
-    await rename(draft, folder);
+    await writeContents(temp, candidate.contents);
+    const kept = found === "other" ? await moveToRemoved(folder, candidate.name, target) : undefined;
+    await rename(temp, folder);
     return { folder, kept };
   } finally {
-    await rm(draft, { recursive: true, force: true });
+    await rm(temp, { recursive: true, force: true });
   }
 }
 
-/** Takes a skill out of `root`, by its name or its folder's, and keeps it. */
-export async function removeSkill(name: string, shelf: Shelf): Promise<Outcome> {
-  const { root, say } = shelf;
+/** Removes a skill from `root`, by its name or its folder's, and keeps a copy in the home. */
+export async function removeSkill(name: string, target: InstallTarget): Promise<Outcome> {
+  const { root, say } = target;
   const listed = await createCatalog(say, { folders: [root], discover: false }).list(root);
   const inside = listed.filter(({ folder }) => folder !== root);
   const skill = named(inside, name);
@@ -62,31 +62,31 @@ export async function removeSkill(name: string, shelf: Shelf): Promise<Outcome> 
       say(`It is in ${parent}, which is only linked from ${root}.`, `它位于 ${parent}，${root} 中只是一个链接。`),
     );
   }
-  return { folder: skill.folder, kept: await takeOut(skill.folder, skill.name, shelf) };
+  return { folder: skill.folder, kept: await moveToRemoved(skill.folder, skill.name, target) };
 }
 
-async function takeOut(folder: string, name: string, { root, home }: Shelf): Promise<string> {
+async function moveToRemoved(folder: string, name: string, { root, home }: InstallTarget): Promise<string> {
   const time = new Date().toISOString().replace(/\D/g, "");
   const kept = join(home, "removed-skills", `${basename(folder)}-${time}`);
   await mkdir(dirname(kept), { recursive: true, mode: 0o700 });
-  // Copied, as our home may be on another disk. Of a linked skill only the link goes.
-  const target = (await lstat(folder)).isSymbolicLink() && (await realpath(folder).catch(() => undefined));
-  if (target) await symlink(target, kept, "junction");
+  // Copied, not renamed, as the home may be on another disk. Of a linked skill, only the link is removed.
+  const linked = (await lstat(folder)).isSymbolicLink() && (await realpath(folder).catch(() => undefined));
+  if (linked) await symlink(linked, kept, "junction");
   else await cp(folder, kept, { recursive: true, verbatimSymlinks: true, preserveTimestamps: true });
   const leaving = hiddenBeside(folder);
   await rename(folder, leaving);
   await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
-  if (root === skillsFolder()) await forgetInLock(name);
+  if (root === skillsFolder()) await removeFromLockFile(name);
   return kept;
 }
 
-/** No step finds a skill in a dot-folder, so none sees half of one. */
+/** A temporary name. Skills are not looked for in dot-folders, so a running turn never sees half of one. */
 function hiddenBeside(path: string): string {
   return join(dirname(path), `.clawgraph-${randomBytes(6).toString("hex")}`);
 }
 
 /** `npx skills update` would bring back whatever its lock file still lists. */
-async function forgetInLock(name: string): Promise<void> {
+async function removeFromLockFile(name: string): Promise<void> {
   const state = process.env.XDG_STATE_HOME;
   const path = join(state ? join(state, "skills") : join(homedir(), ".agents"), ".skill-lock.json");
   const lock = await readFile(path, "utf8")
@@ -96,7 +96,7 @@ async function forgetInLock(name: string): Promise<void> {
   if (key === undefined) return;
   delete lock.skills[key];
   const real = await realpath(path);
-  const draft = hiddenBeside(real);
-  await writeFile(draft, JSON.stringify(lock, null, 2));
-  await rename(draft, real);
+  const temp = hiddenBeside(real);
+  await writeFile(temp, JSON.stringify(lock, null, 2));
+  await rename(temp, real);
 }

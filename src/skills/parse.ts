@@ -8,8 +8,8 @@ const MAX_NAME = 200;
 
 /** A field that we read, with the indented lines that continue it. */
 const FIELD = /^(name|description|allowed-tools|compatibility|license)[ \t]*[:：]([^\n]*(?:\n+[ \t][^\n]*)*)/gm;
-/** A value that is all quotes, a block or a list, which YAML reads as its author meant. */
-const DELIBERATE =
+/** A value written as a quoted string, a block or a list, which YAML reads as its author meant. */
+const EXPLICIT_YAML =
   /^(?:(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*'|\[.*\])(?:\s+#.*)?$|[|>][+\-\d]*[ \t]*(?:#[^\n]*)?\n|- |$)/s;
 
 /** What a SKILL.md says. */
@@ -21,8 +21,9 @@ export interface SkillFile {
   body: string;
   /** The line that the body starts on, from 1. */
   bodyLine: number;
-  /** The front matter as we read it, and as a strict YAML reader does. One that refuses it gives nothing. */
+  /** The front matter as we read it, leniently. */
   fields: Record<string, unknown>;
+  /** The front matter as a strict YAML reader sees it, or undefined if that would refuse it. */
   strictFields(): Record<string, unknown> | undefined;
 }
 
@@ -91,13 +92,16 @@ async function yamlReader(): Promise<(yaml: string) => Record<string, unknown>> 
   return (yaml) => ({ ...matter(`---\n${yaml}---\n`, { engines: { javascript: refuse } }).data });
 }
 
-/** YAML would refuse `Tidy files: by date`, make a number of `007` and cut `Fixes #12` short. Lines keep their places. */
+/**
+ * Quotes plain values, keeping line numbers. Otherwise YAML would refuse `Tidy files: by date`, make a number of `007`
+ * and cut `Fixes #12` short.
+ */
 function quotePlainValues(yaml: string): string {
   return yaml.replace(FIELD, (_, key: string, value: string) => {
     const plain = value.replace(key === "description" ? /^[ \t]*#[ \t].*/gm : /(?<=\s)#.*/g, "").trim();
     // A description such as `[Beta] Tidies files [fast]` is no list.
-    const deliberate = DELIBERATE.test(value.trim()) && !(key === "description" && plain.startsWith("["));
-    if (deliberate || !plain || plain.startsWith("- ")) return `${key}: ${value}`;
+    const explicit = EXPLICIT_YAML.test(value.trim()) && !(key === "description" && plain.startsWith("["));
+    if (explicit || !plain || plain.startsWith("- ")) return `${key}: ${value}`;
     return `${key}: ${JSON.stringify(plain)}${value.replace(/[^\n]/g, "")}`;
   });
 }
@@ -106,7 +110,7 @@ function lineOf(value: unknown): string {
   return typeof value === "string" || typeof value === "number" ? String(value).replace(/\s+/g, " ").trim() : "";
 }
 
-/** A list, or a string with commas or spaces. Those inside `Bash(git add, git commit)` divide nothing. */
+/** Splits a list, or a string at commas and spaces, but not at those inside `Bash(git add, git commit)`. */
 function toolsIn(value: unknown): string[] {
   const text = (Array.isArray(value) ? value : [value]).map(lineOf).join(" ");
   return text.match(/(?:\([^()]*\)|[^\s,，])+/g) ?? [];

@@ -24,7 +24,7 @@ export interface Source {
   skill?: string;
 }
 
-/** A folder, a Git URL, a GitHub page or `owner/repo`. Any may end in `@skill`, and a repository in `#ref` before it. */
+/** Parses a folder, a Git URL, a GitHub page or `owner/repo`, then an optional `#ref` (for Git) and `@skill`. */
 export function parseSource(written: string, base: string, say: Say): Source {
   const whole = written.trim();
   const split = existsSync(absolutePath(whole, base)) ? null : /^(.+)@([^@/\\:]+)$/.exec(whole);
@@ -58,7 +58,7 @@ export function describeSource({ location, ref }: Source): string {
   return withoutLogin(location) + (ref ? `#${ref}` : "");
 }
 
-/** Clones into an empty folder, and gives the commit. Nothing from the repository runs. */
+/** Clones into an empty folder, and returns the commit. Nothing from the repository runs. */
 export async function clone(
   source: Source,
   folder: string,

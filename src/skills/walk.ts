@@ -4,11 +4,11 @@ import { sep } from "node:path";
 export const SKILL_FILE = /^skill\.md$/i;
 
 const MAX_DEPTH = 5;
-/** Of the folders that are not skills. It bounds what a link to some huge tree costs at every step. */
+/** The most folders without a skill that are searched. It bounds what a link to a huge tree costs at every step. */
 const MAX_SEARCHED = 2000;
 
 /** Where a SKILL.md is. */
-export interface Place {
+export interface SkillLocation {
   folder: string;
   /** The folder, once links are followed. */
   realFolder: string;
@@ -21,28 +21,28 @@ export interface Place {
   stamp: string;
 }
 
-type Folder = Pick<Place, "folder" | "realFolder" | "linked"> & { depth: number };
+type Folder = Pick<SkillLocation, "folder" | "realFolder" | "linked"> & { depth: number };
 
 /**
  * The skills at or below `root`, the shallowest first. It runs at every step, so it is synchronous, which is several
  * times quicker, and a skill usually costs one system call.
  */
-export function findSkillFiles(root: string, { hidden = false } = {}): Place[] {
+export function findSkillFiles(root: string, { hidden = false } = {}): SkillLocation[] {
   const realRoot = realOf(root);
   if (realRoot === undefined) return [];
-  const places: Place[] = [];
+  const locations: SkillLocation[] = [];
   const queue: Folder[] = [{ folder: root, realFolder: realRoot, linked: false, depth: 0 }];
   const seen = new Set([realRoot]);
   let searched = 0;
 
   for (const at of queue) {
-    let place = placeOf(at, "SKILL.md");
+    let location = locationOf(at, "SKILL.md");
     // A stray file in the root must not hide the skills beside it.
-    const entries = (place && at.depth > 0) || searched++ >= MAX_SEARCHED ? [] : entriesOf(at.folder);
+    const entries = (location && at.depth > 0) || searched++ >= MAX_SEARCHED ? [] : entriesOf(at.folder);
     const otherCase = entries.find(({ name }) => SKILL_FILE.test(name));
-    place ??= otherCase && placeOf(at, otherCase.name);
-    if (place) places.push(place);
-    if (place && at.depth > 0) {
+    location ??= otherCase && locationOf(at, otherCase.name);
+    if (location) locations.push(location);
+    if (location && at.depth > 0) {
       if (otherCase) searched--;
       continue;
     }
@@ -58,15 +58,15 @@ export function findSkillFiles(root: string, { hidden = false } = {}): Place[] {
       queue.push({ folder, realFolder, linked: at.linked || isLink, depth: at.depth + 1 });
     }
   }
-  return places;
+  return locations;
 }
 
-function placeOf({ folder, realFolder, linked }: Folder, name: string): Place | undefined {
+function locationOf({ folder, realFolder, linked }: Folder, name: string): SkillLocation | undefined {
   const path = folder + sep + name;
-  const own = quietly(() => lstatSync(path, { throwIfNoEntry: false }));
+  const own = orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
   if (!own) return undefined;
   const target = own.isSymbolicLink() ? realOf(path) : undefined;
-  const stats = (target && quietly(() => statSync(target))) || own;
+  const stats = (target && orUndefined(() => statSync(target))) || own;
   return { folder, realFolder, path, linked, target, stamp: `${target ?? realFolder} ${stampOf(stats)}` };
 }
 
@@ -75,16 +75,16 @@ function stampOf({ ino, size, mtimeMs, ctimeMs }: Stats): string {
 }
 
 function entriesOf(folder: string): Dirent[] {
-  const entries = quietly(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  const entries = orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   return entries.sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
 function realOf(path: string): string | undefined {
-  return quietly(() => statSync(path, { throwIfNoEntry: false }) && realpathSync.native(path));
+  return orUndefined(() => statSync(path, { throwIfNoEntry: false }) && realpathSync.native(path));
 }
 
-/** What cannot be looked at holds no skill, and must not cost us the others. */
-function quietly<T>(look: () => T): T | undefined {
+/** Ignores errors, so that one unreadable folder does not hide the other skills. */
+function orUndefined<T>(look: () => T): T | undefined {
   try {
     return look();
   } catch {

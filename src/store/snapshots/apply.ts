@@ -9,10 +9,7 @@ import { lockedProblem } from "./plan.js";
 import type { Operation } from "./steps.js";
 import { isFileOrLink, sameContent, sameSizeAndDate, UNCOPIED, type Version } from "./version.js";
 
-/**
- * Where a file is written before it is renamed into place. It is the same each time, so that a killed restore's can be
- * found.
- */
+/** Where a file is written before it is renamed into place. It never varies, so a killed restore's can be found. */
 export function tempPathOf(path: string): string {
   return join(dirname(path), `.clawgraph-${digest(path)}.tmp`);
 }
@@ -46,10 +43,7 @@ export async function apply(ops: Operation[], arrangement: Arrangement, contents
     }
   }
 
-  /**
-   * Checks that `path` is still as planned, since the user may be working meanwhile. Makes its folder writable if need
-   * be.
-   */
+  /** Checks that the user has not changed `path` since the plan was made, and makes its folder writable. */
   function checkBeforeWrite(path: string, expected: Version | undefined): void {
     if (!isReachable(path)) throw new Error("its folder is not there");
     const found = versionAt(path);
@@ -191,10 +185,7 @@ function isPlacing({ before, after }: Operation): boolean {
   return !!after && !sameContent(before, after);
 }
 
-/**
- * Whether one rename can replace the file, so that the path is never empty. Windows does not rename over a read-only
- * file.
- */
+/** Whether one rename can replace the file, with no gap. Windows does not rename over a read-only file. */
 function canBeOverwritten({ before, after, destination }: Operation): boolean {
   return !destination && before?.kind === "file" && after?.kind === "file" && (before.mode & 0o200) !== 0;
 }

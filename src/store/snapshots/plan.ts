@@ -133,10 +133,7 @@ function protectUncopied(ops: Operation[], options: PlanOptions): void {
   }
 }
 
-/**
- * Keeps a copy of each file that was moved in from outside the scope. It cannot be moved back, and may be the only
- * copy.
- */
+/** Keeps a copy of each file that was moved in from outside the scope, since it cannot be moved back. */
 function protectMovedIn(ops: Operation[], steps: Step[]): void {
   const movedIn = steps.filter(({ changeSet, index, redo }) => !redo && changeSet.changes[index]?.arrived);
   const [movingIn, inodes] = [new Set(movedIn), new Set(movedIn.map(({ from }) => from?.ino))];

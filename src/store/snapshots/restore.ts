@@ -16,10 +16,7 @@ export interface RestoreOptions {
   dryRun?: boolean;
 }
 
-/**
- * Makes a thread's files as if exactly its `wanted` calls had run. If it is interrupted at any point, it can be run
- * again.
- */
+/** Makes a thread's files as if exactly its `wanted` calls had run. If interrupted, it can be run again. */
 export async function restore(
   thread: string,
   wanted: string[],
@@ -44,7 +41,7 @@ export async function restore(
   await changeSets.save(thread, recorded, aside);
   await apply(work, arrangement, contents);
   for (const op of doable) {
-    // These steps are not marked as done, so the next restore tries them again.
+    // What was not restored is not marked as done, so the next restore tries it again.
     if (op.leftAlone || (op.problem && !op.after)) continue;
     for (const { changeSet, index, redo } of op.steps) changeSet.applied[index] = redo ? "y" : "n";
   }
@@ -87,10 +84,7 @@ function asideIn({ parking, copies }: Arrangement): SetAside[] {
   ];
 }
 
-/**
- * What to remember of a file after it is reported. A kept file matters only if it is the one copy that a redo could
- * use.
- */
+/** What to remember of a file once it is reported. A kept file matters only if a redo has no other copy. */
 function afterReport(aside: SetAside): SetAside[] {
   if (aside.state === "parked") return [aside];
   return versionAt(aside.copy)?.kind === UNCOPIED ? [{ ...aside, state: "spare" }] : [];

@@ -20,9 +20,7 @@ export interface Operation {
   after?: Version;
   /** The steps that count as done once the operation is. */
   steps: Step[];
-  /**
-   * For a move: the operation whose `before` is renamed to become this one's `after`. That one's `destination` is this.
-   */
+  /** In a move, `source.before` is renamed to become this `after`. The source's `destination` points back here. */
   source?: Operation;
   destination?: Operation;
   /** `before` must not be lost, so it is copied or moved to the kept folder first. */
@@ -67,9 +65,7 @@ export function stepsByPath(
   return { steps, unseen: [...unseen.values()] };
 }
 
-/**
- * Plans one path without regard to the others. It is a conflict if taking the steps would lose an edit of the user's.
- */
+/** Plans one path by itself. It is a conflict if taking the steps would lose an edit of the user's. */
 export function planPath(path: string, steps: Step[], current: Version | undefined, force: boolean): Operation {
   const [from, after] = [steps[0]?.from, steps.at(-1)?.to];
   const op: Operation = { path, before: current, after, steps };
