@@ -65,7 +65,9 @@ export async function loadModel(library: Library, options: ModelOptions): Promis
   const weights = await backend.loadModel({ modelPath: options.file, gpuLayers });
   const encode = promptEncoder(weights, library.Template, options.template);
   const contextSize = Math.min(options.contextWindow, weights.trainContextSize);
-  const sequence = (await weights.createContext({ contextSize, threads })).getSequence();
+  // Flash attention is made for graphics cards. On a processor it took a third of the time.
+  const flashAttention = backend.gpu ? "auto" : false;
+  const sequence = (await weights.createContext({ contextSize, threads, flashAttention })).getSequence();
   const contextWindow = sequence.contextSize;
   // A cancel is seen between batches, and a processor may take many seconds over one.
   const batch = backend.gpu ? 512 : 128;
