@@ -1,10 +1,8 @@
 import { once } from "node:events";
-import { relative } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ToolMessage } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { ThreadBusyError } from "../config/errors.js";
-import { isInside } from "../config/paths.js";
 import { visible } from "../config/visible.js";
 import { resultOrError, throughToolHooks } from "../hooks/chain.js";
 import type { CallResult } from "../hooks/hook.js";
@@ -13,6 +11,7 @@ import { subgraphNamespace } from "../store/langgraph-internals.js";
 import type { Entry } from "../store/ledger.js";
 import type { FileChange } from "../store/snapshots/types.js";
 import type { BuiltinResult } from "../tools/builtin.js";
+import { nameIn } from "../tools/files/locate.js";
 import { callLine, resultMessage } from "./conversation.js";
 import { settleWithin } from "./recovery.js";
 import { effectOf, type Reviewed } from "./review.js";
@@ -151,8 +150,7 @@ async function untilStopped(signal: AbortSignal, work: () => Promise<CallResult>
 
 /** Tells the model what a command did to files, which its output and exit code often do not. */
 function describeChanges(changes: FileChange[], workspace: string): string {
-  const name = (path: string): string =>
-    visible(JSON.stringify((isInside(workspace, path) && relative(workspace, path)) || path));
+  const name = (path: string): string => visible(JSON.stringify(nameIn(workspace, path)));
   let room = MOST_NAMED;
   const groups = CHANGE_ORDER.flatMap((kind) => {
     const all = changes.filter(({ change }) => change === kind);

@@ -4,8 +4,8 @@ import { findShell } from "../platform/shell.js";
 import type { ThreadRow } from "../store/threads.js";
 
 const ROLE = `You are Clawgraph, a butler on the user's computer. You act by calling tools: do the task yourself, and \
-never explain how the user could. Read a file before you use or change its contents, and never guess them. Check each \
-result, and when all is done, report briefly. The user approves risky calls as you make them, so do not ask in words.`;
+never explain how the user could. Read a file before you use or change its contents, and never guess them. Calculate \
+with code, not in your head. When all is done, report briefly. The user approves risky calls as you make them, so do not ask in words.`;
 
 export const SUB_AGENT_ROLE = `You are a sub-agent on the user's computer. Do the one task that you are given with your \
 tools, then answer with the result: the agent that asked sees nothing else of your work.`;
@@ -20,7 +20,7 @@ export function instructionsFor(role: string = ROLE): (thread: ThreadRow) => Pro
   return async ({ workspace, folders }) => {
     system ??= describeSystem();
     const also = folders.length > 0 ? `; also ${folders.join(", ")}` : "";
-    const place = `You work in the workspace. Give paths relative to it, such as notes/a.txt.\nWorkspace: ${workspace}${also}`;
+    const place = `You work in the workspace. Paths are relative to it.\nWorkspace: ${workspace}${also}`;
     return `${role}\n${RULES}\n\n${place}\n${await system}\nDate: ${today()}`;
   };
 }

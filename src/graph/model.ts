@@ -71,7 +71,8 @@ async function ask(
   const fresh = new Set<string | undefined>();
   const reply = await throughModelHooks(agent.hooks, step.context, states, async (request) => {
     const convert: AskOptions["convert"] = (call) => converted(step.tools, call);
-    const streamed = await agent.ask(request, { signal: step.context.signal, onProgress: step.emit, convert });
+    const { signal, workspace } = step.context;
+    const streamed = await agent.ask(request, { signal, workspace, onProgress: step.emit, convert });
     for (const { id } of [streamed, ...callsOf(streamed)]) fresh.add(id);
     return streamed;
   })(prompt);

@@ -5,7 +5,7 @@ import { CLOSE_TAG, callGrammar, callText, OPEN_TAG, spacedJson } from "./gramma
 /** Left free to write prose, a small model explains the task or invents its result. So answering is a call too. */
 const ANSWER: ToolSpec = {
   name: "final_answer",
-  description: "End your turn and reply to the user. It does nothing else.",
+  description: "Reply to the user, and stop. It saves and runs nothing.",
   parameters: { type: "object", properties: { answer: { type: "string" } }, required: ["answer"] },
 };
 
@@ -27,8 +27,10 @@ export function withTextCalls(ask: Ask): Ask {
     const said = new Set(messages.flatMap(({ type, text }) => (type === "ai" ? [] : (text.match(/\w+/g) ?? []))));
     const shown = [...tools.map((tool) => withArguments(tool, () => false)), ANSWER];
     const allowed = [...tools.map((tool) => withArguments(tool, (name) => said.has(name))), ANSWER];
+    // Shown the workspace's full path, it would spell that out in every call, at several seconds each time.
+    const short = system.replace(`: ${options.workspace}`, ": . (the current folder)");
     return ask(
-      { system: `${system}\n\n${toolSection(shown)}`, messages: asPlainTurns(messages, true), tools: [] },
+      { system: `${short}\n\n${toolSection(shown)}`, messages: asPlainTurns(messages, true), tools: [] },
       { ...options, body: { ...body, grammar: callGrammar(allowed) }, textFilter: answerFilter },
     );
   };

@@ -14,7 +14,8 @@ export function browserTools(options: BrowserOptions): {
   const tool = defineBuiltin({
     name: "browser",
     advanced: ["selector", "offset", "accept"],
-    description: "Use a web browser. Results show the page with refs. extract reads it as Markdown.",
+    description:
+      "Use web pages. First navigate to the url; the result shows the page, with a ref for each thing to click or fill. extract reads it as Markdown.",
     schema: argumentsSchema,
     actions: TAKES,
     mayBeEmpty: ["text"],

@@ -3,7 +3,7 @@ import type { Say } from "../../config/language.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { marked, unifiedDiff } from "./diff.js";
 import { adviceOnAbsent, adviceOnRepeated } from "./edit-advice.js";
-import { locate, oneLine } from "./locate.js";
+import { locate, nameIn, oneLine } from "./locate.js";
 import { statOrSuggest } from "./missing.js";
 import { firstNewline, withNewline } from "./newlines.js";
 import { type Reviewer, readableIn, reviewWrite } from "./review.js";
@@ -26,7 +26,7 @@ export function editFileTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
     name: "edit_file",
     advanced: ["replace_all", "encoding"],
-    description: "Replace exact text in a file.",
+    description: "Change a part of a file, by replacing exact text.",
     schema,
     effect: "write",
     neverOfferedWhole: true,
@@ -45,7 +45,7 @@ export function editFileTool(reviewer: Reviewer): BuiltinTool {
       const { text, count } = applyEdit(file.text, edit, readable.has(path));
       await saveText(path, { ...file, text }, signal);
       const replacements = `${count} ${count === 1 ? "replacement" : "replacements"}`;
-      return { text: `Edited ${path}: ${replacements}.`, seen: await ownChange(path, from) };
+      return { text: `Edited ${nameIn(context.workspace, path)}: ${replacements}.`, seen: await ownChange(path, from) };
     },
   });
 }

@@ -41,7 +41,10 @@ export async function adviceOnMissing(path: string, readable: Readable): Promise
   const where = folder === readable.workspace ? "The workspace" : `The folder ${nameIn(readable.workspace, folder)}`;
   if (names.length === 0) return `${where} is empty.`;
   const shown = nearest(wrong, names, 0).slice(0, MOST_NAMES).map(oneLine);
-  const more = names.length > shown.length ? [`[${names.length - shown.length} more: call list_directory.]`] : [];
+  const more =
+    names.length > shown.length
+      ? [`[${names.length - shown.length} more. To find a file by what it says, call search_files.]`]
+      : [];
   return [`${guess}${where} has:`, ...shown, ...more].join("\n");
 }
 

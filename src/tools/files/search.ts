@@ -34,7 +34,7 @@ export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
     name: "search_files",
     advanced: ["glob"],
-    description: "Find text or a regex in file names and contents.",
+    description: "Find which files hold some words or a regex, in their text or name.",
     schema: z.object({ pattern: z.string(), path: z.string().optional(), glob: z.string().optional() }),
     effect: "read",
     neverOfferedWhole: true,

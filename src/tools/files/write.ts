@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Say } from "../../config/language.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { unifiedDiff } from "./diff.js";
-import { locate, oneLine, statIfThere } from "./locate.js";
+import { locate, nameIn, oneLine, statIfThere } from "./locate.js";
 import { isCrlf, withNewline } from "./newlines.js";
 import { formatSize } from "./page.js";
 import { type Reviewer, readableIn, reviewWrite } from "./review.js";
@@ -12,7 +12,7 @@ import { BOM, loadText, saveText, type TextFile } from "./text-file.js";
 export function writeFileTool(reviewer: Reviewer): BuiltinTool {
   return defineBuiltin({
     name: "write_file",
-    description: "Create or overwrite a file, making its folders.",
+    description: "Create a file, and its folders. For a file that exists, prefer edit_file.",
     schema: z.object({ path: z.string(), content: z.string() }),
     effect: "write",
     neverOfferedWhole: true,
@@ -30,7 +30,8 @@ export function writeFileTool(reviewer: Reviewer): BuiltinTool {
       await requireKnown(path, { now: before?.text, content: after.text, mayQuote }, context);
       await saveText(path, after, signal);
       const seen = [{ path, version: (await versionOf(path)) ?? "" }];
-      return { text: size === undefined ? `Created ${path}.` : reportReplaced(path, before, after), seen };
+      const name = nameIn(workspace, path);
+      return { text: size === undefined ? `Created ${name}.` : reportReplaced(name, before, after), seen };
     },
   });
 }

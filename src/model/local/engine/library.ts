@@ -33,7 +33,11 @@ export interface Weights {
   tokens: { bos: number | null; bosString: string | null; eosString: string | null; shouldPrependBosToken: boolean };
   getTokenAttributes(token: number): Record<"control" | "userDefined" | "byte" | "lstrip" | "rstrip", boolean>;
   tokenize(text: string, controlTokens: boolean): number[];
-  createContext(options: { contextSize: number; threads: number; flashAttention: "auto" | false }): Promise<{ getSequence(): Sequence }>;
+  createContext(options: {
+    contextSize: number;
+    threads: number;
+    flashAttention: "auto" | false;
+  }): Promise<{ getSequence(): Sequence }>;
 }
 
 export interface Sampling {
