@@ -1,6 +1,5 @@
 import { AIMessage, type BaseMessage, HumanMessage, type ToolMessage } from "@langchain/core/messages";
-import { keyOf, named } from "../skills/catalog.js";
-import { invokedName } from "../skills/invocation.js";
+import { invokedName, named, nameKey } from "../skills/catalog.js";
 import type { BuiltinTool } from "../tools/builtin.js";
 import { promptSection, READ_SKILL, type SkillSet, skillIn } from "../tools/skills/read.js";
 import type { Hook } from "./hook.js";
@@ -40,7 +39,7 @@ export function skillsHook({ skillsIn, toolsBySkill }: SkillSet): Hook {
 
 /** The conversation is the only record, so a restart, a rewind or a fork needs nothing more. */
 function skillsRead(messages: readonly BaseMessage[]): Set<string> {
-  return new Set(messages.flatMap((message) => skillIn(message) ?? []).map(keyOf));
+  return new Set(messages.flatMap((message) => skillIn(message) ?? []).map(nameKey));
 }
 
 /** The tools that the last reply is still waiting for. */

@@ -10,7 +10,7 @@ import { StringDecoder } from "node:string_decoder";
  * A real pipe (a FIFO) for a child's output, on Linux. What Node calls a pipe is a socket, which Linux cannot open by
  * name, so `echo oops > /dev/stderr` would fail. The caller closes `writer` once the child has it.
  */
-export function truePipe(onText: (text: string) => void): { reader: Socket; writer: number } | undefined {
+export function namedPipe(onText: (text: string) => void): { reader: Socket; writer: number } | undefined {
   if (process.platform !== "linux") return undefined;
   const path = join(tmpdir(), `clawgraph-${randomUUID()}`);
   if (spawnSync("mkfifo", ["-m", "600", path], { env: {} }).status !== 0) return undefined;

@@ -37,7 +37,7 @@ export async function killTree(root: number): Promise<void> {
 }
 
 /** Kills the tree when this process ends. Returns a function that cancels that. */
-export function tether(root: number): () => void {
+export function killOnExit(root: number): () => void {
   if (windows) {
     const kill = (): void => taskkill(root);
     process.once("exit", kill);

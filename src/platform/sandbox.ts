@@ -13,8 +13,8 @@ const SETTINGS =
   /^(alternatives|ld[.-].*|passwd|group|hosts|nsswitch\.conf|localtime|timezone|locale\..*|os-release|mime\.types|magic|fonts|papersize|ghostscript|ImageMagick.*|java.*|perl|python.*|R|texmf)$/;
 
 export type Mount =
-  /** `empty` puts an empty, read-only folder in a folder's place, and `shut` makes any other file impossible to open. */
-  | { as: "writable" | "read-only" | "empty" | "shut"; path: string | Buffer }
+  /** `empty` puts an empty, read-only folder in a folder's place, and `blocked` makes any other file impossible to open. */
+  | { as: "writable" | "read-only" | "empty" | "blocked"; path: string | Buffer }
   | { as: "link"; path: string; target: string };
 
 /** What a program in the sandbox may see and do. */
@@ -104,7 +104,7 @@ function optionsFor(mount: Mount): (string | Buffer)[] {
       return ["--ro-bind", path, path];
     case "empty":
       return ["--tmpfs", path];
-    case "shut":
+    case "blocked":
       return ["--ro-bind", "/dev/null", path];
     case "link":
       return ["--symlink", mount.target, path];

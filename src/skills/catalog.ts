@@ -40,16 +40,16 @@ export function skillsFolder(base: string = homedir()): string {
 }
 
 /** The form in which names are compared: without regard to letter case, or to how macOS composes accents. */
-export function keyOf(name: string): string {
+export function nameKey(name: string): string {
   return name.normalize().toLowerCase();
 }
 
 /** The skill called `name`, or else the one whose folder is. */
 export function named<T extends { name: string; folder?: string }>(skills: T[], name: string): T | undefined {
-  const key = keyOf(name.trim());
+  const key = nameKey(name.trim());
   return (
-    skills.find((skill) => keyOf(skill.name) === key) ??
-    skills.find(({ folder }) => folder !== undefined && keyOf(basename(folder)) === key)
+    skills.find((skill) => nameKey(skill.name) === key) ??
+    skills.find(({ folder }) => folder !== undefined && nameKey(basename(folder)) === key)
   );
 }
 
@@ -116,10 +116,15 @@ function markShadowed(skills: Listed[]): Listed[] {
   const winners = new Map<string, string>();
   return skills.map((skill) => {
     if (skill.status === "broken") return skill;
-    const key = keyOf(skill.name);
+    const key = nameKey(skill.name);
     const shadowedBy = winners.get(key);
     if (shadowedBy) return { ...skill, status: "shadowed", shadowedBy };
     winners.set(key, skill.path);
     return skill;
   });
+}
+
+/** The `name` of a message that starts with `/name`. An input method may type the slash as ／ or 、. */
+export function invokedName(message: string): string | undefined {
+  return /^[/／、]([^\s/]{1,200})(?:\s|$)/.exec(message)?.[1];
 }

@@ -6,7 +6,7 @@ import { messageOf, UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
 import { existingFolder, isInside } from "../config/paths.js";
 import { visible } from "../config/visible.js";
-import { keyOf, named } from "./catalog.js";
+import { named, nameKey } from "./catalog.js";
 import { type Content, readContents } from "./contents.js";
 import { parseSkillFile, readSkillFile } from "./parse.js";
 import { clone, describeSource, type Source } from "./source.js";
@@ -82,7 +82,7 @@ export async function candidateIn(folder: string, folderName: string, source: st
 
 /** The folder's name, as `npx skills` would choose it, except that letters of any script are kept. */
 function slugOf(name: string, say: Say): string {
-  const slug = keyOf(name)
+  const slug = nameKey(name)
     .replace(/[^\p{L}\p{M}\p{N}._]+/gu, "-")
     .replace(/^[.-]+|[.-]+$/g, "");
   const unsafe = /[/\\]|^\./.test(name) || visible(name) !== name || DEVICE.test(slug) || slug === "node_modules";

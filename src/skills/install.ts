@@ -5,7 +5,7 @@ import { basename, dirname, join } from "node:path";
 import { UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
 import { isInside } from "../config/paths.js";
-import { createCatalog, keyOf, named, skillsFolder } from "./catalog.js";
+import { createCatalog, named, nameKey, skillsFolder } from "./catalog.js";
 import { digestOf, readContents, writeContents } from "./contents.js";
 import type { Candidate } from "./inspect.js";
 
@@ -23,7 +23,7 @@ export interface Outcome {
 }
 
 /** Whether the skill's folder is free, already holds this very skill, or holds something else. */
-export async function occupant(
+export async function existingSkill(
   { slug, contents }: Candidate,
   { root, say }: InstallTarget,
 ): Promise<"none" | "same" | "other"> {
@@ -36,7 +36,7 @@ export async function occupant(
 /** Installs all of a skill or none of it. Whatever was in its folder is moved into the home. */
 export async function addSkill(candidate: Candidate, target: InstallTarget): Promise<Outcome> {
   const folder = join(target.root, candidate.slug);
-  const found = await occupant(candidate, target);
+  const found = await existingSkill(candidate, target);
   if (found === "same") return { folder };
   const temp = hiddenBeside(folder);
   try {
@@ -92,7 +92,7 @@ async function removeFromLockFile(name: string): Promise<void> {
   const lock = await readFile(path, "utf8")
     .then(JSON.parse)
     .catch(() => undefined);
-  const key = Object.keys(lock?.skills ?? {}).find((each) => keyOf(each) === keyOf(name));
+  const key = Object.keys(lock?.skills ?? {}).find((each) => nameKey(each) === nameKey(name));
   if (key === undefined) return;
   delete lock.skills[key];
   const real = await realpath(path);

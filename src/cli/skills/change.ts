@@ -5,7 +5,7 @@ import { existingFolder } from "../../config/paths.js";
 import { loadSettings, secretsOf } from "../../config/settings.js";
 import { createCatalog, skillsFolder } from "../../skills/catalog.js";
 import { inspectSkill, preview } from "../../skills/inspect.js";
-import { addSkill, type Outcome, occupant, removeSkill } from "../../skills/install.js";
+import { addSkill, existingSkill, type Outcome, removeSkill } from "../../skills/install.js";
 import { parseSource } from "../../skills/source.js";
 import { EXIT } from "../exit.js";
 import { type Flags, hasTerminal } from "../flags.js";
@@ -29,7 +29,7 @@ export async function add(written: string, flags: ChangeFlags, say: Say): Promis
   const candidate = await inspectSkill({ ...source, skill: flags.skill ?? source.skill }, options);
   const { name, slug } = candidate;
   const folder = join(root, slug);
-  const found = await occupant(candidate, shelf);
+  const found = await existingSkill(candidate, shelf);
   if (found === "same")
     return report({ folder }, say(`${name} is already installed.`, `${name} 已经安装过了。`), flags, say);
 

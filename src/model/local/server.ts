@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { deadline } from "../../platform/deadline.js";
 import type { Llama } from "../../platform/llama.js";
-import { killTree, TREE_ROOT, tether } from "../../platform/process-tree.js";
+import { killOnExit, killTree, TREE_ROOT } from "../../platform/process-tree.js";
 import type { LocalModel, LocalOptions } from "./types.js";
 
 const HOST = "127.0.0.1";
@@ -75,7 +75,7 @@ async function launch({ program, options }: Llama, args: string[], apiKey: strin
   const child = spawn(program, args, { ...options, ...TREE_ROOT, env, stdio: ["ignore", "ignore", "pipe"] });
   await once(child, "spawn");
   const pid = child.pid as number;
-  const release = tether(pid);
+  const release = killOnExit(pid);
   let log = "";
   let ended = false;
   child.stderr.setEncoding("utf8").on("data", (text) => {

@@ -6,7 +6,7 @@ import {
 } from "@modelcontextprotocol/client";
 import { execa } from "execa";
 import { cut } from "../../config/cut.js";
-import { killTree, livingTree, TREE_ROOT, tether } from "../../platform/process-tree.js";
+import { killOnExit, killTree, livingTree, TREE_ROOT } from "../../platform/process-tree.js";
 import { type Launch, within } from "../process/start.js";
 import { keepDigits } from "./digits.js";
 
@@ -44,7 +44,7 @@ export class ChildTransport implements Transport {
       const hint = "The command must be one installed program, with its arguments in args.";
       throw new Error(`${program} could not be run (${code}). ${hint}`);
     }
-    const release = tether(pid);
+    const release = killOnExit(pid);
     this.#input = child.stdin;
 
     let running = true;

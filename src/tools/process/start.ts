@@ -3,8 +3,8 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { truePipe } from "../../platform/pipe.js";
-import { killTree, livingTree, TREE_ROOT, tether } from "../../platform/process-tree.js";
+import { namedPipe } from "../../platform/pipe.js";
+import { killOnExit, killTree, livingTree, TREE_ROOT } from "../../platform/process-tree.js";
 
 export interface Launch {
   argv: string[];
@@ -40,7 +40,7 @@ const COUNT_MS = 200;
 /** The one place where a command, Python code or pip becomes a process. */
 export async function startProcess(launch: Launch, onOutput: (text: string) => void): Promise<Started> {
   const { child, pid, outputs } = await spawn(launch, onOutput);
-  const release = tether(pid);
+  const release = killOnExit(pid);
   child.unref();
   for (const output of outputs) output.unref();
   const drained = Promise.allSettled(outputs.map((output) => once(output, "close")));
@@ -97,7 +97,7 @@ async function spawn(
   onOutput: (text: string) => void,
 ): Promise<Spawned> {
   const { execa } = await import("execa");
-  const pipe = truePipe(onOutput);
+  const pipe = namedPipe(onOutput);
   // execa takes any file descriptor, but its types know only the first few.
   const output = (pipe?.writer as 1 | undefined) ?? "pipe";
   try {

@@ -47,7 +47,7 @@ export function installation(program: string, userHome: string): string[] {
 function protect({ why, path, type, link }: Exception, inFolders: (path: string) => boolean): Mount[] {
   if (link) return link.targets.filter((target) => inFolders(target.toString())).map(mountAs("read-only"));
   if (why === "guarded" || why === "left-out") return [{ as: "read-only", path }];
-  return [{ as: type === "folder" ? "empty" : "shut", path }];
+  return [{ as: type === "folder" ? "empty" : "blocked", path }];
 }
 
 /** A mount point cannot be renamed. Without these, a call could move the folder above our home and put another there. */

@@ -7,7 +7,7 @@ import { skillsFolder } from "../../skills/catalog.js";
 import { digestOf, writeContents } from "../../skills/contents.js";
 import { findSkills } from "../../skills/directory.js";
 import { type Candidate, candidateIn, inspectSkill, preview } from "../../skills/inspect.js";
-import { addSkill, occupant } from "../../skills/install.js";
+import { addSkill, existingSkill } from "../../skills/install.js";
 import { describeSource, parseSource } from "../../skills/source.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { inEnglish } from "./skill.js";
@@ -76,7 +76,7 @@ function installTool({ home, say }: Settings): BuiltinTool {
     if (!candidate || idOf(candidate) !== id) throw new Error("No unchanged copy has that id. Call inspect_skill.");
     const root = skillsFolder();
     const target = join(root, candidate.slug);
-    const found = await occupant(candidate, { root, home, say });
+    const found = await existingSkill(candidate, { root, home, say });
     if (found === "same") throw new Error(`${candidate.name} is already installed. Call read_skill.`);
     if (found === "other")
       throw new Error(`${target} holds another version. Only the user's \`skills add\` replaces it.`);

@@ -2,7 +2,7 @@ import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import { cut } from "../../config/cut.js";
 import { visible } from "../../config/visible.js";
-import { type Catalog, keyOf, named } from "../../skills/catalog.js";
+import { type Catalog, named, nameKey } from "../../skills/catalog.js";
 import type { Boundary } from "../boundary.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { nearest, wordsOf } from "../nearest.js";
@@ -27,7 +27,7 @@ export interface SkillTools {
 /** All the skills of an agent. */
 export interface SkillSet {
   skillsIn(workspace: string): Promise<Skill[]>;
-  /** By the `keyOf` of a skill's name. */
+  /** By the `nameKey` of a skill's name. */
   toolsBySkill: Map<string, Skill["tools"]>;
 }
 
@@ -36,7 +36,7 @@ export function createSkillSet(catalog: Catalog, boundary: Boundary, all: (Skill
   const given = new Map<string, Skill>();
   const folderTools = new Map<string, BuiltinTool[]>();
   for (const skill of all) {
-    const key = keyOf(skill.name);
+    const key = nameKey(skill.name);
     if ("read" in skill) given.set(key, given.get(key) ?? skill);
     else folderTools.set(key, [...(folderTools.get(key) ?? []), ...skill.tools]);
   }
@@ -46,7 +46,7 @@ export function createSkillSet(catalog: Catalog, boundary: Boundary, all: (Skill
   /** The bundled ones come early, so that a long list never crowds them out of the prompt. */
   async function skillsIn(workspace: string): Promise<Skill[]> {
     const active = (await catalog.list(workspace))
-      .filter(({ status, name }) => status === "active" && !given.has(keyOf(name)))
+      .filter(({ status, name }) => status === "active" && !given.has(nameKey(name)))
       .sort((a, b) => Number(b.origin === "bundled") - Number(a.origin === "bundled"));
     return [...given.values(), ...active.map((listed) => skillFromFolder(listed, boundary))];
   }
@@ -106,11 +106,11 @@ export function promptSection(skills: Skill[]): string | undefined {
 
 /** The lines of the skills that match a query best. A rare word counts for more, and so does one in the name. */
 function search(skills: Skill[], query: string): string[] {
-  const words = wordsOf(keyOf(query.slice(0, 200)));
-  const scored = skills.map((skill) => ({ skill, text: keyOf(`${skill.name} ${skill.description}`), score: 0 }));
+  const words = wordsOf(nameKey(query.slice(0, 200)));
+  const scored = skills.map((skill) => ({ skill, text: nameKey(`${skill.name} ${skill.description}`), score: 0 }));
   for (const word of words) {
     const hits = scored.filter(({ text }) => text.includes(word));
-    for (const hit of hits) hit.score += (keyOf(hit.skill.name).includes(word) ? 2 : 1) / hits.length;
+    for (const hit of hits) hit.score += (nameKey(hit.skill.name).includes(word) ? 2 : 1) / hits.length;
   }
   const best = scored.filter(({ score }) => score > 0).sort((a, b) => b.score - a.score);
   return best.slice(0, MATCHES).map(({ skill }) => lineOf(skill));
