@@ -41,8 +41,8 @@ async function setUpChannel(typed: string, say: Say): Promise<void> {
   if (!hasTerminal()) {
     throw new UsageError(
       say(
-        `Setup needs a terminal. Without one, write channels.${name} in config.yaml, as in docs/channels/${name}.md.`,
-        `设置向导需要终端。没有终端时，请参照 docs/channels/${name}.md，在 config.yaml 中填写 channels.${name}。`,
+        `Setup needs a terminal. Without one, write channels.${name} in config.yaml, as in docs/chat-apps.md.`,
+        `设置向导需要终端。没有终端时，请参照 docs/chat-apps.md，在 config.yaml 中填写 channels.${name}。`,
       ),
     );
   }
