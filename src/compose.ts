@@ -11,7 +11,7 @@ import {
   type Split,
   type Until,
 } from "./graph/workflows.js";
-import { type Agent, agentOf, footingOf } from "./runs/agent.js";
+import { type Agent, agentOf, runnerOf } from "./runs/agent.js";
 import type { Store } from "./store/store.js";
 import { delegateTool } from "./tools/delegate.js";
 import type { Tool } from "./tools/tool.js";
@@ -48,20 +48,20 @@ export function loop(body: Agent, options: Named & { until: Until; maxRounds?: n
 /** Makes an agent or a workflow into a tool for another agent with the same home. */
 export function agentTool(agent: Agent, options: Named & { description: string }): Tool {
   const { name = agent.graph.getName(), description } = options;
-  const { home } = footingOf(agent).store;
+  const { home } = runnerOf(agent).store;
   return delegateTool({ name, description, home, runAgent: (...call) => runSubAgent(agent.graph, ...call) }) as Tool;
 }
 
 function workflow(name: string, members: Agent[], draw: (store: Store) => Drawing): Agent {
-  const [footing, ...others] = members.map(footingOf);
-  if (!footing) throw new UsageError(`The workflow "${name}" needs at least one agent.`);
-  if (others.some(({ store }) => store.home !== footing.store.home)) {
+  const [resources, ...others] = members.map((member) => runnerOf(member).resources);
+  if (!resources) throw new UsageError(`The workflow "${name}" needs at least one agent.`);
+  if (others.some(({ store }) => store.home !== resources.store.home)) {
     throw new UsageError(`The agents of "${name}" must share one home, which holds the record of their calls.`);
   }
-  const graph = draw(footing.store).compile({ checkpointer: footing.saver, name }).withConfig(RUN_CONFIG);
+  const graph = draw(resources.store).compile({ checkpointer: resources.saver, name }).withConfig(RUN_CONFIG);
   // The members belong to the caller, and stay open. A program that closes only the workflow can still exit.
-  const releaseIdle = (): Promise<unknown> => Promise.all([footing, ...others].map((each) => each.releaseIdle()));
-  return agentOf(graph as unknown as AgentGraph, { ...footing, releaseIdle }, releaseIdle);
+  const releaseIdle = (): Promise<unknown> => Promise.all([resources, ...others].map((each) => each.releaseIdle()));
+  return agentOf(graph as unknown as AgentGraph, { ...resources, releaseIdle }, releaseIdle);
 }
 
 function graphsOf(agents: Agent[]): AgentGraph[] {

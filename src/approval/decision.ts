@@ -19,7 +19,10 @@ export type Decision = z.infer<typeof decisionSchema>;
 /** Decisions by request id, as the server takes them. A bare word stands for the decision of that type. */
 export const decisionsByIdSchema = z.record(
   z.string(),
-  z.preprocess((given) => (typeof given === "string" ? { type: given } : given), decisionSchema),
+  z.preprocess(
+    (given: Decision | "approve" | "reject") => (typeof given === "string" ? { type: given } : given),
+    decisionSchema,
+  ),
 );
 
 const responseSchema = z.object({ decisions: z.array(decisionSchema) });

@@ -1,6 +1,5 @@
 import type { Say } from "../config/language.js";
 import { isPosixShell } from "../platform/shell.js";
-import { isScheduled } from "../store/schedules.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Boundary } from "../tools/boundary.js";
@@ -49,7 +48,7 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
     if (finding.type === "doubt") return { type: "ask", offers: [], note: finding.why };
     if (!review.ask && finding.type !== "ask") return { type: "free" };
     // Whoever typed `--yes` is not there when a schedule fires.
-    if (mode === "auto" && !isScheduled(thread)) return { type: "allow", grantor: "--yes" };
+    if (mode === "auto" && !(await store.runs.isScheduled(thread))) return { type: "allow", grantor: "--yes" };
     if (finding.type === "ask") {
       const rule = finding.rules.join(", ");
       return { type: "ask", offers: [], note: say(`Your rule ${rule} says to ask.`, `你的规则 ${rule} 要求先询问。`) };

@@ -1,30 +1,26 @@
 import { relative } from "node:path";
-import { ThreadBusyError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
-import type { RewindResult } from "../runs/types.js";
-import type { ChatRow } from "../store/chats.js";
-import type { Desk } from "./desk.js";
+import type { Chat, ChatService, RewindResult, ServerService } from "../service/types.js";
 
-/** Returns the reply. */
-type Command = (desk: Desk, chat: ChatRow) => Promise<string>;
+/** Returns the reply. The service has the rights of the chat's owner. */
+type Command = (service: ServerService, chat: Chat, chats: ChatService) => Promise<string>;
 
 const SHOWN = 15;
 
-export const stop: Command = async ({ store, queue, say }, { thread }) => {
-  const runs = thread ? await store.runs.unfinished(thread) : [];
-  await queue.cancel(runs.map(({ id }) => id));
-  return runs.length > 0 ? say("Stopped.", "已停止。") : say("Nothing is running.", "没有正在运行的任务。");
+export const stop: Command = async ({ runs, say }, { thread }) => {
+  const stopped = thread ? await runs.cancel(thread) : 0;
+  return stopped > 0 ? say("Stopped.", "已停止。") : say("Nothing is running.", "没有正在运行的任务。");
 };
 
-const fresh: Command = async ({ store, say }, chat) => {
-  await store.chats.setThread(chat, null);
+const newThread: Command = async ({ say }, chat, chats) => {
+  await chats.setThread(chat, null);
   return say("The next message starts a new thread.", "下一条消息将开始新的会话。");
 };
 
-const undo: Command = async ({ store, threads, runner, say }, { thread }) => {
-  if (!thread) return say("There is nothing to undo.", "没有可以撤销的内容。");
-  if ((await store.runs.unfinished(thread)).length > 0) throw new ThreadBusyError(thread);
-  return undone(await threads.undo(thread), (await runner.rowOf(thread)).workspace, say);
+const undo: Command = async ({ threads, say }, { thread }) => {
+  const found = thread && (await threads.find(thread));
+  if (!found) return say("There is nothing to undo.", "没有可以撤销的内容。");
+  return describeUndo(await threads.undo(found.id), found.workspace, say);
 };
 
 const history: Command = async ({ threads, say }, { thread }) => {
@@ -43,8 +39,8 @@ const help: Command = async ({ say }) =>
 
 const COMMANDS = new Map(
   Object.entries({
-    new: fresh,
-    新建: fresh,
+    new: newThread,
+    新建: newThread,
     stop,
     停止: stop,
     undo,
@@ -61,7 +57,7 @@ export function commandIn(text: string): Command | undefined {
   return typed.startsWith("/") ? COMMANDS.get(typed.slice(1)) : undefined;
 }
 
-function undone({ restored, skipped, reachedOut }: RewindResult, workspace: string, say: Say): string {
+function describeUndo({ restored, skipped, kept, reachedOut }: RewindResult, workspace: string, say: Say): string {
   const names = (files: { path: string }[]): string[] => files.map(({ path }) => relative(workspace, path));
   const section = (title: string, lines: string[]): string[] =>
     lines.length > 0 ? [title, ...lines.slice(0, SHOWN), ...(lines.length > SHOWN ? [`… ${lines.length}`] : [])] : [];
@@ -69,6 +65,10 @@ function undone({ restored, skipped, reachedOut }: RewindResult, workspace: stri
     say("Undone.", "已撤销。"),
     ...section(say("Files restored:", "已恢复文件："), names(restored)),
     ...section(say("Not restored:", "未能恢复："), names(skipped)),
+    ...section(
+      say("Copies kept of what was replaced:", "被替换的版本已另存副本："),
+      kept.map(({ path, copy }) => `${relative(workspace, path)} → ${copy}`),
+    ),
     ...section(
       say("Whatever else these did, beyond the files, stays done:", "以下操作在文件之外的影响无法撤销："),
       reachedOut,

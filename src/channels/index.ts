@@ -1,11 +1,11 @@
 import { type Channel, type Port, Refused } from "../chat-apps/contract.js";
 import { CHAT_APPS } from "../chat-apps/index.js";
 import { messageOf } from "../config/errors.js";
-import type { Config } from "../config/settings.js";
 import { pause, repeat } from "../runs/repeat.js";
-import { Courier } from "./courier.js";
-import type { Desk } from "./desk.js";
-import { receive } from "./reception.js";
+import type { ServerService } from "../service/types.js";
+import type { ChannelContext } from "./context.js";
+import { processInbox } from "./inbox.js";
+import { OutboxSender } from "./outbox.js";
 
 const PRUNE_MS = 3_600_000;
 
@@ -18,26 +18,27 @@ export interface Channels {
 
 /** Runs the channels that are set until `signal` aborts. One's failure is reported, and leaves the others running. */
 export async function startChannels(
-  base: Omit<Desk, "name" | "channel">,
-  settings: Config["channels"],
+  service: ServerService,
+  onNews: (news: unknown) => void,
   signal: AbortSignal,
 ): Promise<Channels> {
-  const { inbox, chats, home } = base.store;
+  const { home, say, config } = service.settings;
   const open = new Map<string, Channel>();
   const running: Promise<void>[] = [];
   for (const [name, app] of CHAT_APPS) {
-    if (!settings[name]) continue;
-    const report = (problem: unknown): void => base.report(`${name}: ${messageOf(problem)}`);
+    if (!config.channels[name]) continue;
+    const report = (problem: unknown): void => onNews(`${name}: ${messageOf(problem)}`);
+    const chats = service.chats(name);
     const port: Port = {
       home,
-      say: base.say,
-      receive: (message) => inbox.add(name, message.id, JSON.stringify(message)),
-      state: { get: () => chats.state(name), set: (value) => chats.setState(name, value) },
+      say,
+      receive: (message) => chats.inbox.add(message.id, JSON.stringify(message)),
+      state: chats.state,
     };
     try {
-      const channel = await app.connect(settings[name], port);
+      const channel = await app.connect(config.channels[name], port);
       open.set(name, channel);
-      running.push(serve({ ...base, name, channel, report }, signal));
+      running.push(serve({ name, channel, chats, say, report }, service, signal));
     } catch (error) {
       report(error);
     }
@@ -46,39 +47,47 @@ export async function startChannels(
 }
 
 /** Of all the servers on one database, the one with the lock has the connection. The others wait to take over. */
-function serve(desk: Desk, signal: AbortSignal): Promise<void> {
-  const { store, name, report } = desk;
+function serve(context: ChannelContext, service: ServerService, signal: AbortSignal): Promise<void> {
+  const { chats, report } = context;
   const refused = new AbortController();
   const until = AbortSignal.any([signal, refused.signal]);
   return repeat(until, report, () =>
-    store.locks.holding(["channel", name], until, async (held) => {
-      const courier = new Courier(desk);
-      const stay = (): Promise<void> =>
-        connect(desk, courier, held).catch((error) => {
+    chats.exclusively(until, async (held) => {
+      const sender = new OutboxSender(context);
+      const stayConnected = (): Promise<void> =>
+        connect(context, sender, held).catch((error) => {
           if (!(error instanceof Refused)) throw error;
           report(error);
           refused.abort();
         });
-      const prune = (): Promise<void> => store.inbox.prune().then(() => pause(PRUNE_MS, held));
-      await Promise.all([receive(desk, courier, held), repeat(held, report, stay), repeat(held, report, prune)]);
+      const prune = (): Promise<void> => chats.inbox.prune().then(() => pause(PRUNE_MS, held));
+      await Promise.all([
+        processInbox(context, service, sender, held),
+        repeat(held, report, stayConnected),
+        repeat(held, report, prune),
+      ]);
     }),
   );
 }
 
-/** One connection. Letters go out only while it is open, so that none is refused for want of it. */
-async function connect({ channel, say, report }: Desk, courier: Courier, held: AbortSignal): Promise<void> {
+/** One connection. Messages go out only while it is open, so that none is refused for want of it. */
+async function connect(
+  { channel, say, report }: ChannelContext,
+  sender: OutboxSender,
+  held: AbortSignal,
+): Promise<void> {
   const closed = new AbortController();
   let sending: Promise<void> | undefined;
-  // A letter that is on its way gets its receipt first, or it would be sent again at the next start.
-  const hangUp = (): void => void Promise.allSettled([sending]).then(() => closed.abort());
-  held.addEventListener("abort", hangUp);
+  // A message that is being sent waits for the platform's confirmation first, or it would be sent again at the next start.
+  const disconnect = (): void => void Promise.allSettled([sending]).then(() => closed.abort());
+  held.addEventListener("abort", disconnect);
   try {
     await channel.listen(closed.signal, () => {
       if (!sending) report(say("connected", "已连接"));
-      sending ??= courier.run(AbortSignal.any([held, closed.signal]));
+      sending ??= sender.run(AbortSignal.any([held, closed.signal]));
     });
   } finally {
-    held.removeEventListener("abort", hangUp);
+    held.removeEventListener("abort", disconnect);
     closed.abort();
     await sending;
   }

@@ -1,5 +1,5 @@
 import { quoteArgument } from "../platform/terminal.js";
-import type { RunResult } from "../runs/types.js";
+import type { RunResult } from "../service/types.js";
 import type { Flags } from "./flags.js";
 
 /** A command line that works as typed, however this program was started. */

@@ -3,8 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentOptions } from "../agent.js";
 import type { Say } from "../config/language.js";
 import { loadSettings } from "../config/settings.js";
-import type { Agent, Footing } from "../runs/agent.js";
-import type { Threads } from "../runs/types.js";
+import type { Service } from "../service/types.js";
 import { agentOptionsOf } from "./agent-options.js";
 import type { Flags } from "./flags.js";
 import { Keyboard } from "./input/keyboard.js";
@@ -12,9 +11,7 @@ import { Screen } from "./screen/screen.js";
 
 /** What a command works with, from opening the agent to closing it. */
 export interface Session {
-  threads: Threads;
-  /** The store and the rules, for commands that the public `threads` does not cover. */
-  footing: Footing;
+  service: Service;
   home: string;
   flags: Flags;
   say: Say;
@@ -22,9 +19,9 @@ export interface Session {
   keyboard: Keyboard;
   /** Runs `work` with a signal that `interrupt` aborts. */
   cancellable<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T>;
-  /** Ctrl-C: cancels the work in hand. With none, or with work that will not stop, it ends the process. */
+  /** Ctrl-C: cancels the current work. With none, or with work that will not stop, it ends the process. */
   interrupt(): void;
-  /** Replaces the agent, and so `threads`, with one that asks another model. Background jobs end with the old one. */
+  /** Replaces the agent, and so `service`, with one that asks another model. Background jobs end with the old one. */
   useModel(name: string): Promise<void>;
 }
 
@@ -39,9 +36,9 @@ export async function withSession<T>(
   options: AgentOptions = {},
 ): Promise<T> {
   const { home, say } = await loadSettings(options.home);
-  const { createAgent } = await import("../agent.js");
-  const { footingOf } = await import("../runs/agent.js");
-  const open = (model?: string): Promise<Agent> => createAgent({ ...agentOptionsOf({ ...flags, model }), ...options });
+  const { openService } = await import("../service/service.js");
+  const open = (model?: string): ReturnType<typeof openService> =>
+    openService({ ...agentOptionsOf({ ...flags, model }), ...options });
   let agent = await open(flags.model);
   let current: AbortController | undefined;
   let cancelledAt = 0;
@@ -73,15 +70,14 @@ export async function withSession<T>(
   async function useModel(name: string): Promise<void> {
     const old = agent;
     agent = await open(name);
-    Object.assign(session, { threads: agent.threads, footing: footingOf(agent) });
+    session.service = agent.service;
     flags.model = name;
     await old.close();
   }
 
   const terminal = { screen: new Screen(process.stderr), keyboard: new Keyboard(process.stdin) };
   const session: Session = {
-    threads: agent.threads,
-    footing: footingOf(agent),
+    service: agent.service,
     home,
     flags,
     say,

@@ -1,5 +1,5 @@
 import type { Say } from "../config/language.js";
-import type { RunResult } from "../runs/types.js";
+import type { RunResult } from "../service/types.js";
 import { showAnswerHints, showWaiting } from "./approval/show.js";
 import { EXIT, explain } from "./exit.js";
 import type { Flags } from "./flags.js";

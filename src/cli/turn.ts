@@ -1,4 +1,4 @@
-import type { ResumeOptions, RunResult } from "../runs/types.js";
+import type { ResumeOptions, RunResult } from "../service/types.js";
 import { hasTerminal } from "./flags.js";
 import { printable } from "./screen/printable.js";
 import { Progress } from "./screen/progress.js";
@@ -18,9 +18,9 @@ export function runTurn(session: Session, start: Start, holdAnswer = false): Pro
     while (result.status === "waiting" && hasTerminal()) {
       const { askAbout } = await import("./approval/ask.js");
       const { thread, pending } = result;
-      const decisions = await askAbout(pending, (await session.threads.get(thread)).offers, session, signal);
+      const decisions = await askAbout(pending, (await session.service.threads.get(thread)).offers, session, signal);
       if (!decisions) return { ...result, status: "cancelled" };
-      const decide: Start = (options) => session.threads.decide(thread, decisions, { ...options, signal });
+      const decide: Start = (options) => session.service.threads.decide(thread, decisions, { ...options, signal });
       result = await watch(session, decide, holdAnswer);
     }
     return result;

@@ -6,15 +6,15 @@ import { rootConfig, withoutInput } from "../store/langgraph-internals.js";
 import type { Runner } from "./runner.js";
 
 /** What we add to the metadata of a checkpoint that we copied. */
-export interface CopyNote {
+export interface CopyMetadata {
   rewound_to?: string;
   /** The rewind left files alone that the user had changed too. */
   conflicts?: boolean;
   forked_from?: string;
 }
 
-/** One checkpoint, told by how it differs from its parent. */
-export interface Point extends CopyNote {
+/** One checkpoint, described by how it differs from its parent. */
+export interface CheckpointDelta extends CopyMetadata {
   id: string;
   parent: string | null;
   createdAt: string;
@@ -28,27 +28,34 @@ export function stateOf({ checkpoint }: CheckpointTuple): Partial<State> & Pick<
   return { messages: [], ...checkpoint.channel_values };
 }
 
-/** The root graph's checkpoints, newest first. A whole state is held only until its parent has come by. */
-export async function pointsOf({ saver }: Runner, thread: string): Promise<Point[]> {
-  const points: Point[] = [];
-  const orphans = new Map<string, { point: Point; tuple: CheckpointTuple }[]>();
+/** The root graph's checkpoints, newest first. To save memory, a whole state is kept only until its parent has been read. */
+export async function deltasOf({ saver }: Runner, thread: string): Promise<CheckpointDelta[]> {
+  const deltas: CheckpointDelta[] = [];
+  const awaitingParent = new Map<string, { delta: CheckpointDelta; tuple: CheckpointTuple }[]>();
   for await (const tuple of saver.list(rootConfig(thread))) {
     const { id, ts: createdAt } = tuple.checkpoint;
     const parent: string | null = tuple.parentConfig?.configurable?.checkpoint_id ?? null;
-    const point: Point = { ...tuple.metadata, id, parent, createdAt, added: stateOf(tuple).messages, answered: [] };
-    points.push(point);
-    for (const child of orphans.get(id) ?? []) Object.assign(child.point, difference(tuple, child.tuple));
-    orphans.delete(id);
-    if (parent) orphans.set(parent, [...(orphans.get(parent) ?? []), { point, tuple }]);
+    const delta: CheckpointDelta = {
+      ...tuple.metadata,
+      id,
+      parent,
+      createdAt,
+      added: stateOf(tuple).messages,
+      answered: [],
+    };
+    deltas.push(delta);
+    for (const child of awaitingParent.get(id) ?? []) Object.assign(child.delta, difference(tuple, child.tuple));
+    awaitingParent.delete(id);
+    if (parent) awaitingParent.set(parent, [...(awaitingParent.get(parent) ?? []), { delta, tuple }]);
   }
-  return points;
+  return deltas;
 }
 
 /** From the newest checkpoint back to the first. */
-export function currentBranch(points: Point[]): Point[] {
-  const byId = new Map<string | null, Point>(points.map((point) => [point.id, point]));
-  const branch: Point[] = [];
-  for (let point = points[0]; point; point = byId.get(point.parent)) branch.push(point);
+export function currentBranch(deltas: CheckpointDelta[]): CheckpointDelta[] {
+  const byId = new Map<string | null, CheckpointDelta>(deltas.map((delta) => [delta.id, delta]));
+  const branch: CheckpointDelta[] = [];
+  for (let delta = deltas[0]; delta; delta = byId.get(delta.parent)) branch.push(delta);
   return branch;
 }
 
@@ -57,7 +64,7 @@ export async function findCheckpoint(runner: Runner, thread: string, name: strin
   const load = (id: string): Promise<CheckpointTuple | undefined> => runner.saver.getTuple(rootConfig(thread, id));
   let tuple = name ? await load(name) : undefined;
   if (!tuple && name.length >= 6) {
-    const [match, ...others] = (await pointsOf(runner, thread)).filter(({ id }) => id.endsWith(name.toLowerCase()));
+    const [match, ...others] = (await deltasOf(runner, thread)).filter(({ id }) => id.endsWith(name.toLowerCase()));
     if (match && others.length === 0) tuple = await load(match.id);
   }
   if (tuple) return tuple;
@@ -73,7 +80,7 @@ export async function copyCheckpoint(
   { saver }: Runner,
   { checkpoint, metadata }: CheckpointTuple,
   thread: string,
-  note: CopyNote,
+  note: CopyMetadata,
 ): Promise<void> {
   const copy = withoutInput(checkpoint);
   const step = (metadata?.step ?? 0) + 1;
@@ -85,7 +92,7 @@ export async function copyCheckpoint(
   );
 }
 
-function difference(parent: CheckpointTuple, child: CheckpointTuple): Pick<Point, "added" | "answered"> {
+function difference(parent: CheckpointTuple, child: CheckpointTuple): Pick<CheckpointDelta, "added" | "answered"> {
   const [before, after] = [stateOf(parent), stateOf(child)];
   let shared = Math.min(before.messages.length, after.messages.length);
   while (shared > 0 && before.messages[shared - 1]?.id !== after.messages[shared - 1]?.id) shared--;

@@ -1,25 +1,26 @@
 import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
-import { artifactOf, callLine, displayedCalls, grantsIn, isOutcomeUnknown } from "../graph/conversation.js";
+import { artifactOf, callLine, callsOf, displayedCalls, grantsIn, isOutcomeUnknown } from "../graph/conversation.js";
+import { encode } from "../store/messages.js";
 import type { FileDiff } from "../store/snapshots/types.js";
 import { oneLine } from "../tools/clip.js";
-import { currentBranch, findCheckpoint, type Point, pointsOf, stateOf } from "./checkpoints.js";
+import { type CheckpointDelta, currentBranch, deltasOf, findCheckpoint, stateOf } from "./checkpoints.js";
 import type { Runner } from "./runner.js";
 import type { HistoryEntry } from "./types.js";
 
 export async function history(runner: Runner, thread: string): Promise<HistoryEntry[]> {
   await runner.rowOf(thread);
-  const points = await pointsOf(runner, thread);
-  const current = new Set(currentBranch(points));
+  const deltas = await deltasOf(runner, thread);
+  const current = new Set(currentBranch(deltas));
   const changes = await runner.store.snapshots.changes(thread);
-  return points.map((point) => ({
-    checkpoint: point.id,
-    parent: point.parent,
-    ...describe(point, runner.say),
-    files: grantsIn(point.added).flatMap((grant) => changes.get(grant) ?? []),
-    current: current.has(point),
-    createdAt: point.createdAt,
+  return deltas.map((delta) => ({
+    checkpoint: delta.id,
+    parent: delta.parent,
+    ...describe(delta, runner.say),
+    files: grantsIn(delta.added).flatMap((grant) => changes.get(grant) ?? []),
+    current: current.has(delta),
+    createdAt: delta.createdAt,
   }));
 }
 
@@ -36,8 +37,8 @@ export async function diff(runner: Runner, thread: string, range: { from?: strin
   return runner.store.snapshots.diff(thread, later.slice(earlier.length));
 }
 
-function describe(point: Point, say: Say): Pick<HistoryEntry, "kind" | "summary"> {
-  const { rewound_to, forked_from, source, added, answered } = point;
+function describe(delta: CheckpointDelta, say: Say): Pick<HistoryEntry, "kind" | "summary"> {
+  const { rewound_to, forked_from, source, added, answered } = delta;
   if (rewound_to) return { kind: "rewind", summary: say("Rewound to ", "回退到 ") + rewound_to.slice(-8) };
   if (forked_from) return { kind: "rewind", summary: say("Forked from thread ", "分叉自会话 ") + forked_from };
   if (source === "input") return { kind: "start", summary: say("A turn begins", "新一轮开始") };
@@ -61,4 +62,38 @@ function lineOf(message: BaseMessage, say: Say): string {
   if (artifactOf(message).decision === "reject") return message.name + say(" did not run", " 未执行");
   if (isOutcomeUnknown(message)) return message.name + say(": outcome unknown", "：结果未知");
   return `${message.name}${message.status === "error" ? say(" failed", " 失败") : ""}: ${text}`;
+}
+
+export async function exportThread(runner: Runner, thread: string, format: string): Promise<string> {
+  const { title, workspace, folders } = await runner.rowOf(thread);
+  const { messages } = await runner.position(thread);
+  if (format === "markdown") {
+    return `${[`# ${title}`, ...messages.flatMap((message) => sections(message, runner.say))].join("\n\n")}\n`;
+  }
+  if (format !== "json") throw new UsageError('The format is "markdown" or "json".');
+  const plain = messages.map((message) => JSON.parse(encode(message)));
+  const data = {
+    format: 1,
+    thread,
+    title,
+    workspace,
+    folders,
+    messages: plain,
+    history: await history(runner, thread),
+  };
+  return `${JSON.stringify(data, null, 2)}\n`;
+}
+
+function sections(message: BaseMessage, say: Say): string[] {
+  if (ToolMessage.isInstance(message)) return [`### ${say("Result", "结果")}`, fenced(message.text)];
+  const calls = callsOf(message).map(({ name, args }) => fenced(`${name} ${JSON.stringify(args, null, 2)}`));
+  const speaker = AIMessage.isInstance(message) ? "Clawgraph" : say("You", "你");
+  return [`## ${speaker}`, message.text, ...calls].filter(Boolean);
+}
+
+/** The fence is longer than any in the text, so the text cannot close it. */
+function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text}\n${fence}`;
 }

@@ -16,8 +16,8 @@ export interface Position {
   offers: Record<string, string[]>;
   /** By interrupt id, the ids of all its requests, in order. */
   interrupts: Record<string, string[]>;
-  /** What to run the graph with in order to go on. Absent when it is at rest or can only wait. */
-  onward?: Command<unknown, never, never> | null;
+  /** The input that makes the graph go on. Absent when the turn has ended, or can only wait. */
+  resumeWith?: Command<unknown, never, never> | null;
 }
 
 export function configFor(thread: string): { configurable: { thread_id: string } } {
@@ -41,8 +41,8 @@ export async function positionOf(graph: AgentGraph, store: Store, thread: string
   }
   const position = { messages: values.messages ?? [], pending, offers, interrupts };
   // Always by interrupt id: a bare answer would reach every waiting sub-agent.
-  if (Object.keys(answers).length > 0) return { ...position, onward: new Command({ resume: answers }) };
-  return tasks.length > 0 && pending.length === 0 ? { ...position, onward: null } : position;
+  if (Object.keys(answers).length > 0) return { ...position, resumeWith: new Command({ resume: answers }) };
+  return tasks.length > 0 && pending.length === 0 ? { ...position, resumeWith: null } : position;
 }
 
 /** Whether the newest checkpoint has a node to run, told without loading messages where the saver allows. */

@@ -1,10 +1,14 @@
 import { existsSync } from "node:fs";
+import { mkdir, readdir } from "node:fs/promises";
 import { HumanMessage } from "@langchain/core/messages";
-import { UsageError } from "../config/errors.js";
+import { codeOf, UsageError } from "../config/errors.js";
+import { absolutePath, existingFolder } from "../config/paths.js";
 import { grantsIn } from "../graph/conversation.js";
-import { copyCheckpoint, currentBranch, findCheckpoint, pointsOf, stateOf } from "./checkpoints.js";
+import { newThreadId } from "../store/threads.js";
+import { copyCheckpoint, currentBranch, deltasOf, findCheckpoint, stateOf } from "./checkpoints.js";
+import { configFor } from "./position.js";
 import type { Runner } from "./runner.js";
-import type { RewindOptions, RewindResult } from "./types.js";
+import type { ForkResult, RewindOptions, RewindResult } from "./types.js";
 
 export function rewind(
   runner: Runner,
@@ -21,7 +25,7 @@ export function rewind(
 export function undo(runner: Runner, thread: string, options: RewindOptions): Promise<RewindResult> {
   return runner.exclusively(thread, async () => {
     await runner.rowOf(thread);
-    const branch = currentBranch(await pointsOf(runner, thread));
+    const branch = currentBranch(await deltasOf(runner, thread));
     // Straight after an undo that met conflicts, forcing finishes that undo instead of going back one more turn.
     const unfinished = options.force && branch[0]?.conflicts ? branch[0].rewound_to : undefined;
     const target = unfinished ?? branch.find(({ added }) => added.some(HumanMessage.isInstance))?.parent;
@@ -60,4 +64,47 @@ async function checkWorkspace(runner: Runner, thread: string, wanted: string[]):
   throw new UsageError(
     runner.say(english, `${workspace} 已不存在。如果是移走了，请先放回原处；如果是删掉了，请加 --force。`),
   );
+}
+
+/** The new thread starts at the checkpoint: what came before stays the old thread's to undo. */
+export async function fork(
+  runner: Runner,
+  source: string,
+  checkpoint: string,
+  options: { workspace?: string },
+): Promise<ForkResult> {
+  const { threads, snapshots } = runner.store;
+  const row = await runner.rowOf(source);
+  const target = await findCheckpoint(runner, source, checkpoint);
+  const into = options.workspace === undefined ? undefined : await emptyFolder(runner, options.workspace);
+  let skipped: ForkResult["skipped"] = [];
+  if (into) {
+    ({ skipped } = await runner.exclusively(source, async () => {
+      await runner.settle(source, { keep: () => false });
+      return snapshots.layOut(source, grantsIn(stateOf(target).messages), row.workspace, into);
+    }));
+  }
+
+  const { id: thread, workspace } = await threads.touch({
+    ...row,
+    id: newThreadId(),
+    channel: null,
+    chat: null,
+    workspace: into ?? row.workspace,
+  });
+  await threads.setFolders(thread, row.folders);
+  await copyCheckpoint(runner, target, thread, { forked_from: source });
+  // Stored requests describe the old workspace. Without them, `resume` works out each call afresh.
+  if (into && stateOf(target).requests?.length)
+    await runner.graph.updateState(configFor(thread), { requests: [] }, "model");
+  return { thread, workspace, skipped, pending: await runner.reopenRequests(thread) };
+}
+
+async function emptyFolder({ say }: Runner, path: string): Promise<string> {
+  await mkdir(absolutePath(path), { recursive: true }).catch((error) => {
+    if (codeOf(error) !== "EEXIST") throw error;
+  });
+  const folder = await existingFolder(path);
+  if ((await readdir(folder)).length === 0) return folder;
+  throw new UsageError(say(`${folder} is not empty. Name an empty or new folder.`, `${folder} 不是空目录，请换一个。`));
 }

@@ -2,6 +2,7 @@ import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { BaseCheckpointSaver, StreamMode } from "@langchain/langgraph";
+import type { Rulebook } from "../approval/rulebook.js";
 import { messageOf, ThreadBusyError, UsageError } from "../config/errors.js";
 import type { Say } from "../config/language.js";
 import { repliesOfTurn } from "../graph/conversation.js";
@@ -23,7 +24,22 @@ type Input = Parameters<AgentGraph["stream"]>[0];
 
 const LONGEST_SKEW_MS = 30_000;
 
-/** What the server needs beyond the public options. */
+/** What an agent's runs need besides its graph. A workflow uses its first member's. */
+export interface Resources {
+  store: Store;
+  rulebook: Rulebook;
+  saver: BaseCheckpointSaver;
+  /** Where new threads work. */
+  workspace: string;
+  say: Say;
+  prices: Prices;
+  /** In the text format of Prometheus. */
+  metrics?(): Promise<string>;
+  /** Lets the process exit although the agent stays open: stops its idle browser and servers, and sends its traces. */
+  releaseIdle(): Promise<unknown>;
+}
+
+/** What a queued run needs beyond the public options. */
 export interface DriveOptions extends ResumeOptions {
   checkpoint?: string;
   modes?: StreamMode[];
@@ -40,13 +56,18 @@ interface SettleOptions extends Pick<ResumeOptions, "onEvent"> {
 export class Runner {
   private readonly active = new Map<string, { cancel: AbortController; ended: Promise<unknown> }>();
 
+  readonly store: Store;
+  readonly saver: BaseCheckpointSaver;
+  readonly say: Say;
+
   constructor(
     readonly graph: AgentGraph,
-    readonly saver: BaseCheckpointSaver,
-    readonly store: Store,
-    readonly say: Say,
-    readonly prices?: Prices,
-  ) {}
+    readonly resources: Resources,
+  ) {
+    this.store = resources.store;
+    this.saver = resources.saver;
+    this.say = resources.say;
+  }
 
   /** Gives `work` the thread to itself, and a signal that `cancel` aborts. */
   async exclusively<T>(thread: string, work: (cancelled: AbortSignal) => Promise<T>): Promise<T> {
@@ -69,8 +90,27 @@ export class Runner {
     await Promise.all([...this.active.keys()].map((thread) => this.cancel(thread)));
   }
 
+  /** Whether any process is working on the thread at this moment. */
   isRunning(thread: string): Promise<boolean> {
     return this.store.locks.isLocked(["run", thread]);
+  }
+
+  /** Whether the thread is running, or has a queued run that is about to. */
+  async isBusy(thread: string): Promise<boolean> {
+    return (await this.queuedThreads(thread)).size > 0 || this.isRunning(thread);
+  }
+
+  /**
+   * The threads with unfinished runs: all, or only the one named. The runs of a single server that has stopped do not
+   * count, or their threads would be stuck until it starts again. In a cluster, any worker can take them.
+   */
+  async queuedThreads(only?: string): Promise<Set<string>> {
+    const { db, runs } = this.store;
+    const queued = new Set<string>();
+    for (const { thread, process } of await runs.unfinished(only)) {
+      if (!queued.has(thread) && (db.engine === "postgres" || (await db.presence.isAlive(process)))) queued.add(thread);
+    }
+    return queued;
   }
 
   async rowOf(thread: string): Promise<ThreadRow> {
@@ -83,7 +123,7 @@ export class Runner {
     return positionOf(this.graph, this.store, thread);
   }
 
-  /** Runs the graph until it rests, waits, fails or is cancelled. With no input it only reports where the thread is. */
+  /** Runs the graph until it ends, waits, fails or is cancelled. With no input it only reports where the thread is. */
   async drive(
     thread: string,
     input: Input | undefined,
@@ -124,7 +164,7 @@ export class Runner {
     const { messages, pending } = await this.position(thread);
     const replies = repliesOfTurn(messages);
     const status = pending.length > 0 ? "waiting" : "done";
-    const usage = usageOf(turnOf(messages), this.prices);
+    const usage = usageOf(turnOf(messages), this.resources.prices);
     return { thread, status, answer: replies.at(-1)?.text ?? "", pending, usage, ...ending };
   }
 
@@ -165,7 +205,7 @@ export class Runner {
     try {
       release = await this.store.locks.tryLock(["run", thread]);
       if (!release) throw new ThreadBusyError(thread);
-      await this.catchUpWith(thread);
+      await this.waitForClock(thread);
       return await work();
     } catch (error) {
       throw explainDisk(error, this.store.home);
@@ -174,8 +214,8 @@ export class Runner {
     }
   }
 
-  /** Checkpoints are ordered by their writers' clocks. One that was written "before" the newest would be lost. */
-  private async catchUpWith(thread: string): Promise<void> {
+  /** Checkpoints are ordered by time, so waits until our clock has passed the newest, which another computer may have written. */
+  private async waitForClock(thread: string): Promise<void> {
     const { ts = "" } = (await this.store.db.saver.get(configFor(thread))) ?? {};
     const ahead = Date.parse(ts) - Date.now();
     if (ahead > LONGEST_SKEW_MS) {

@@ -1,29 +1,25 @@
 import { rm } from "node:fs/promises";
-import { type Decision, decisionSchema } from "../approval/decision.js";
-import type { Rulebook } from "../approval/rulebook.js";
 import { UsageError } from "../config/errors.js";
 import { existingFolder, outputFolder } from "../config/paths.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
-import { exportThread } from "./export.js";
-import { fork } from "./fork.js";
-import { diff, history } from "./history.js";
+import { diff, exportThread, history } from "./history.js";
 import { hasNextStep, type Position } from "./position.js";
-import { rewind, undo } from "./rewind.js";
+import { fork, rewind, undo } from "./rewind.js";
 import type { Runner } from "./runner.js";
-import { openTurn } from "./turn.js";
+import { acceptMessage, decide, resume, runTurn } from "./turn.js";
 import type { ThreadSummary, Threads } from "./types.js";
 import { usageOf } from "./usage.js";
 
 /** With `owner`, `list` shows only their threads. */
-export function createThreads(runner: Runner, defaultWorkspace: string, rulebook: Rulebook, owner?: string): Threads {
-  const { store, say } = runner;
+export function createThreads(runner: Runner, owner?: string): Threads {
+  const { store, say, prices, workspace: defaultWorkspace } = runner.resources;
 
   async function summaryOf(row: ThreadRow, position?: Position): Promise<ThreadSummary> {
     const { id: thread, title, workspace, folders } = row;
     let status: ThreadSummary["status"] = "idle";
     if (await runner.isRunning(thread)) status = "running";
     else if (position?.pending.length) status = "waiting";
-    else if (position?.onward !== undefined) status = "paused";
+    else if (position?.resumeWith !== undefined) status = "paused";
     return { thread, title, workspace, folders, status, updatedAt: new Date(row.updatedAt).toISOString() };
   }
 
@@ -40,50 +36,18 @@ export function createThreads(runner: Runner, defaultWorkspace: string, rulebook
     if (fresh.length > 0) await store.threads.setFolders(row.id, [...new Set([...row.folders, ...fresh])]);
   }
 
-  function checkDecision(id: string, given: unknown, { pending }: Position): Decision {
-    if (!pending.some((request) => request.id === id)) {
-      const english = `Request ${id} is not waiting: it was answered already, or the thread has moved on.`;
-      throw new UsageError(say(english, `请求 ${id} 已不在等待中：它已被处理，或会话已经继续。`));
-    }
-    const decision = decisionSchema.safeParse(typeof given === "string" ? { type: given } : given);
-    if (!decision.success) throw new UsageError(`The decision for ${id} is not approve, edit or reject.`);
-    return decision.data;
-  }
-
   return {
     run: (text, { thread = newThreadId(), workspace: named, folders = [], images, ...options } = {}) =>
       runner.exclusively(thread, async (cancelled) => {
         const workspace = named === undefined ? defaultWorkspace : await workspaceFor(thread, named);
         const added = await Promise.all(folders.map(existingFolder));
-        const message = await openTurn(runner, text, { thread, workspace, images });
+        const messages = await acceptMessage(runner, { id: thread, workspace }, { text, images });
         await addFolders(await runner.rowOf(thread), added);
-        const unread = await runner.settle(thread, options);
-        return runner.drive(thread, { messages: [...unread, message] }, cancelled, options);
+        return runTurn(runner, thread, messages, cancelled, options);
       }),
 
-    decide: (thread, decisions, options = {}) =>
-      runner.exclusively(thread, async (cancelled) => {
-        const row = await runner.rowOf(thread);
-        const position = await runner.position(thread);
-        const checked = Object.entries(decisions).map(
-          ([id, given]) => [id, checkDecision(id, given, position)] as const,
-        );
-        for (const [id, decision] of checked) {
-          const rules = position.offers[id] ?? [];
-          if (decision.type !== "approve" || !decision.remember || rules.length === 0) continue;
-          await rulebook.of(row.owner).allow(rules, decision.remember === "thread" ? thread : undefined);
-        }
-        const { via } = options;
-        await store.threads.decide(thread, Object.fromEntries(checked.map(([id, each]) => [id, { ...each, via }])));
-        return runner.drive(thread, (await runner.position(thread)).onward, cancelled, options);
-      }),
-
-    resume: (thread, options = {}) =>
-      runner.exclusively(thread, async (cancelled) => {
-        await runner.rowOf(thread);
-        return runner.drive(thread, (await runner.position(thread)).onward, cancelled, options);
-      }),
-
+    decide: (thread, decisions, options = {}) => decide(runner, thread, decisions, options),
+    resume: (thread, options = {}) => resume(runner, thread, options),
     cancel: (thread) => runner.cancel(thread),
 
     async list() {
@@ -106,7 +70,7 @@ export function createThreads(runner: Runner, defaultWorkspace: string, rulebook
         messages,
         pending,
         offers,
-        usage: usageOf(messages, runner.prices),
+        usage: usageOf(messages, prices),
       };
     },
 

@@ -1,32 +1,127 @@
-import { HumanMessage } from "@langchain/core/messages";
+// What moves a thread forward: a message, a decision or a resume. The library and the queue both go through these.
+import { randomBytes } from "node:crypto";
+import { mkdir, writeFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import { type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import { type Decision, decisionSchema } from "../approval/decision.js";
 import { UsageError } from "../config/errors.js";
-import { outputFolder } from "../config/paths.js";
+import type { Say } from "../config/language.js";
+import { absolutePath, outputFolder } from "../config/paths.js";
 import { newId, titleOf } from "../graph/conversation.js";
+import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
 import type { ThreadRow } from "../store/threads.js";
-import { attach } from "./attachments.js";
-import type { Runner } from "./runner.js";
+import type { DriveOptions, Runner } from "./runner.js";
+import type { PendingRequest, RunResult } from "./types.js";
 
 /** In characters: more than any model's window holds. */
 const MESSAGE_LIMIT = 8_000_000;
 
-/** Checks what the user wrote, makes it a message, and creates the thread's row if it is the first. */
-export async function openTurn(
+/** What a person typed, with paths of images; or ready-made messages, as LangGraph's clients send them. */
+export type UserMessage = { text: string; images?: string[]; id?: string } | { messages: BaseMessage[] };
+
+/** A thread's id, and what to create it with if it is new. */
+export type ThreadFields = Pick<ThreadRow, "id" | "workspace"> & Partial<ThreadRow>;
+
+/** Checks a message and copies its images. Then it creates the thread, or marks it as just used. */
+export async function acceptMessage(
   { store, say }: Runner,
-  text: string,
-  { thread, images = [], ...row }: { thread: string; workspace: string; images?: string[] } & Partial<ThreadRow>,
+  thread: ThreadFields,
+  message: UserMessage,
+): Promise<BaseMessage[]> {
+  const folder = outputFolder(store.home, thread.id);
+  const messages = "text" in message ? [await humanMessage(message, folder, say)] : message.messages;
+  await store.threads.touch({ ...thread, title: titleOf(thread.title ? [new HumanMessage(thread.title)] : messages) });
+  return messages;
+}
+
+/** Runs a turn on a thread that the caller has locked. Requests that were still waiting are rejected. */
+export async function runTurn(
+  runner: Runner,
+  thread: string,
+  messages: BaseMessage[],
+  cancelled: AbortSignal,
+  options: DriveOptions,
+): Promise<RunResult> {
+  const unread = options.checkpoint ? [] : await runner.settle(thread, options);
+  return runner.drive(thread, { messages: [...unread, ...messages] }, cancelled, options);
+}
+
+export function decide(
+  runner: Runner,
+  thread: string,
+  decisions: Record<string, unknown>,
+  options: DriveOptions,
+): Promise<RunResult> {
+  const { store, rulebook, say } = runner.resources;
+  return runner.exclusively(thread, async (cancelled) => {
+    const { owner } = await runner.rowOf(thread);
+    const { pending, offers } = await runner.position(thread);
+    const checked = Object.entries(decisions).map(
+      ([id, given]) => [id, checkDecision(id, given, pending, say)] as const,
+    );
+    for (const [id, decision] of checked) {
+      const rules = offers[id] ?? [];
+      if (decision.type !== "approve" || !decision.remember || rules.length === 0) continue;
+      await rulebook.of(owner).allow(rules, decision.remember === "thread" ? thread : undefined);
+    }
+    const { via } = options;
+    await store.threads.decide(thread, Object.fromEntries(checked.map(([id, each]) => [id, { ...each, via }])));
+    return runner.drive(thread, (await runner.position(thread)).resumeWith, cancelled, options);
+  });
+}
+
+/** Goes on from the newest checkpoint, or branches off from `options.checkpoint`. */
+export function resume(runner: Runner, thread: string, options: DriveOptions): Promise<RunResult> {
+  return runner.exclusively(thread, async (cancelled) => {
+    await runner.rowOf(thread);
+    const input = options.checkpoint ? null : (await runner.position(thread)).resumeWith;
+    return runner.drive(thread, input, cancelled, options);
+  });
+}
+
+export function notWaiting(request: string, say: Say): string {
+  const english = `Request ${request} is not waiting: it was answered already, or the thread has moved on.`;
+  return say(english, `请求 ${request} 已不在等待中：它已被处理，或会话已经继续。`);
+}
+
+function checkDecision(id: string, given: unknown, pending: PendingRequest[], say: Say): Decision {
+  if (!pending.some((request) => request.id === id)) throw new UsageError(notWaiting(id, say));
+  const decision = decisionSchema.safeParse(typeof given === "string" ? { type: given } : given);
+  if (!decision.success) throw new UsageError(`The decision for ${id} is not approve, edit or reject.`);
+  return decision.data;
+}
+
+async function humanMessage(
+  { text, images = [], id = newId("user") }: Extract<UserMessage, { text: string }>,
+  imageFolder: string,
+  say: Say,
 ): Promise<HumanMessage> {
   if (!text.trim()) throw new UsageError(say("The message is empty.", "消息是空的。"));
   if (text.length > MESSAGE_LIMIT) {
     const english = "The message is over 8 million characters. Save it as a file and name the file instead.";
     throw new UsageError(say(english, "消息超过了 800 万字符。请存成文件，再告诉我文件名。"));
   }
-  const copies = await attach(images, outputFolder(store.home, thread), say);
-  const additional_kwargs = copies.length > 0 ? { images: copies } : {};
-  const message = new HumanMessage({ id: newId("user"), content: text, additional_kwargs });
-  await store.threads.touch({
-    ...row,
-    id: thread,
-    title: titleOf([row.title ? new HumanMessage(row.title) : message]),
-  });
-  return message;
+  const copies = await copyImages(images, imageFolder, say);
+  return new HumanMessage({ id, content: text, additional_kwargs: copies.length > 0 ? { images: copies } : {} });
+}
+
+/** Copies images into `folder`, so that a thread outlives the originals. If one cannot be used, none is copied. */
+async function copyImages(paths: string[], folder: string, say: Say): Promise<string[]> {
+  if (paths.length > IMAGES_PER_MESSAGE) {
+    const english = `A message takes at most ${IMAGES_PER_MESSAGE} images.`;
+    throw new UsageError(say(english, `一条消息最多附带 ${IMAGES_PER_MESSAGE} 张图片。`));
+  }
+  const copies = new Map<string, Buffer>();
+  for (const path of paths.map((given) => absolutePath(given))) {
+    const image = await readImage(path, say);
+    if ("fault" in image) {
+      throw new UsageError(say(`Cannot attach ${path}: ${image.fault}.`, `无法附加 ${path}：${image.fault}。`));
+    }
+    copies.set(join(folder, randomBytes(4).toString("hex"), basename(path)), image.bytes);
+  }
+  for (const [copy, bytes] of copies) {
+    await mkdir(join(copy, ".."), { recursive: true, mode: 0o700 });
+    await writeFile(copy, bytes);
+  }
+  return [...copies.keys()];
 }

@@ -111,7 +111,7 @@ export interface ForkResult extends Pick<FileReport, "skipped"> {
 }
 
 /**
- * What every front end uses. A run that fails resolves with status `failed`; only one that cannot start rejects, as on
+ * An agent's threads. A run that fails resolves with status `failed`; only one that cannot start rejects, as on
  * a busy thread (`ThreadBusyError`), an unknown thread or a request that is no longer pending.
  */
 export interface Threads {

@@ -2,23 +2,21 @@ import { Hono, type MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { HTTPException } from "hono/http-exception";
-import { z } from "zod";
+import type { Channel } from "../chat-apps/contract.js";
 import { codeOf, messageOf, ThreadBusyError, UsageError } from "../config/errors.js";
 import { packageVersion } from "../config/package.js";
-import { QueueFullError } from "../runs/queue/queue.js";
-import { TooLargeError } from "../runs/upload.js";
-import { a2aRoutes } from "./a2a/routes.js";
+import { ConflictError, ForbiddenError, NotFoundError, TooLargeError } from "../service/access.js";
+import { QueueFullError } from "../service/runs.js";
+import type { ServerService } from "../service/types.js";
 import { ASSET_PATHS, sendAsset } from "./assets.js";
-import { admit, checkSite } from "./guard.js";
+import { authenticate, checkHostAndOrigin, loginRoute } from "./guard.js";
 import { assistantRoutes } from "./langgraph/assistants.js";
 import { runRoutes } from "./langgraph/runs.js";
 import { threadRoutes } from "./langgraph/threads.js";
-import { fileRoutes } from "./page/files.js";
-import { scheduleRoutes } from "./page/schedules.js";
-import { skillRoutes } from "./page/skills.js";
-import { chatRoute, pageThreadRoutes } from "./page/threads.js";
-import { answer, openApi, type Route, refusal, route, type Site } from "./route.js";
-import type { OpenSite } from "./site.js";
+import { pageRoutes } from "./page/api.js";
+import type { SetupOptions } from "./page/setup.js";
+import { chatRoute } from "./page/threads.js";
+import { answer, openApi, type Route, route } from "./route.js";
 
 const BODY_BYTES = 10e6;
 
@@ -26,52 +24,54 @@ const metricsRoute = route({
   at: "GET /metrics",
   summary: "Prometheus metrics",
   callers: "operator",
-  handle: async ({ c }, site) => c.text((await site.metrics?.()) ?? ""),
+  handle: async ({ c }, service) => c.text(await service.metrics()),
 });
 
-type Admitted = { Variables: { site: Site } };
+/** The A2A SDK loads with the first request. */
+const a2aRoutes = [
+  route({
+    at: "GET /.well-known/agent-card.json",
+    summary: "The A2A agent card",
+    callers: "agents too",
+    handle: async ({ c }, { graph }) => (await import("./a2a/wire.js")).cardJson(c, graph.name),
+  }),
+  route({
+    at: "POST /a2a",
+    summary: "A2A 1.0 over JSON-RPC",
+    callers: "agents too",
+    handle: async ({ c }, service) => (await import("./a2a/rpc.js")).answerRpc(c, service),
+  }),
+];
+
+type Authenticated = { Variables: { service: ServerService } };
 
 interface AppOptions {
-  /** The current one: set-up replaces it. */
-  site(): OpenSite;
+  /** The operator's service. It is a function because choosing a model on the page replaces it. */
+  service(): ServerService;
+  channel(name: string): Channel | undefined;
   token: string;
-  spendCode(code: string): boolean;
-  more: Route[];
+  /** The code in the printed link. */
+  code: string;
+  setup: SetupOptions;
 }
 
-export function createApp({ site, token, spendCode, more }: AppOptions): Hono<Admitted> {
-  const { server } = site().settings.config;
-  const routes = [
+export function createApp({ service, channel, token, code, setup }: AppOptions): Hono<Authenticated> {
+  const { server } = service().settings.config;
+  const routes: Route[] = [
     chatRoute,
     ...assistantRoutes,
     ...threadRoutes,
     ...runRoutes,
-    ...pageThreadRoutes,
-    ...fileRoutes,
-    ...scheduleRoutes,
-    ...skillRoutes(),
+    ...pageRoutes(setup),
     ...(server.a2a ? a2aRoutes : []),
     metricsRoute,
-    ...more,
   ];
-  const login = route({
-    at: "POST /login",
-    summary: "Trade the code of the printed link for the token",
-    body: z.object({ code: z.string() }),
-    handle({ body }) {
-      if (spendCode(body.code)) return { token };
-      throw refusal(401, "That link was used already, or is over an hour old.");
-    },
-  });
+  const login = loginRoute(code, token);
 
-  const app = new Hono<Admitted>();
+  const app = new Hono<Authenticated>();
   // A webhook proves its sender by a signature, and comes by whatever name the platform was given.
-  app.post(
-    "/channels/:name",
-    limited(1e6),
-    (c) => site().channel(c.req.param("name"))?.webhook?.(c.req.raw) ?? c.notFound(),
-  );
-  app.use(checkSite(server), async (c, next) => {
+  app.post("/channels/:name", limited(1e6), (c) => channel(c.req.param("name"))?.webhook?.(c.req.raw) ?? c.notFound());
+  app.use(checkHostAndOrigin(server), async (c, next) => {
     await next();
     c.header("x-content-type-options", "nosniff");
     c.header("referrer-policy", "no-referrer");
@@ -81,17 +81,17 @@ export function createApp({ site, token, spendCode, more }: AppOptions): Hono<Ad
   app.use(cors({ origin: server.origins, exposeHeaders: ["content-location", "location"] }));
   app.get("/ok", (c) => c.json({ ok: true }));
   app.on("GET", ASSET_PATHS, sendAsset);
-  app.post("/login", limited(1000), (c) => answer(login, c, site()));
+  app.post("/login", limited(1000), (c) => answer(login, c, service()));
 
   app.use(async (c, next) => {
-    c.set("site", await admit(c, site(), token));
+    c.set("service", await authenticate(c, service(), token));
     await next();
   });
   app.on(["POST", "DELETE"], "*", limited(BODY_BYTES));
   app.get("/openapi.json", (c) => c.json(openApi(routes, packageVersion)));
   for (const each of routes) {
     const [method = "", path = ""] = each.at.split(" ");
-    app.on(method, path, (c) => answer(each, c, c.get("site")));
+    app.on(method, path, (c) => answer(each, c, c.get("service")));
   }
   app.notFound((c) => c.json({ message: `${c.req.method} ${c.req.path} is not supported.` }, 404));
   app.onError((error, c) => c.json({ message: messageOf(error) }, statusOf(error)));
@@ -115,9 +115,10 @@ function limited(maxSize: number): MiddlewareHandler {
 
 function statusOf(error: Error): HTTPException["status"] {
   if (error instanceof HTTPException) return error.status;
-  if (error instanceof ThreadBusyError) return 409;
+  if (error instanceof ForbiddenError) return 403;
+  if (error instanceof ThreadBusyError || error instanceof ConflictError) return 409;
   if (error instanceof QueueFullError) return 429;
   if (error instanceof TooLargeError) return 413;
-  if (["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "")) return 404;
+  if (error instanceof NotFoundError || ["ENOENT", "ENOTDIR"].includes(codeOf(error) ?? "")) return 404;
   return error instanceof UsageError ? 400 : 500;
 }

@@ -1,15 +1,15 @@
-import { createHash, randomBytes, timingSafeEqual } from "node:crypto";
+import { createHash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import type { Context, MiddlewareHandler } from "hono";
+import { z } from "zod";
 import type { ServerSettings } from "../config/settings.js";
-import { workspaceOf } from "../runs/owners.js";
-import { createThreads } from "../runs/threads.js";
-import { refusal, type Site } from "./route.js";
+import type { ServerService } from "../service/types.js";
+import { refusal, route } from "./route.js";
 
 const CODE_MS = 60 * 60_000;
 
 /** Refuses pages of other sites, and names that a stranger's DNS could point at this computer. */
-export function checkSite({ hosts, origins }: ServerSettings): MiddlewareHandler {
+export function checkHostAndOrigin({ hosts, origins }: ServerSettings): MiddlewareHandler {
   return (c, next) => {
     const { hostname, host } = new URL(c.req.url);
     if (hostname !== "localhost" && !isIP(hostname.replace(/^\[|\]$/g, "")) && !hosts.includes(hostname)) {
@@ -23,31 +23,32 @@ export function checkSite({ hosts, origins }: ServerSettings): MiddlewareHandler
   };
 }
 
-/** The site as the holder of the request's token sees it. */
-export async function admit(c: Context, site: Site, token: string): Promise<Site> {
+/** The service with the rights of whoever holds the request's token. `token` is the operator's. */
+export async function authenticate(c: Context, service: ServerService, token: string): Promise<ServerService> {
   for (const given of [c.req.header("authorization")?.replace(/^bearer +/i, ""), c.req.header("x-api-key")]) {
     if (!given) continue;
-    if (same(given, token)) return site;
-    const user = await site.store.users.withToken(given);
-    if (!user) continue;
-    const workspace = await workspaceOf(site, user.name);
-    return { ...site, user, workspace, threads: createThreads(site.runner, workspace, site.rulebook, user.name) };
+    if (same(given, token)) return service;
+    const caller = await service.users.authenticate(given);
+    if (caller) return service.as(caller);
   }
   throw refusal(401, "Send the token as Authorization: Bearer, or as x-api-key. It is CLAWGRAPH_TOKEN.");
 }
 
-/** A code that can be traded for the token once, within an hour, so that the token itself is never in a URL. */
-export function loginCode(): { code: string; spend(given: string): boolean } {
-  const code = randomBytes(18).toString("base64url");
+/** Trades `code` for the token, once and within an hour, so that the token itself is never in a URL. */
+export function loginRoute(code: string, token: string) {
   let expires = Date.now() + CODE_MS;
-  return {
-    code,
-    spend(given) {
-      const good = Date.now() < expires && same(given, code);
-      if (good) expires = 0;
-      return good;
+  return route({
+    at: "POST /login",
+    summary: "Trade the code of the printed link for the token",
+    body: z.object({ code: z.string() }),
+    handle({ body }) {
+      if (Date.now() >= expires || !same(body.code, code)) {
+        throw refusal(401, "That link was used already, or is over an hour old.");
+      }
+      expires = 0;
+      return { token };
     },
-  };
+  });
 }
 
 function same(a: string, b: string): boolean {

@@ -1,83 +1,117 @@
 import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
+import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
-import type { Settings } from "../config/settings.js";
-import type { Footing } from "../runs/agent.js";
-import type { Queue } from "../runs/queue/queue.js";
-import type { Runner } from "../runs/runner.js";
-import type { Threads } from "../runs/types.js";
-import type { ThreadRow } from "../store/threads.js";
-import type { User } from "../store/users.js";
+import type { Run, RunEvent, ServerService } from "../service/types.js";
 
-/** What routes work with. */
-export interface Site extends Footing {
-  settings: Settings;
-  runner: Runner;
-  threads: Threads;
-  queue: Queue;
-  /** Who is asking. With none it is the operator, who sees everyone's threads. `threads` and `workspace` are theirs. */
-  user?: User;
-}
+const HEARTBEAT_MS = 15_000;
 
-interface Request<Body, Query> {
+/** The names after each colon of a path. */
+type ParamNames<At> = At extends `${string}:${infer Rest}`
+  ? Rest extends `${infer Name}/${infer Tail}`
+    ? Name | ParamNames<Tail>
+    : Rest
+  : never;
+
+interface Request<At, Body, Query> {
+  /** A `:thread` is known to exist, and to be the caller's. */
+  params: Record<ParamNames<At>, string>;
   body: Body;
   query: Query;
-  /** The `:thread` of the path, which is known to exist. */
-  thread: string;
   c: Context;
 }
 
-/** A route is plain data, so that the server and its OpenAPI document come from one list. */
-export interface Route<Body = unknown, Query = unknown> {
+/** A route is plain data, so that the server, its OpenAPI document and the page's types come from one list. */
+export interface Route<
+  At extends string = string,
+  Answer = unknown,
+  Body extends z.ZodType = z.ZodType,
+  Query extends z.ZodType = z.ZodType,
+> {
   /** Such as `POST /threads/:thread/runs`. */
-  at: string;
+  at: At;
   summary: string;
   /** By default any person may call it, and no agent. */
   callers?: "operator" | "agents too";
-  body?: z.ZodType<Body>;
-  query?: z.ZodType<Query>;
-  /** Anything but a `Response` is sent as JSON. */
-  handle(request: Request<Body, Query>, site: Site): unknown;
+  body?: Body;
+  query?: Query;
+  /** Anything but a `Response` is sent as JSON. The service is the caller's own. */
+  handle(request: Request<At, z.output<Body>, z.output<Query>>, service: ServerService): Answer;
 }
 
-export function route<Body, Query>(definition: Route<Body, Query>): Route {
-  return definition as Route;
+type Field<Name extends string, Value> = [Value] extends [never] ? unknown : Record<Name, Value>;
+
+/** For a typed client: by `at`, what each of these routes takes and what it answers. */
+export type ApiOf<Routes extends Route> = {
+  [Each in Routes as Each["at"]]: Each extends Route<infer At, infer Answer, infer Body, infer Query>
+    ? {
+        request: ([ParamNames<At>] extends [never] ? unknown : { params: Record<ParamNames<At>, string> }) &
+          Field<"body", z.input<Body>> &
+          Field<"query", z.input<Query>>;
+        answer: Awaited<Answer>;
+      }
+    : never;
+};
+
+/** Types the handler from the path and the schemas. */
+export function route<
+  At extends string,
+  Answer,
+  Body extends z.ZodType = z.ZodNever,
+  Query extends z.ZodType = z.ZodNever,
+>(definition: Route<At, Answer, Body, Query>): NoInfer<Route<At, Answer, Body, Query>> {
+  return definition;
 }
 
 export function refusal(status: HTTPException["status"], message: string): HTTPException {
   return new HTTPException(status, { message });
 }
 
-/** To a named user, another's thread does not exist. */
-export async function threadOf({ store, user }: Site, thread: string): Promise<ThreadRow> {
-  const row = await store.threads.get(thread);
-  if (!row || (user && row.owner !== user.name)) throw refusal(404, `There is no thread ${thread}.`);
-  return row;
-}
-
-/** The caller's thread of that id, which is created if there is none. */
-export async function claimThread(site: Site, id: string, metadata?: ThreadRow["metadata"]): Promise<ThreadRow> {
-  const { store, workspace, user } = site;
-  const row =
-    (await store.threads.get(id)) ??
-    (await store.threads.touch({ id, workspace, title: "", metadata, owner: user?.name }));
-  if (user && row.owner !== user.name) throw refusal(409, `The thread id ${id} is taken.`);
-  return row;
-}
-
-export async function answer({ body, query, callers, handle }: Route, c: Context, site: Site): Promise<Response> {
-  if (site.user && callers === "operator") throw refusal(403, "Only the operator's token may do this.");
-  if (site.user?.agent && callers !== "agents too") throw refusal(403, "An agent's token is for A2A alone.");
-  const thread = c.req.param("thread") ?? "";
-  if (thread) await threadOf(site, thread);
+export async function answer(
+  { body, query, callers, handle }: Route,
+  c: Context,
+  service: ServerService,
+): Promise<Response> {
+  if (callers !== "agents too") service.require(callers ?? "person");
+  const params: Record<string, string> = c.req.param();
+  if (params.thread && !(await service.threads.find(params.thread))) {
+    throw refusal(404, `There is no thread ${params.thread}.`);
+  }
   const request = {
+    params,
     body: body && checked(body, await jsonOf(c)),
     query: query && checked(query, c.req.query()),
-    thread,
     c,
   };
-  const result = await handle(request, site);
+  const result = await handle(request, service);
   return result instanceof Response ? result : c.json(result ?? {});
+}
+
+/** Answers with server-sent events, and a heartbeat, as proxies close a connection that is silent while a command runs. */
+export function eventStream(c: Context, write: (stream: SSEStreamingApi) => Promise<void>): Response {
+  return streamSSE(c, async (stream) => {
+    const heartbeat = setInterval(() => stream.write(": heartbeat\n\n"), HEARTBEAT_MS);
+    await write(stream).finally(() => clearInterval(heartbeat));
+  });
+}
+
+/** Sends a run's events from its start, or from `Last-Event-ID`. `translate` gives what to send for each. */
+export function sendEvents(
+  c: Context,
+  { runs }: ServerService,
+  run: Run,
+  translate: (event: RunEvent) => Omit<RunEvent, "id">[],
+  cancelOnDisconnect = false,
+): Response {
+  const last = Number.parseInt(c.req.header("last-event-id") ?? "", 10);
+  return eventStream(c, async (stream) => {
+    const left = new AbortController();
+    stream.onAbort(() => left.abort());
+    for await (const event of runs.events(run, Number.isNaN(last) ? -1 : last, left.signal)) {
+      for (const each of translate(event)) await stream.writeSSE({ ...each, id: String(event.id) });
+    }
+    if (left.signal.aborted && cancelOnDisconnect) await runs.cancel(run.thread, run.id);
+  });
 }
 
 export function openApi(routes: Route[], version: string): object {

@@ -4,16 +4,15 @@ import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import type { AgentOptions } from "../agent.js";
+import type { Channels } from "../channels/index.js";
+import type { Channel } from "../chat-apps/contract.js";
 import { codeOf, messageOf, UsageError } from "../config/errors.js";
 import { absolutePath } from "../config/paths.js";
 import { saveVariable } from "../config/save.js";
 import { loadSettings } from "../config/settings.js";
-import { registerServer } from "../store/own-servers.js";
+import { openServerService, registerServer } from "../service/server.js";
+import type { ServerService } from "../service/types.js";
 import { createApp } from "./app.js";
-import { loginCode } from "./guard.js";
-import { setupRoutes } from "./page/setup.js";
-import type { Site } from "./route.js";
-import { type OpenSite, openSite } from "./site.js";
 
 export interface ServerOptions {
   /** 0 takes any free one. */
@@ -44,29 +43,29 @@ export async function startServer(
   // Saved before the agent opens, so that it is among the secrets which the agent keeps out of results.
   if (!env.CLAWGRAPH_TOKEN) await saveVariable(home, "CLAWGRAPH_TOKEN", token);
 
-  const open = async (): Promise<OpenSite> => openSite(await loadSettings(home), options, report);
-  let site = await open();
-  async function reopen(): Promise<Site> {
-    const old = site;
-    site = await open();
+  let backend = await openBackend(home, options, report);
+  async function reopen(): Promise<ServerService> {
+    const old = backend;
+    backend = await openBackend(home, options, report);
     await old.close();
-    await site.start();
-    return site;
+    await backend.start();
+    return backend.service;
   }
 
-  const { code, spend } = loginCode();
+  const code = randomBytes(18).toString("base64url");
   const app = createApp({
-    site: () => site,
+    service: () => backend.service,
+    channel: (name) => backend.channel(name),
     token,
-    spendCode: spend,
-    more: setupRoutes({ model: options.model, demo, reopen }),
+    code,
+    setup: { model: options.model, demo, reopen },
   });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    await site.close();
-    const taken = site.say(
+    await backend.close();
+    const taken = backend.service.say(
       `Port ${port} is in use. Choose another with --port.`,
       `端口 ${port} 已被占用，请用 --port 换一个。`,
     );
@@ -74,15 +73,45 @@ export async function startServer(
   }
   const { port: bound } = server.address() as AddressInfo;
   const unregister = await registerServer(home, bound);
-  await site.start();
+  await backend.start();
 
   const name = { "0.0.0.0": "127.0.0.1", "::": "[::1]" }[host] ?? (isIPv6(host) ? `[${host}]` : host);
   const url = `http://${name}:${bound}`;
   async function close(): Promise<void> {
     server.close();
-    await site.close();
+    await backend.close();
     server.closeAllConnections();
     await unregister();
   }
   return { url, link: `${url}/#code=${code}`, token, close };
+}
+
+/** The service with the chat channels that work on it: all that is opened again when the settings change. */
+interface Backend {
+  service: ServerService;
+  channel(name: string): Channel | undefined;
+  /** Starts what works in the background: recovered runs, schedules and channels. */
+  start(): Promise<void>;
+  close(): Promise<void>;
+}
+
+async function openBackend(home: string, options: AgentOptions, report: (news: unknown) => void): Promise<Backend> {
+  const settings = await loadSettings(home);
+  const { service, start, close } = await openServerService(settings, options);
+  const stop = new AbortController();
+  let channels: Channels | undefined;
+  return {
+    service,
+    channel: (name) => channels?.open.get(name),
+    async start() {
+      await start(report);
+      if (Object.keys(settings.config.channels).length === 0) return;
+      channels = await (await import("../channels/index.js")).startChannels(service, report, stop.signal);
+    },
+    async close() {
+      stop.abort();
+      await channels?.stopped;
+      await close();
+    },
+  };
 }

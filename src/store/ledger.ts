@@ -44,7 +44,7 @@ export interface Claim {
   snapshot: string | null;
 }
 
-interface AuditEntry {
+export interface AuditEntry {
   time: string;
   thread: string;
   call: string;

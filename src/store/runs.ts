@@ -4,6 +4,9 @@ import type { Tables } from "./schema.js";
 
 export type RunRow = Selectable<Tables["runs"]>;
 
+/** The `via` of a run that a schedule started. */
+export const SCHEDULE_VIA = "schedule";
+
 const UNFINISHED = ["pending", "running"] as const;
 
 export function isUnfinished({ status }: Pick<RunRow, "status">): boolean {
@@ -57,6 +60,13 @@ export class RunRows {
   unfinished(thread?: string): Promise<RunRow[]> {
     const rows = this.all().where("status", "in", UNFINISHED).orderBy("place");
     return (thread === undefined ? rows : rows.where("thread", "=", thread)).execute();
+  }
+
+  /** Whether a schedule has ever fired in the thread. Its runs tell, even when the schedule is gone. */
+  async isScheduled(thread: string): Promise<boolean> {
+    // In a message's text the quotes would be escaped, so only the run's own field matches.
+    const fired = this.all().where("thread", "=", thread).where("job", "like", `%"via":"${SCHEDULE_VIA}"%`);
+    return (await fired.limit(1).executeTakeFirst()) !== undefined;
   }
 
   async threadsWithWork(): Promise<string[]> {

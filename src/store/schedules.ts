@@ -3,15 +3,9 @@ import type { Tables } from "./schema.js";
 
 export type ScheduleRow = Tables["schedules"];
 
-const THREAD_PREFIX = "schedule-";
-
 /** A schedule's runs have a thread of their own, so that they never overtake a request in the thread that made it. */
 export function threadOfSchedule(id: string): string {
-  return THREAD_PREFIX + id;
-}
-
-export function isScheduled(thread: string): boolean {
-  return thread.startsWith(THREAD_PREFIX);
+  return `schedule-${id}`;
 }
 
 export class ScheduleRows {

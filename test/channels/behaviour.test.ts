@@ -3,9 +3,10 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { split } from "../../src/channels/split.js";
+import { split } from "../../src/channels/outbox.js";
 import { testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
+import { tempFolder } from "../support/folders.js";
 import { testChat } from "./chat.js";
 
 const skill = (name: string) => ({ calls: [["read_skill", { name }]] });
@@ -36,6 +37,15 @@ test("/undo, /history, /new and /stop work, also as typed in Chinese", async () 
   await expect.poll(() => model.requests.length).toBe(4);
   expect(await ask("/undo")).toMatch(/busy/);
   expect(await ask("/stop")).toBe("Stopped.");
+});
+
+test("/undo says where it kept a file that has no other copy", async () => {
+  const outside = join(tempFolder({ "only.txt": "the only copy" }), "only.txt");
+  const move = { calls: [["shell", { command: `mv "${outside}" .` }]] };
+  const { ask } = await testChat("feishu", [move, "moved"], { approval: "auto" });
+  await ask("move it here");
+  const [, copy] = /Copies kept of what was replaced:\nonly.txt → (.+)/.exec(await ask("/undo"));
+  expect(readFileSync(copy, "utf8")).toBe("the only copy");
 });
 
 test("with two requests a bare yes approves neither, and each can be answered by its number", async () => {

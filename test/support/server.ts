@@ -1,9 +1,5 @@
 import { onTestFinished } from "vitest";
-import { postgresOf } from "../../src/config/cluster.js";
-import { loadSettings } from "../../src/config/settings.js";
-import { type AgentOptions, createAgent } from "../../src/index.js";
-import { footingOf } from "../../src/runs/agent.js";
-import { publisher } from "../../src/server/langgraph/wire.js";
+import type { AgentOptions } from "../../src/index.js";
 import { startServer } from "../../src/server/server.js";
 import { tempFolder } from "./folders.js";
 import { type Script, startModel } from "./model.js";
@@ -39,14 +35,10 @@ export async function testServer(script?: Script, options: AgentOptions = {}) {
 }
 
 async function testWorker(options: AgentOptions) {
-  const { startWorker } = await import("../../src/runs/cluster/worker.js");
-  const { env, config } = await loadSettings(options.home);
-  const agent = await createAgent(options);
-  const bench = { runner: footingOf(agent).runner, threads: agent.threads, publisher };
-  const worker = await startWorker(bench, postgresOf(env, config.cluster), { concurrency: 4, onError: console.error });
+  const { openWorker } = await import("../../src/service/cluster.js");
+  const worker = await openWorker(options, { concurrency: 4, onError: console.error });
   onTestFinished(async () => {
     worker.abandon();
     await worker.drain();
-    await agent.close();
   });
 }

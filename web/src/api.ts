@@ -1,6 +1,39 @@
+// The client for the server's routes. Its types come from the routes themselves, so the compiler checks every request.
+import type { PageApi } from "../../src/server/page/api.js";
 import { say } from "./say.js";
 
-export type * from "../../src/server/page-types.js";
+export type { AgentEvent } from "../../src/server/page/api.js";
+
+type Route = keyof PageApi;
+/** The routes that answer with JSON, and not with a file or a stream. */
+export type JsonRoute = { [At in Route]: Answer<At> extends Response ? never : At }[Route];
+export type Answer<At extends Route> = PageApi[At]["answer"];
+/** The route's `params`, `query` and `body`, where it has them. */
+export type Input<At extends Route> = PageApi[At]["request"] & { signal?: AbortSignal };
+
+export type Status = Answer<"GET /api/status">;
+export type ThreadSummary = Answer<"GET /api/threads">[number];
+export type ThreadView = Answer<"GET /api/threads/:thread">;
+export type Item = ThreadView["items"][number];
+export type CallItem = Extract<Item, { type: "call" }>;
+export type Usage = ThreadView["usage"];
+export type Approval = Answer<"GET /api/approvals">[number];
+export type HistoryEntry = Answer<"GET /api/threads/:thread/history">[number];
+export type FileChange = HistoryEntry["files"][number];
+export type RewindResult = Answer<"POST /api/threads/:thread/rewind">;
+export type FileEntry = Answer<"GET /api/files">[number];
+export type Skill = Answer<"GET /api/skills">[number];
+export type SkillOffer = Answer<"GET /api/skills/search">[number];
+export type SkillPreview = Answer<"POST /api/skills/inspect">;
+
+interface AnyInput {
+  params?: Record<string, string>;
+  query?: Record<string, string | undefined>;
+  body?: unknown;
+  /** Sent as it is, in place of a JSON body. */
+  file?: Blob;
+  signal?: AbortSignal;
+}
 
 /** The window's event for a token that the server does not take. */
 export const LOGGED_OUT = "logged-out";
@@ -20,11 +53,21 @@ export function keepToken(token: string): void {
   localStorage.setItem("token", token);
 }
 
-export async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = new Headers(init.headers);
-  headers.set("authorization", `Bearer ${localStorage.getItem("token") ?? ""}`);
-  const response = await fetch(path, { ...init, headers }).catch((error) => {
-    if (init.signal?.aborted) throw error;
+/** Calls a route, such as `GET /api/threads/:thread`, and gives its answer. */
+export async function api<At extends JsonRoute>(at: At, input: Input<At>): Promise<Answer<At>> {
+  return (await request(at, input)).json();
+}
+
+/** For a route that takes or gives a file or a stream. */
+export function request<At extends Route>(at: At, input: Input<At> & Pick<AnyInput, "file">): Promise<Response>;
+export async function request(at: Route, { params = {}, query, body, file, signal }: AnyInput): Promise<Response> {
+  const [method, pattern = ""] = at.split(" ");
+  const path = pattern.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(params[name] ?? ""));
+  const headers = new Headers({ authorization: `Bearer ${localStorage.getItem("token") ?? ""}` });
+  if (body !== undefined) headers.set("content-type", "application/json");
+  const init = { method, headers, body: file ?? JSON.stringify(body), signal };
+  const response = await fetch(query ? `${path}?${queryString(query)}` : path, init).catch((error) => {
+    if (signal?.aborted) throw error;
     throw new Error(say("The server does not answer. Is it still running?", "连不上服务器，它还在运行吗？"));
   });
   if (response.ok) return response;
@@ -33,22 +76,9 @@ export async function request(path: string, init: RequestInit = {}): Promise<Res
   throw new Refusal(message, response.status);
 }
 
-export async function get<T>(path: string, signal?: AbortSignal): Promise<T> {
-  return (await request(path, { signal })).json();
-}
-
-export async function post<T>(path: string, body: unknown = {}): Promise<T> {
-  const headers = { "content-type": "application/json" };
-  return (await request(path, { method: "POST", headers, body: JSON.stringify(body) })).json();
-}
-
-export function threadPath(thread: string, rest = ""): string {
-  return `/api/threads/${encodeURIComponent(thread)}${rest}`;
-}
-
 /** A query string of the fields that are set. */
-export function query(fields: Record<string, string | undefined>): string {
-  return String(new URLSearchParams(Object.entries(fields).filter((field): field is [string, string] => !!field[1])));
+export function queryString(fields: Record<string, string | undefined>): string {
+  return String(new URLSearchParams(Object.entries(fields).flatMap(([name, value]) => (value ? [[name, value]] : []))));
 }
 
 export function messageOf(error: unknown): string {

@@ -1,11 +1,11 @@
 import { useSyncExternalStore } from "react";
-import { query } from "./api.js";
+import { queryString } from "./api.js";
 
 /** Where the person is. It lives in the address's fragment, so reload and Back keep it. */
 export type Place = { thread?: string; view?: string; folder?: string; file?: string; code?: string };
 
 export function linkTo(place: Place): string {
-  return `#${query(place)}`;
+  return `#${queryString(place)}`;
 }
 
 export function go(place: Place): void {

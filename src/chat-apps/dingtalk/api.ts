@@ -43,7 +43,7 @@ export class Api {
   async upload(type: "image" | "file", name: string, bytes: Buffer): Promise<string> {
     const body = new FormData();
     body.set("type", type);
-    body.set("media", new Blob([bytes]), name);
+    body.set("media", new Blob([new Uint8Array(bytes)]), name);
     const url = new URL("/media/upload", this.settings.baseURL.replace("//api.", "//oapi."));
     const answer = await this.withToken(async (token) => {
       url.search = new URLSearchParams({ access_token: token, type }).toString();

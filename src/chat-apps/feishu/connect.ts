@@ -54,7 +54,7 @@ function sending(api: Api, say: Say): Sending {
   async function upload(kind: "image" | "file", fields: object, name: string, bytes: Buffer): Promise<object> {
     const form = new FormData();
     for (const [field, value] of Object.entries(fields)) form.set(field, value);
-    form.set(kind, new Blob([bytes]), name);
+    form.set(kind, new Blob([new Uint8Array(bytes)]), name);
     const { data } = uploadedSchema.parse(await api.post(`/open-apis/im/v1/${kind}s`, form));
     return { [`${kind}_key`]: data[`${kind}_key`] };
   }

@@ -1,6 +1,6 @@
 import type { Decision } from "../../approval/decision.js";
 import { visible } from "../../config/visible.js";
-import type { PendingRequest } from "../../runs/types.js";
+import type { PendingRequest } from "../../service/types.js";
 import { explain } from "../exit.js";
 import { menuOf, NO, readChoice, YES } from "../input/choice.js";
 import { readLine } from "../input/line.js";

@@ -1,5 +1,5 @@
 import type { Say } from "../../config/language.js";
-import type { PendingRequest, RunResult } from "../../runs/types.js";
+import type { PendingRequest, RunResult } from "../../service/types.js";
 import type { Flags } from "../flags.js";
 import { threadHint } from "../hint.js";
 import { printable } from "../screen/printable.js";

@@ -1,6 +1,6 @@
 import { UsageError } from "../../config/errors.js";
 import { absolutePath, existingFolder } from "../../config/paths.js";
-import type { RunResult } from "../../runs/types.js";
+import type { RunResult } from "../../service/types.js";
 import { createCatalog } from "../../skills/catalog.js";
 import { explain } from "../exit.js";
 import type { Flags } from "../flags.js";
@@ -45,7 +45,7 @@ export async function openChat(flags: Flags): Promise<void> {
 }
 
 function createChat(session: Session): Chat {
-  // The session itself and not a copy, which would keep the old `threads` after a change of model.
+  // The session itself and not a copy, which would keep the old `service` after a change of model.
   const chat: Chat = Object.assign(session, {
     folders: [...(session.flags.folder ?? [])],
     commands: slashCommands(session.say),
@@ -104,7 +104,9 @@ async function respond(chat: Chat, line: string): Promise<void> {
       chat.say(`There is no /${word}. /help lists the commands.`, `没有 /${word}。输入 /help 查看命令。`),
     );
   }
-  await chat.turn((options) => chat.threads.run(line, { ...options, thread: chat.thread, folders: chat.folders }));
+  await chat.turn((options) =>
+    chat.service.threads.run(line, { ...options, thread: chat.thread, folders: chat.folders }),
+  );
   chat.folders = [];
 }
 
@@ -119,8 +121,8 @@ function reportOutcome({ status, answer, pending }: RunResult, { screen, say }: 
   screen.print(dim(pending.length > 0 ? waiting : say("Cancelled.", "已取消。")));
 }
 
-async function reportUsage({ thread, usage }: RunResult, { threads, screen, say }: Session): Promise<void> {
-  const total = (await threads.get(thread)).usage;
+async function reportUsage({ thread, usage }: RunResult, { service, screen, say }: Session): Promise<void> {
+  const total = (await service.threads.get(thread)).usage;
   const ofThread = total.input > usage.input ? say(" · thread: ", " · 本会话：") + describeUsage(total, say) : "";
   screen.print(screen.colors.dim(describeUsage(usage, say) + ofThread));
 }

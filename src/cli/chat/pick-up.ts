@@ -1,19 +1,19 @@
 import { UsageError } from "../../config/errors.js";
-import type { ThreadSummary } from "../../runs/types.js";
+import type { ThreadSummary } from "../../service/types.js";
 import { renderMarkdown } from "../screen/markdown.js";
 import { oneLine, printable } from "../screen/printable.js";
 import type { Chat } from "./types.js";
 
 /** Moves the chat to a thread: recalls its last exchange, and asks again about whatever it is waiting for. */
 export async function pickUp(chat: Chat, thread: string): Promise<void> {
-  const { threads, screen, say } = chat;
+  const { service, screen, say } = chat;
   const { dim } = screen.colors;
   chat.thread = thread;
   if (!(await exists(chat, thread))) {
     return screen.print(dim(printable(say(`New thread ${thread}.`, `新会话 ${thread}。`))));
   }
-  for (const folder of chat.folders.splice(0)) await threads.addFolder(thread, folder);
-  const details = await threads.get(thread);
+  for (const folder of chat.folders.splice(0)) await service.threads.addFolder(thread, folder);
+  const details = await service.threads.get(thread);
   const { messages } = details;
   const places = [details.workspace, ...details.folders].join(say(", ", "、"));
   const asked = messages.findLastIndex(({ type }) => type === "human");
@@ -27,9 +27,9 @@ export async function pickUp(chat: Chat, thread: string): Promise<void> {
 
 /** Asks about a waiting thread's requests, or says why the thread is not at rest. */
 export async function carryOn(chat: Chat, { thread, status }: ThreadSummary): Promise<void> {
-  const { threads, screen, say } = chat;
+  const { service, screen, say } = chat;
   const { yellow } = screen.colors;
-  if (status === "waiting") await chat.turn((options) => threads.resume(thread, options));
+  if (status === "waiting") await chat.turn((options) => service.threads.resume(thread, options));
   if (status === "running") screen.print(yellow(say("It is running somewhere else.", "它正在别处运行。")));
   if (status === "paused") {
     const paused = say(
@@ -41,8 +41,8 @@ export async function carryOn(chat: Chat, { thread, status }: ThreadSummary): Pr
 }
 
 /** A thread that `--thread` names comes to exist with its first message. */
-export async function exists({ threads }: Chat, thread: string): Promise<boolean> {
-  return (await threads.list()).some((each) => each.thread === thread);
+export async function exists({ service }: Chat, thread: string): Promise<boolean> {
+  return (await service.threads.list()).some((each) => each.thread === thread);
 }
 
 /** The chat's thread, for a command that needs one. */

@@ -6,9 +6,8 @@ export const audit: AddCommand = (program, say) => {
     .description(say("list every call that had effects, and who allowed it", "列出所有产生过影响的调用，以及由谁允许"))
     .argument("[thread]")
     .action((thread: string | undefined, _, command) =>
-      inSession(command, async ({ footing, flags, threads }) => {
-        if (thread) await threads.get(thread);
-        const entries = await footing.store.ledger.audit(thread);
+      inSession(command, async ({ service, flags }) => {
+        const entries = await service.audit(thread);
         if (flags.json) return printJson(entries);
         if (entries.length === 0) return console.error(say("No call has had effects yet.", "还没有产生过影响的调用。"));
         const { printTable } = await import("../screen/columns.js");

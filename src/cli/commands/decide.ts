@@ -37,8 +37,8 @@ function decider(command: Command, say: Say, decisionOf: (flags: DecideFlags) =>
 
 async function decide(thread: string, decision: Decision, flags: DecideFlags, say: Say): Promise<void> {
   const { singleTurn } = await import("../single-turn.js");
-  await singleTurn({ ...flags, thread }, say, async ({ threads }) => {
-    const { status, pending } = await threads.get(thread);
+  await singleTurn({ ...flags, thread }, say, async ({ service }) => {
+    const { status, pending } = await service.threads.get(thread);
     if (status === "running") throw new ThreadBusyError(thread);
     if (status === "paused" && pending.length === 0) {
       const resume = threadHint("resume", thread, flags);
@@ -55,6 +55,6 @@ async function decide(thread: string, decision: Decision, flags: DecideFlags, sa
       );
     }
     const ids = flags.request ?? pending.map(({ id }) => id);
-    return (options) => threads.decide(thread, Object.fromEntries(ids.map((id) => [id, decision])), options);
+    return (options) => service.threads.decide(thread, Object.fromEntries(ids.map((id) => [id, decision])), options);
   });
 }

@@ -7,7 +7,7 @@ export const history: AddCommand = (program, say) => {
     .argument("<thread>")
     .action((thread: string, _, command) =>
       inSession(command, async (session) => {
-        const entries = await session.threads.history(thread);
+        const entries = await session.service.threads.history(thread);
         if (session.flags.json) return printJson(entries);
         const [{ showTree }, { outputOf }] = await Promise.all([
           import("../travel/tree.js"),
@@ -26,7 +26,7 @@ export const diff: AddCommand = (program, say) => {
     .argument("[to]", say("a later checkpoint (default: now)", "结束检查点（默认为当前）"))
     .action((thread: string, from: string | undefined, to: string | undefined, _, command) =>
       inSession(command, async (session) => {
-        const diffs = await session.threads.diff(thread, { from, to });
+        const diffs = await session.service.threads.diff(thread, { from, to });
         if (session.flags.json) return printJson(diffs);
         const [{ showDiff }, { outputOf }] = await Promise.all([
           import("../travel/diff.js"),

@@ -7,6 +7,6 @@ export const resume: AddCommand = (program, say) => {
     .action(async (thread: string, _, command) => {
       const flags: Flags = { ...command.optsWithGlobals(), thread };
       const { singleTurn } = await import("../single-turn.js");
-      await singleTurn(flags, say, async (session) => (options) => session.threads.resume(thread, options));
+      await singleTurn(flags, say, async (session) => (options) => session.service.threads.resume(thread, options));
     });
 };

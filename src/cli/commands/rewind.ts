@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Say } from "../../config/language.js";
-import type { RewindOptions, RewindResult, Threads } from "../../runs/types.js";
+import type { RewindOptions, RewindResult, Threads } from "../../service/types.js";
 import { type AddCommand, inSession, withFlags } from "../flags.js";
 
 export const undo: AddCommand = (program, say) => {
@@ -54,6 +54,6 @@ function rewinder(command: Command, say: Say): Command {
 function goBack(command: Command, move: (threads: Threads) => Promise<RewindResult>): Promise<void> {
   return inSession(command, async (session) => {
     const { reportRewind } = await import("../travel/outcome.js");
-    await reportRewind(session, await move(session.threads), command.opts().dryRun);
+    await reportRewind(session, await move(session.service.threads), command.opts().dryRun);
   });
 }

@@ -11,12 +11,11 @@ export const rules: AddCommand = (program, say) => {
   withFlags(parent.command("list", { isDefault: true }), say, ["thread", "json"])
     .description(say("list the rules, with a thread's own if one is named", "列出规则；指定会话时，包括该会话的规则"))
     .action((_, command) =>
-      inSession(command, async ({ footing, flags }) => {
-        const found = Object.entries(await footing.rulebook.rules(flags.thread));
-        const lists = found.map(([list, each]) => [list, each.map(({ text }) => text)] as const);
+      inSession(command, async ({ service, flags }) => {
+        const { rules, file } = await service.rules.list(flags.thread);
+        const lists = Object.entries(rules).map(([list, each]) => [list, each.map(({ text }) => text)] as const);
         if (flags.json) return printJson(Object.fromEntries(lists));
         for (const [list, texts] of lists) for (const text of texts) console.log(printable(`${list.padEnd(6)}${text}`));
-        const { file } = footing.rulebook;
         console.error(say(`Rules are kept under "rules" in ${file}`, `规则保存在 ${file} 的 rules 下`));
       }),
     );
@@ -25,8 +24,8 @@ export const rules: AddCommand = (program, say) => {
     .description(say("remove a rule", "删除一条规则"))
     .argument("<rule>")
     .action((rule: string, _, command) =>
-      inSession(command, async ({ footing, flags }) => {
-        if (!(await footing.rulebook.remove(rule.trim(), flags.thread))) {
+      inSession(command, async ({ service, flags }) => {
+        if (!(await service.rules.remove(rule.trim(), flags.thread))) {
           throw new UsageError(
             say(`There is no such rule. To list them: ${hint("rules")}`, `没有这条规则。查看规则：${hint("rules")}`),
           );
@@ -39,9 +38,8 @@ export const rules: AddCommand = (program, say) => {
     .description(say("say what the rules make of a shell command", "说明规则会如何处理某条命令"))
     .argument("<command>")
     .action((line: string, _, command) =>
-      inSession(command, async ({ footing, flags }) => {
-        const { explainCommand } = await import("../../runs/explain.js");
-        const explanation = await explainCommand(footing, line, flags.thread);
+      inSession(command, async ({ service, flags }) => {
+        const explanation = await service.rules.explain(line, flags.thread);
         if (flags.json) printJson(explanation);
         else console.log(printable(explanation.reason));
       }),

@@ -25,14 +25,14 @@ export async function runTask(words: string[], flags: Flags, say: Say): Promise<
     }
     const { thread, workspace, folder: folders, image: images } = flags;
     if (thread && !workspace) await tellIfElsewhere(session, thread);
-    return (options) => session.threads.run(message, { ...options, thread, workspace, folders, images });
+    return (options) => session.service.threads.run(message, { ...options, thread, workspace, folders, images });
   });
 }
 
 /** A thread keeps its workspace, which someone who says "this folder" from another one needs to know. */
-async function tellIfElsewhere({ footing, screen, say }: Session, thread: string): Promise<void> {
-  const { workspace = footing.workspace } = (await footing.store.threads.get(thread)) ?? {};
-  if (workspace === footing.workspace) return;
+async function tellIfElsewhere({ service, screen, say }: Session, thread: string): Promise<void> {
+  const { workspace = service.workspace } = (await service.threads.find(thread)) ?? {};
+  if (workspace === service.workspace) return;
   const english = `Thread ${thread} works in ${workspace}, not in the current folder.`;
   const text = say(english, `会话 ${thread} 的工作文件夹是 ${workspace}，不是当前文件夹。`);
   screen.print(screen.colors.yellow(visible(text)));

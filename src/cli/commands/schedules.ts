@@ -1,4 +1,3 @@
-import { UsageError } from "../../config/errors.js";
 import { type AddCommand, inSession, withFlags } from "../flags.js";
 import { oneLine, printJson } from "../screen/printable.js";
 
@@ -8,8 +7,8 @@ export const schedules: AddCommand = (program, say) => {
   withFlags(parent.command("list", { isDefault: true }), say, ["json"])
     .description(say("list schedules, the soonest first", "列出定时任务，最近的在前"))
     .action((_, command) =>
-      inSession(command, async ({ footing, flags }) => {
-        const found = await (await import("../../runs/schedules/list.js")).listSchedules(footing);
+      inSession(command, async ({ service, flags }) => {
+        const found = await service.schedules.list();
         if (flags.json) return printJson(found);
         if (found.length === 0)
           return console.error(say("No schedules. Ask the butler for one.", "还没有定时任务，可以直接让管家添加。"));
@@ -29,9 +28,9 @@ export const schedules: AddCommand = (program, say) => {
     .description(say("remove a schedule", "删除一个定时任务"))
     .argument("<id>")
     .action((id: string, _, command) =>
-      inSession(command, async ({ footing }) => {
-        if (await footing.store.schedules.remove(id)) return console.log(say("Removed.", "已删除。"));
-        throw new UsageError(say(`There is no schedule ${id}.`, `没有 ${id} 这个定时任务。`));
+      inSession(command, async ({ service }) => {
+        await service.schedules.remove(id);
+        console.log(say("Removed.", "已删除。"));
       }),
     );
 };

@@ -1,4 +1,4 @@
-import type { ThreadSummary, Usage } from "../../runs/types.js";
+import type { ThreadSummary, Usage } from "../../service/types.js";
 import { type AddCommand, type Flags, inSession, withFlags } from "../flags.js";
 import { printable, printJson } from "../screen/printable.js";
 import { describeThread } from "../screen/thread.js";
@@ -10,10 +10,10 @@ export const threads: AddCommand = (program, say) => {
     .option("--usage", say("add each thread's tokens and cost", "同时显示每个会话的 token 用量和费用"))
     .action(async (flags: Flags & { usage?: boolean }) => {
       const { withSession } = await import("../session.js");
-      const list = await withSession(flags, async ({ threads }) => {
-        const summaries: (ThreadSummary & { usage?: Usage })[] = await threads.list();
+      const list = await withSession(flags, async ({ service }) => {
+        const summaries: (ThreadSummary & { usage?: Usage })[] = await service.threads.list();
         // Only on request, as it reads every message of every thread.
-        if (flags.usage) for (const each of summaries) each.usage = (await threads.get(each.thread)).usage;
+        if (flags.usage) for (const each of summaries) each.usage = (await service.threads.get(each.thread)).usage;
         return summaries;
       });
       if (flags.json) return printJson(list);
@@ -35,9 +35,9 @@ export const exportThread: AddCommand = (program, say) => {
     .description(say("print a thread as Markdown", "把会话导出为 Markdown"))
     .argument("<thread>")
     .action((thread: string, _, command) =>
-      inSession(command, async ({ threads, flags }) => {
-        if (flags.json) return printJson(JSON.parse(await threads.export(thread, { format: "json" })));
-        process.stdout.write(printable(await threads.export(thread)));
+      inSession(command, async ({ service, flags }) => {
+        if (flags.json) return printJson(JSON.parse(await service.threads.export(thread, { format: "json" })));
+        process.stdout.write(printable(await service.threads.export(thread)));
       }),
     );
 };
@@ -48,8 +48,8 @@ export const deleteThread: AddCommand = (program, say) => {
     .description(say("delete a thread and its snapshots, for good", "永久删除会话及其快照"))
     .argument("<thread>")
     .action((thread: string, _, command) =>
-      inSession(command, async ({ threads }) => {
-        await threads.delete(thread);
+      inSession(command, async ({ service }) => {
+        await service.threads.delete(thread);
         const done = say(
           `Deleted thread ${thread}. Your files are as they were.`,
           `已删除会话 ${thread}，你的文件保持不变。`,

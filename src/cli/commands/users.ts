@@ -1,8 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
-import { existingFolder, ownerWorkspace } from "../../config/paths.js";
-import type { User } from "../../store/users.js";
 import { type AddCommand, inSession, withFlags } from "../flags.js";
 import { hint } from "../hint.js";
 import { printJson } from "../screen/printable.js";
@@ -14,11 +12,10 @@ export const users: AddCommand = (program, say) => {
   withFlags(parent.command("list", { isDefault: true }), say, ["json"])
     .description(say("list users, and the chat apps that they are paired in", "列出用户，以及他们已配对的聊天应用"))
     .action((_, command) =>
-      inSession(command, async ({ footing: { store }, flags }) => {
-        const senders = await store.users.senders();
-        const paired = (name: string): string[] =>
-          senders.filter(({ owner }) => owner === name).map(({ channel, sender }) => `${channel}:${sender}`);
-        const found = (await store.users.list()).map((user) => ({ ...user, paired: paired(user.name) }));
+      inSession(command, async ({ service: { users }, flags }) => {
+        const found = await Promise.all(
+          (await users.list()).map(async (user) => ({ ...user, paired: await users.accounts(user.name) })),
+        );
         if (flags.json) return printJson(found);
         const rows = found.map(({ name, agent, workspace, paired }) => [
           agent ? `${name} (agent)` : name,
@@ -27,7 +24,7 @@ export const users: AddCommand = (program, say) => {
         ]);
         const { printTable } = await import("../screen/columns.js");
         printTable(say("USER WORKSPACE PAIRED", "用户 工作文件夹 已配对"), [
-          [say("(you)", "（你）"), "", paired("").join(" ")],
+          [say("(you)", "（你）"), "", (await users.accounts("")).join(" ")],
           ...rows,
         ]);
       }),
@@ -46,10 +43,8 @@ export const users: AddCommand = (program, say) => {
       ),
     )
     .action((name: string, { workspace, agent }: { workspace?: string; agent?: boolean }, command: Command) =>
-      inSession(command, async ({ footing: { store }, home }) => {
-        const old = await store.users.named(name);
-        const folder = workspace ? await existingFolder(workspace) : (old?.workspace ?? ownerWorkspace(home, name));
-        console.log(await store.users.issue({ name, workspace: folder, agent: agent ?? old?.agent ?? false }));
+      inSession(command, async ({ service }) => {
+        console.log(await service.users.add(name, { workspace, agent }));
         console.error(say(`That is ${name}'s token. It is not shown again.`, `这是 ${name} 的令牌，只显示这一次。`));
       }),
     );
@@ -60,10 +55,8 @@ export const users: AddCommand = (program, say) => {
     .argument("<name>", undefined, nameParser(say))
     .action((name: string, _, command) =>
       inSession(command, async (session) => {
-        const { users } = session.footing.store;
-        await userNamed(session, name);
-        for (const sender of await users.senders()) if (sender.owner === name) await users.unpair(sender);
-        await users.remove(name);
+        await requireUser(session, name);
+        await session.service.users.remove(name);
         console.log(say("Removed.", "已删除。"));
       }),
     );
@@ -82,24 +75,20 @@ export const pair: AddCommand = (program, say) => {
     .option("--remove <channel>", say("shut that account out instead", "改为解除该应用中的配对"))
     .action((owner = "", { remove }: { remove?: string }, command: Command) =>
       inSession(command, async (session) => {
-        const { users } = session.footing.store;
-        if (owner && (await userNamed(session, owner)).agent)
-          throw new UsageError(say("Only a person can be paired.", "只有真人用户才能配对。"));
+        const { users } = session.service;
+        if (owner) await requireUser(session, owner);
         if (remove) {
-          const sender = (await users.senders()).find((each) => each.owner === owner && each.channel === remove);
-          if (!sender)
-            throw new UsageError(
-              say(`Nobody is paired so. See: ${hint("users")}`, `没有这个配对。查看：${hint("users")}`),
-            );
-          await users.unpair(sender);
-          return console.log(say("Removed.", "已删除。"));
+          if (await users.unpair(owner, remove)) return console.log(say("Removed.", "已删除。"));
+          throw new UsageError(
+            say(`Nobody is paired so. See: ${hint("users")}`, `没有这个配对。查看：${hint("users")}`),
+          );
         }
-        const { PAIRING_MINUTES } = await import("../../store/users.js");
-        console.log(await users.pairingCode(owner));
+        const { code, minutes } = await users.pairingCode(owner);
+        console.log(code);
         console.error(
           say(
-            `Whoever sends this to the bot in a direct chat within ${PAIRING_MINUTES} minutes acts as ${owner || "you"}. It works once.`,
-            `在 ${PAIRING_MINUTES} 分钟内私聊发给机器人，发送者即以${owner ? ` ${owner} ` : "你"}的身份使用。仅限一次。`,
+            `Whoever sends this to the bot in a direct chat within ${minutes} minutes acts as ${owner || "you"}. It works once.`,
+            `在 ${minutes} 分钟内私聊发给机器人，发送者即以${owner ? ` ${owner} ` : "你"}的身份使用。仅限一次。`,
           ),
         );
       }),
@@ -116,9 +105,8 @@ function nameParser(say: Say): (value: string) => string {
   };
 }
 
-async function userNamed({ footing, say }: Session, name: string): Promise<User> {
-  const user = await footing.store.users.named(name);
-  if (user) return user;
+async function requireUser({ service, say }: Session, name: string): Promise<void> {
+  if ((await service.users.list()).some((user) => user.name === name)) return;
   throw new UsageError(
     say(
       `There is no user ${name}. To add one: ${hint("users", "add", name)}`,

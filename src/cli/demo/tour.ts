@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { ToolMessage } from "@langchain/core/messages";
 import { readText } from "../../config/text.js";
 import { artifactOf } from "../../graph/conversation.js";
-import type { RunResult } from "../../runs/types.js";
+import type { RunResult } from "../../service/types.js";
 import { showWaiting } from "../approval/show.js";
 import { EXIT } from "../exit.js";
 import { hint } from "../hint.js";
@@ -17,7 +17,7 @@ const THREAD = "demo";
 
 /** Plays the scenes in the terminal, and gives the exit code. */
 export async function tour(session: Session, script: Scene[], workspace: string): Promise<number> {
-  const { screen, say, threads, flags } = session;
+  const { screen, say, service, flags } = session;
   const { bold, cyan, red, yellow } = screen.colors;
   screen.print(bold(say("Clawgraph demo", "Clawgraph 演示")));
   screen.print(
@@ -39,11 +39,11 @@ export async function tour(session: Session, script: Scene[], workspace: string)
     }
     setStage(scene, workspace);
     screen.print(`${bold(cyan(">"))} ${scene.request}`);
-    const start: Start = (run) => threads.run(scene.request, { ...run, thread: THREAD });
+    const start: Start = (run) => service.threads.run(scene.request, { ...run, thread: THREAD });
     const { status, answer } = await (flags.yes ? unattended(session, start, scene) : runTurn(session, start));
     if (status === "failed") screen.print(red(printable(answer)));
     if (status !== "done") return EXIT[status];
-    const { messages } = await threads.get(THREAD);
+    const { messages } = await service.threads.get(THREAD);
     broken ||= messages.some(
       (message) =>
         ToolMessage.isInstance(message) && message.status === "error" && artifactOf(message).decision !== "reject",
@@ -61,7 +61,7 @@ export async function tour(session: Session, script: Scene[], workspace: string)
 
 /** Shows each request as a person would see it, and answers as the scene says. */
 function unattended(session: Session, start: Start, { reject }: Scene): Promise<RunResult> {
-  const { screen, say, threads } = session;
+  const { screen, say, service } = session;
   return session.cancellable(async (signal) => {
     let result = await watch(session, (run) => start({ ...run, signal }), false);
     while (result.status === "waiting") {
@@ -70,18 +70,18 @@ function unattended(session: Session, start: Start, { reject }: Scene): Promise<
       const decisions = Object.fromEntries(
         result.pending.map(({ id }) => [id, reject ? "reject" : "approve"] as const),
       );
-      result = await watch(session, (run) => threads.decide(THREAD, decisions, { ...run, signal }), false);
+      result = await watch(session, (run) => service.threads.decide(THREAD, decisions, { ...run, signal }), false);
     }
     return result;
   });
 }
 
 /** Undoes the scene, shows its files as they are on disk, and tells whether they are as they were. */
-async function takeBack({ threads, screen, say }: Session, { files = {} }: Scene, workspace: string): Promise<boolean> {
+async function takeBack({ service, screen, say }: Session, { files = {} }: Scene, workspace: string): Promise<boolean> {
   const { bold, cyan, dim } = screen.colors;
   screen.gap();
   screen.print(`${bold(cyan(">"))} /undo`);
-  showReport(await threads.undo(THREAD), { screen, say, workspace });
+  showReport(await service.threads.undo(THREAD), { screen, say, workspace });
   screen.print(say("On disk now:", "现在磁盘上的内容："));
   let same = true;
   for (const [name, before] of Object.entries(files)) {

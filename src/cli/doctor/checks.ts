@@ -39,8 +39,8 @@ function checkNode(say: Say): string {
 }
 
 function checkStorage(say: Say): Promise<string> {
-  return withSession({}, async ({ threads, home }) => {
-    const { length } = await threads.list();
+  return withSession({}, async ({ service, home }) => {
+    const { length } = await service.threads.list();
     return say(`${home} (threads: ${length})`, `${home}（${length} 个会话）`);
   });
 }

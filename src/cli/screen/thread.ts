@@ -1,5 +1,5 @@
 import type { Say } from "../../config/language.js";
-import type { ThreadSummary } from "../../runs/types.js";
+import type { ThreadSummary } from "../../service/types.js";
 import { oneLine, printable } from "./printable.js";
 
 /** A thread's fields as a person reads them. */

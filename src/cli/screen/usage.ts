@@ -1,5 +1,5 @@
 import type { Say } from "../../config/language.js";
-import type { Usage } from "../../runs/types.js";
+import type { Usage } from "../../service/types.js";
 
 /** Tokens, and their cost where prices are set, in one line. */
 export function describeUsage(usage: Usage, say: Say): string {

@@ -1,4 +1,4 @@
-import type { FileDiff } from "../../store/snapshots/types.js";
+import type { FileDiff } from "../../service/types.js";
 import { printable } from "../screen/printable.js";
 import { changeLine, type View } from "./files.js";
 

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import type { Say } from "../../config/language.js";
 import { isInside } from "../../config/paths.js";
 import { visible } from "../../config/visible.js";
-import type { FileChange } from "../../store/snapshots/types.js";
+import type { FileChange } from "../../service/types.js";
 import type { Screen } from "../screen/screen.js";
 
 /** Where and how a thread's files are shown. */

@@ -1,4 +1,4 @@
-import type { RewindResult } from "../../runs/types.js";
+import type { RewindResult } from "../../service/types.js";
 import { showAnswerHints, showWaiting } from "../approval/show.js";
 import { EXIT } from "../exit.js";
 import { chatHint, rewindHint, threadHint } from "../hint.js";
@@ -31,7 +31,7 @@ export async function reportRewind(session: Session, result: RewindResult, dryRu
     screen.print(say(`To restore those too, keeping your versions: ${force}`, `一并恢复（你的版本会另存）：${force}`));
   }
   if (dryRun) return;
-  const history = await session.threads.history(thread);
+  const history = await session.service.threads.history(thread);
   const left = history[history.findIndex(({ kind }) => kind === "rewind") + 1];
   if (left)
     screen.print(say("To take this back: ", "撤回这次回退：") + inline(rewindHint(thread, shortId(left.checkpoint))));
@@ -39,7 +39,7 @@ export async function reportRewind(session: Session, result: RewindResult, dryRu
 }
 
 export async function forkThread(session: Session, source: string, checkpoint: string, into?: string): Promise<void> {
-  const result = await session.threads.fork(source, checkpoint, { workspace: into });
+  const result = await session.service.threads.fork(source, checkpoint, { workspace: into });
   const { thread } = result;
   const view = await outputOf(session, thread);
   const { screen, say } = view;
@@ -62,8 +62,8 @@ export async function forkThread(session: Session, source: string, checkpoint: s
   await showWayOn(session, thread, view);
 }
 
-async function showWayOn({ threads, flags }: Session, thread: string, { screen, say }: View): Promise<void> {
-  const { status, pending } = await threads.get(thread);
+async function showWayOn({ service, flags }: Session, thread: string, { screen, say }: View): Promise<void> {
+  const { status, pending } = await service.threads.get(thread);
   showWaiting(screen, say, pending);
   showAnswerHints(screen, say, { thread, pending }, flags);
   if (status !== "paused") return;

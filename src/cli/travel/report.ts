@@ -1,5 +1,4 @@
-import type { RewindResult } from "../../runs/types.js";
-import type { Skipped } from "../../store/snapshots/types.js";
+import type { RewindResult, Skipped } from "../../service/types.js";
 import { changeLine, inline, pathText, shortList, type View } from "./files.js";
 import { fitted } from "./tree.js";
 

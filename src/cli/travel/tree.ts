@@ -1,4 +1,4 @@
-import type { HistoryEntry } from "../../runs/types.js";
+import type { HistoryEntry } from "../../service/types.js";
 import { oneLine } from "../screen/printable.js";
 import { localTime } from "../screen/thread.js";
 import { changeLine, shortList, type View } from "./files.js";

@@ -2,8 +2,8 @@ import { Screen } from "../screen/screen.js";
 import type { Session } from "../session.js";
 import type { View } from "./files.js";
 
-export async function viewOf({ threads, screen, say, flags }: Session, thread: string): Promise<View> {
-  return { screen, say, verbose: flags.verbose, workspace: (await threads.get(thread)).workspace };
+export async function viewOf({ service, screen, say, flags }: Session, thread: string): Promise<View> {
+  return { screen, say, verbose: flags.verbose, workspace: (await service.threads.get(thread)).workspace };
 }
 
 /** For a command, whose report is its answer. It gives way on standard output to JSON. */

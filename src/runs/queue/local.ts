@@ -1,13 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { ThreadBusyError } from "../../config/errors.js";
-import { Feed, type FeedEvent } from "./feed.js";
-import type { Job } from "./job.js";
-import { type Queue, QueueFullError, type SubmitOptions } from "./queue.js";
-import { conclude, lastEvents, type StoredRun, type Workbench, work } from "./work.js";
+import type { Runner } from "../runner.js";
+import { EventLog, lastEvents, type RunEvent } from "./events.js";
+import { execute, recordResult, type StoredRun } from "./execute.js";
+import { type Queue, QueueFullError, type QueueOptions, type RunInput } from "./queue.js";
 
-interface Live {
+interface LiveRun {
   thread: string;
-  feed: Feed;
+  log: EventLog;
   stop: AbortController;
   /** It never rejects. */
   ended: Promise<void>;
@@ -19,31 +19,32 @@ const RECENT_RUNS = 16;
 
 /** The queue of a single server, which runs what it accepts. */
 export class LocalQueue implements Queue {
-  private readonly live = new Map<string, Live>();
-  private readonly recent = new Map<string, Feed>();
+  private readonly live = new Map<string, LiveRun>();
+  private readonly recent = new Map<string, EventLog>();
   private closing = false;
 
-  constructor(private readonly bench: Workbench) {}
+  constructor(private readonly runner: Runner) {}
 
-  async submit(thread: string, job: Job, { whenBusy, id: given, context }: SubmitOptions = {}): Promise<string> {
-    const { runner } = this.bench;
+  async submit(thread: string, input: RunInput, { rejectIfBusy, id: given, context }: QueueOptions): Promise<string> {
+    const { runner } = this;
     if (given && (await runner.store.runs.get(given))) return given;
-    if (whenBusy === "reject" && ((await runner.isRunning(thread)) || this.of(thread).length > 0)) {
+    // `this.of` also sees a run that was accepted a moment ago, and is not stored yet.
+    if (rejectIfBusy && ((await runner.isBusy(thread)) || this.of(thread).length > 0)) {
       throw new ThreadBusyError(thread);
     }
     if (this.live.size >= MOST_RUNS || this.closing) {
       throw new QueueFullError(`The server takes ${MOST_RUNS} runs at a time. Try again shortly.`);
     }
-    const run: StoredRun = { id: given ?? randomUUID(), thread, job: JSON.stringify(job), status: "pending" };
+    const run: StoredRun = { id: given ?? randomUUID(), thread, job: JSON.stringify(input), status: "pending" };
     const stored = runner.store.runs.add(run.id, thread, run.job);
-    // It takes its place before the write ends, so that two at once cannot both find the thread free.
+    // It is started before the write ends, so that two at once cannot both find the thread free.
     this.start(run, stored, context);
     await stored;
     return run.id;
   }
 
-  async *events(run: string, last: number, signal: AbortSignal): AsyncIterable<FeedEvent> {
-    yield* (this.live.get(run)?.feed ?? this.recent.get(run))?.after(last, signal) ?? [];
+  async *events(run: string, last: number, signal: AbortSignal): AsyncIterable<RunEvent> {
+    yield* (this.live.get(run)?.log ?? this.recent.get(run))?.after(last, signal) ?? [];
   }
 
   async cancel(runs: string[]): Promise<void> {
@@ -53,7 +54,7 @@ export class LocalQueue implements Queue {
   }
 
   async recover(): Promise<void> {
-    for (const run of await this.bench.runner.store.runs.adopt()) this.start(run);
+    for (const run of await this.runner.store.runs.adopt()) this.start(run);
   }
 
   async close(): Promise<void> {
@@ -61,26 +62,25 @@ export class LocalQueue implements Queue {
     await this.cancel([...this.live.keys()]);
   }
 
-  private of(thread: string): Live[] {
+  private of(thread: string): LiveRun[] {
     return [...this.live.values()].filter((run) => run.thread === thread);
   }
 
   private start(run: StoredRun, stored?: Promise<void>, context?: Record<string, unknown>): void {
-    const [feed, stop] = [new Feed(), new AbortController()];
+    const [log, stop] = [new EventLog(), new AbortController()];
     const { signal } = stop;
     const ahead = Promise.allSettled([stored, ...this.of(run.thread).map(({ ended }) => ended)]);
     const finish = async (): Promise<void> => {
       await Promise.race([ahead, new Promise((resolve) => signal.addEventListener("abort", resolve))]);
-      const result = await work(this.bench, run, { signal, context, push: (...event) => feed.push(...event) });
+      const result = await execute(this.runner, run, { signal, context, push: (...event) => log.push(...event) });
       // If this cannot be written, the next start finds nothing left to do.
-      if (!this.closing || result.status !== "cancelled")
-        await conclude(this.bench.runner, run, result).catch(() => {});
+      if (!this.closing || result.status !== "cancelled") await recordResult(this.runner, run, result).catch(() => {});
       this.live.delete(run.id);
-      this.recent.set(run.id, feed);
+      this.recent.set(run.id, log);
       for (const old of [...this.recent.keys()].slice(0, -RECENT_RUNS)) this.recent.delete(old);
-      for (const event of lastEvents(result)) feed.push(...event);
-      feed.end();
+      for (const event of lastEvents(result)) log.push(...event);
+      log.end();
     };
-    this.live.set(run.id, { thread: run.thread, feed, stop, ended: finish() });
+    this.live.set(run.id, { thread: run.thread, log, stop, ended: finish() });
   }
 }

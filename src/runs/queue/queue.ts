@@ -1,41 +1,56 @@
-import type { RunResult } from "../types.js";
-import type { FeedEvent } from "./feed.js";
-import type { Job } from "./job.js";
+import type { BaseMessage } from "@langchain/core/messages";
+import type { StreamMode } from "@langchain/langgraph";
+import type { Decision } from "../../approval/decision.js";
+import { decode, encode } from "../../store/messages.js";
+import type { RunRow } from "../../store/runs.js";
+import type { RunEvent } from "./events.js";
 
-export interface SubmitOptions {
-  /** Defaults to `enqueue`. */
-  whenBusy?: "enqueue" | "reject";
+/** What a stored run is to do: add messages, answer requests or, with neither, go on. It is the row's `job` column. */
+export interface RunInput {
+  messages?: { id: string; body: string }[];
+  decisions?: Record<string, Decision>;
+  /** Where to branch off, as LangGraph does: no file moves. */
+  checkpoint?: string;
+  /** What to stream besides our own events. */
+  modes?: StreamMode[];
+  /** The same, as the client named them. */
+  asked?: string[];
+  subgraphs?: boolean;
+  /** The front end that it came through, for the audit. */
+  via: string;
+}
+
+export interface QueueOptions {
   /** With an id that was submitted before, nothing more happens. */
   id?: string;
-  /** It is not stored, so a run that is taken up after a crash has none. */
+  rejectIfBusy?: boolean;
   context?: Record<string, unknown>;
 }
 
-/** Runs that outlive their caller: stored first, then run in order on each thread, and taken up again after a crash. */
+/** Runs that outlive their caller: stored first, then run in order on each thread, and recovered after a crash. */
 export interface Queue {
   /** Resolves to the run's id once it is stored. */
-  submit(thread: string, job: Job, options?: SubmitOptions): Promise<string>;
+  submit(thread: string, input: RunInput, options: QueueOptions): Promise<string>;
   /** A run's events after `last`, until it ends. They are kept only for a short while after that. */
-  events(run: string, last: number, signal: AbortSignal): AsyncIterable<FeedEvent>;
+  events(run: string, last: number, signal: AbortSignal): AsyncIterable<RunEvent>;
   /** Resolves once these runs have stopped. */
   cancel(runs: string[]): Promise<void>;
-  /** Takes up what a crash left. */
+  /** Starts the runs that a crash left unfinished. */
   recover(): Promise<void>;
   /** Runs that this cuts short stay stored as unfinished. */
   close(): Promise<void>;
 }
 
+export function inputOf({ job }: Pick<RunRow, "job">): RunInput {
+  return JSON.parse(job);
+}
+
+export function packMessages(messages: BaseMessage[]): RunInput["messages"] {
+  return messages.map((message) => ({ id: message.id ?? "", body: encode(message) }));
+}
+
+export function unpackMessages({ messages = [] }: RunInput): BaseMessage[] {
+  return messages.map(({ id, body }) => decode(body, id));
+}
+
 export class QueueFullError extends Error {}
-
-/** The name of a run's last event, which holds its `RunResult`. */
-export const RESULT = "result";
-
-/** Waits for a run's end. One that never started, or ended long ago, has no result. */
-export async function resultOf(queue: Queue, run: string, signal: AbortSignal): Promise<RunResult | undefined> {
-  for await (const { event, data } of queue.events(run, -1, signal)) if (event === RESULT) return JSON.parse(data);
-  return undefined;
-}
-
-export function emptyResult(thread: string, status: RunResult["status"], answer = ""): RunResult {
-  return { thread, status, answer, pending: [], usage: { input: 0, cached: 0, output: 0 } };
-}

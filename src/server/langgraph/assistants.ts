@@ -22,7 +22,7 @@ export const assistantRoutes: Route[] = [
   }),
   route({ at: "POST /assistants/search", summary: "List the one assistant", handle: () => [ASSISTANT] }),
   aboutAgent("", "Get the assistant", () => ASSISTANT),
-  aboutAgent("/graph", "Get its graph", async (_request, { runner }) => (await runner.graph.getGraphAsync()).toJSON()),
+  aboutAgent("/graph", "Get its graph", (_request, { graph }) => graph.drawing()),
   aboutAgent("/subgraphs", "It has no fixed subgraphs", () => ({})),
   aboutAgent("/schemas", "Get its schemas", () => ({
     graph_id: "agent",
@@ -37,9 +37,9 @@ function aboutAgent(path: string, summary: string, handle: Route["handle"]): Rou
   return {
     at: `GET /assistants/:assistant${path}`,
     summary,
-    handle(request, site) {
+    handle(request, service) {
       if (request.c.req.param("assistant") !== "agent") throw refusal(404, 'The only assistant is "agent".');
-      return handle(request, site);
+      return handle(request, service);
     },
   };
 }

@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { findCheckpoint } from "../../runs/checkpoints.js";
-import { configFor } from "../../runs/position.js";
-import type { ThreadRow } from "../../store/threads.js";
-import { claimThread, type Route, refusal, route, type Site } from "../route.js";
+import { checkpointOf } from "../../service/runs.js";
+import type { ServerService, ThreadInfo } from "../../service/types.js";
+import { type Route, refusal, route } from "../route.js";
 import { checkpointSchema, unsupported, updateSchema } from "./schemas.js";
-import { checkpointOf, threadState, wireResponse } from "./wire.js";
+import { threadState, wireResponse } from "./wire.js";
 
 const metadata = z.record(z.string(), z.unknown()).nullish();
 const limit = z.number().int().min(1).max(1000).default(10);
@@ -21,11 +20,11 @@ export const threadRoutes: Route[] = [
       if_exists: z.enum(["raise", "do_nothing"]).nullish(),
       ...unsupported("supersteps", "ttl"),
     }),
-    async handle({ body }, site) {
+    async handle({ body }, service) {
       const id = body.thread_id ?? randomUUID();
-      const old = await site.store.threads.get(id);
+      const old = await service.threads.find(id);
       if (old && body.if_exists !== "do_nothing") throw refusal(409, `Thread ${id} exists already.`);
-      return wireResponse(await toThread(site, await claimThread(site, id, body.metadata ?? {})));
+      return wireResponse(await toThread(service, await service.threads.open({ id, metadata: body.metadata ?? {} })));
     },
   }),
   route({
@@ -43,9 +42,9 @@ export const threadRoutes: Route[] = [
       select: z.array(z.string()).nullish(),
       ...unsupported("values", "extract"),
     }),
-    async handle({ body }, site) {
-      const statuses = new Map((await site.threads.list()).map(({ thread, status }) => [thread, STATUS[status]]));
-      const rows = (await site.store.threads.list(site.user?.name)).filter(
+    async handle({ body }, service) {
+      const statuses = new Map((await service.threads.list()).map(({ thread, status }) => [thread, STATUS[status]]));
+      const rows = (await service.threads.listInfo()).filter(
         (row) =>
           statuses.has(row.id) &&
           (body.ids?.includes(row.id) ?? true) &&
@@ -54,51 +53,46 @@ export const threadRoutes: Route[] = [
       );
       if (body.sort_by === "created_at") rows.sort((a, b) => b.createdAt - a.createdAt);
       const page = (body.sort_order === "asc" ? rows.reverse() : rows).slice(body.offset, body.offset + body.limit);
-      return wireResponse(await Promise.all(page.map((row) => toThread(site, row))));
+      return wireResponse(await Promise.all(page.map((row) => toThread(service, row))));
     },
   }),
   route({
     at: "GET /threads/:thread",
     summary: "Get a thread",
-    handle: async ({ thread }, site) => wireResponse(await toThread(site, await site.runner.rowOf(thread))),
+    handle: async ({ params: { thread } }, service) =>
+      wireResponse(await toThread(service, await service.threads.open({ id: thread }))),
   }),
   route({
     at: "DELETE /threads/:thread",
     summary: "Delete a thread",
-    handle: ({ thread, c }, { threads }) => threads.delete(thread).then(() => c.body(null, 204)),
+    handle: ({ params: { thread }, c }, { threads }) => threads.delete(thread).then(() => c.body(null, 204)),
   }),
   route({
     at: "GET /threads/:thread/state",
     summary: "Get the newest state",
-    handle: ({ thread }, site) => stateAt(site, thread),
+    handle: ({ params: { thread } }, service) => stateAt(service, thread),
   }),
   route({
     at: "GET /threads/:thread/state/:checkpoint",
     summary: "Get the state at a checkpoint",
-    handle: ({ thread, c }, site) => stateAt(site, thread, c.req.param("checkpoint")),
+    handle: ({ params }, service) => stateAt(service, params.thread, params.checkpoint),
   }),
   route({
     at: "POST /threads/:thread/state/checkpoint",
     summary: "Get the state at a checkpoint",
     body: z.object({ checkpoint: checkpointSchema }),
-    handle: ({ thread, body }, site) => stateAt(site, thread, body.checkpoint),
+    handle: ({ params: { thread }, body }, service) => stateAt(service, thread, body.checkpoint),
   }),
   route({
     at: "POST /threads/:thread/state",
     summary: "Add or replace messages. A call that is put in this way asks like any other",
     body: updateSchema,
-    handle: ({ thread, body }, site) =>
-      site.runner.exclusively(thread, async () => {
-        const at = await configAt(site, thread, body.checkpoint ?? body.checkpoint_id);
-        // Without the stored requests, the calls are reviewed afresh, and the person sees them as they now are.
-        const config = await site.runner.graph.updateState(
-          at,
-          { ...body.values, requests: [] },
-          body.as_node ?? "model",
-        );
-        const checkpoint = checkpointOf(config);
-        return { checkpoint, configurable: checkpoint };
-      }),
+    async handle({ params, body }, { graph }) {
+      const from = body.checkpoint ?? body.checkpoint_id ?? undefined;
+      const update = { ...body.values, checkpoint: from, asNode: body.as_node ?? undefined };
+      const checkpoint = checkpointOf(await graph.update(params.thread, update));
+      return { checkpoint, configurable: checkpoint };
+    },
   }),
   route({
     at: "POST /threads/:thread/history",
@@ -110,43 +104,28 @@ export const threadRoutes: Route[] = [
       checkpoint: z.object(unsupported("checkpoint_ns", "checkpoint_id")).nullish(),
       ...unsupported("select"),
     }),
-    async handle({ thread, body }, site) {
-      const end = body.before?.configurable ?? body.before?.checkpoint_id;
-      const options = {
-        limit: body.limit,
-        filter: body.metadata ?? undefined,
-        before: end ? await configAt(site, thread, end) : undefined,
-      };
-      const states = [];
-      for await (const state of site.runner.graph.getStateHistory(configFor(thread), options))
-        states.push(threadState(state));
-      return wireResponse(states);
+    async handle({ params, body }, { graph }) {
+      const before = body.before?.configurable ?? body.before?.checkpoint_id;
+      const options = { limit: body.limit, filter: body.metadata ?? undefined, before };
+      return wireResponse((await graph.history(params.thread, options)).map(threadState));
     },
   }),
 ];
 
 const STATUS = { idle: "idle", paused: "idle", running: "busy", waiting: "interrupted" };
 
-async function configAt(
-  { runner }: Site,
-  thread: string,
-  checkpoint?: string | null,
-): Promise<{ configurable?: object }> {
-  return checkpoint ? (await findCheckpoint(runner, thread, checkpoint)).config : configFor(thread);
+async function stateAt({ graph }: ServerService, thread: string, checkpoint?: string | null): Promise<Response> {
+  return wireResponse(threadState(await graph.state(thread, checkpoint ?? undefined)));
 }
 
-async function stateAt(site: Site, thread: string, checkpoint?: string | null): Promise<Response> {
-  return wireResponse(threadState(await site.runner.graph.getState(await configAt(site, thread, checkpoint))));
-}
-
-function metadataOf(row: ThreadRow): Record<string, unknown> {
+function metadataOf(row: ThreadInfo): Record<string, unknown> {
   return { graph_id: "agent", assistant_id: "agent", ...row.metadata };
 }
 
-async function toThread({ runner, store }: Site, row: ThreadRow): Promise<object> {
-  const { values, tasks } = await runner.graph.getState(configFor(row.id));
+async function toThread({ graph, threads }: ServerService, row: ThreadInfo): Promise<object> {
+  const { values, tasks } = await graph.state(row.id);
   const waiting = tasks.filter(({ interrupts }) => interrupts.length > 0);
-  const busy = (await store.runs.unfinished(row.id)).length > 0 || (await runner.isRunning(row.id));
+  const busy = await threads.isBusy(row.id);
   return {
     thread_id: row.id,
     created_at: new Date(row.createdAt),

@@ -3,18 +3,30 @@ import type { AgentOptions } from "../../agent.js";
 import { saveChoice } from "../../config/save.js";
 import { presets } from "../../model/presets.js";
 import { resolveModel } from "../../model/resolve.js";
-import type { Status } from "../page-types.js";
-import { type Route, refusal, route, type Site } from "../route.js";
+import type { ServerService } from "../../service/types.js";
+import { refusal, route } from "../route.js";
 
-interface SetupOptions {
+export interface Status {
+  /** `null` until one is set up. */
+  model: string | null;
+  /** A named user. The operator has none. */
+  user?: string;
+  /** Where new threads work. */
+  workspace: string;
+  providers: { id: string; label: string; baseURL: string; keyPage: string; defaultModel: string; needsKey: boolean }[];
+  /** In the demo: the requests that its scripted model knows. */
+  demo?: string[];
+}
+
+export interface SetupOptions {
   model: AgentOptions["model"];
   demo?: string[];
   /** Opens the agent again, with the settings as they now are. */
-  reopen(): Promise<Site>;
+  reopen(): Promise<ServerService>;
 }
 
-export function setupRoutes({ model, demo, reopen }: SetupOptions): Route[] {
-  function modelName({ settings }: Site): string | null {
+export function setupRoutes({ model, demo, reopen }: SetupOptions) {
+  function modelName({ settings }: ServerService): string | null {
     if (model && "invoke" in model) return model._llmType();
     try {
       return resolveModel(model, settings)?.name ?? null;
@@ -24,18 +36,19 @@ export function setupRoutes({ model, demo, reopen }: SetupOptions): Route[] {
     }
   }
 
-  function statusOf(site: Site): Status {
+  function statusOf(service: ServerService): Status {
     const providers = presets.map(({ id, label, baseURL, keyPage, defaultModel, keyVariables }) => {
       return { id, label, baseURL, keyPage, defaultModel, needsKey: keyVariables.length > 0 };
     });
-    return { model: modelName(site), workspace: site.workspace, user: site.user?.name, providers, demo };
+    const { caller, workspace } = service;
+    return { model: modelName(service), workspace, user: "name" in caller ? caller.name : undefined, providers, demo };
   }
 
   return [
     route({
       at: "GET /api/status",
       summary: "The model and the workspace",
-      handle: (_request, site) => statusOf(site),
+      handle: (_request, service) => statusOf(service),
     }),
     route({
       at: "POST /api/setup",
@@ -53,16 +66,16 @@ export function setupRoutes({ model, demo, reopen }: SetupOptions): Route[] {
         /** Try the choice first. A refused key is then a 400, any other failure a 502, and nothing is saved. */
         check: z.boolean().optional(),
       }),
-      async handle({ body: { check, ...body } }, site) {
-        if (modelName(site) !== null)
+      async handle({ body: { check, ...body } }, service) {
+        if (modelName(service) !== null)
           throw refusal(409, "A model is set already. Change it with `setup` in a terminal.");
-        const { home, config, env, say } = site.settings;
+        const { home, config, env, say } = service.settings;
         // This throws what is wrong with the choice, before anything is saved.
         const [variable] =
           resolveModel(undefined, { home, config: { ...config, model: body }, env, say })?.preset?.keyVariables ?? [];
         const key = body.provider && variable && body.apiKey ? { variable, value: body.apiKey } : undefined;
         const choice = { model: key ? { ...body, apiKey: undefined } : body, key };
-        const failure = check && (await (await import("../../model/probe.js")).tryChoice(choice, site.settings));
+        const failure = check && (await (await import("../../model/probe.js")).tryChoice(choice, service.settings));
         if (failure) throw refusal(failure.keyRefused ? 400 : 502, failure.message);
         await saveChoice(home, choice);
         return statusOf(await reopen());

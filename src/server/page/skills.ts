@@ -4,22 +4,30 @@ import { z } from "zod";
 import { messageOf } from "../../config/errors.js";
 import { secretsOf } from "../../config/settings.js";
 import { readText } from "../../config/text.js";
+import type { ServerService } from "../../service/types.js";
 import { createCatalog, named, skillsFolder } from "../../skills/catalog.js";
 import { findSkills } from "../../skills/directory.js";
 import { type Candidate, inspectSkill, preview } from "../../skills/inspect.js";
 import { addSkill, removeSkill } from "../../skills/install.js";
 import { parseSource } from "../../skills/source.js";
-import type { SkillPreview } from "../page-types.js";
-import { type Route, refusal, route, type Site } from "../route.js";
+import { refusal, route } from "../route.js";
+
+export interface SkillPreview {
+  name: string;
+  /** Source, scripts and allowed tools, as plain text. */
+  preview: string;
+  /** Installs exactly what was previewed. */
+  ticket: string;
+}
 
 /** Previews are held in memory until they are installed. */
 const MOST_PREVIEWS = 4;
 
-export function skillRoutes(): Route[] {
+export function skillRoutes() {
   const previewed = new Map<string, Candidate>();
-  const shelf = ({ store, say }: Site): Parameters<typeof addSkill>[1] => ({
+  const destination = ({ settings, say }: ServerService): Parameters<typeof addSkill>[1] => ({
     root: skillsFolder(),
-    home: store.home,
+    home: settings.home,
     say,
   });
   return [
@@ -67,11 +75,11 @@ export function skillRoutes(): Route[] {
       callers: "operator",
       summary: "Install exactly what was inspected",
       body: z.strictObject({ ticket: z.string() }),
-      handle({ body }, site) {
+      handle({ body }, service) {
         const candidate = previewed.get(body.ticket);
         if (!candidate) throw refusal(404, "That preview is no longer held. Inspect the skill again.");
         previewed.delete(body.ticket);
-        return addSkill(candidate, shelf(site));
+        return addSkill(candidate, destination(service));
       },
     }),
     route({
@@ -79,7 +87,7 @@ export function skillRoutes(): Route[] {
       callers: "operator",
       summary: "Remove one of the user's skills",
       body: z.strictObject({ name: z.string() }),
-      handle: ({ body }, site) => removeSkill(body.name, shelf(site)),
+      handle: ({ body }, service) => removeSkill(body.name, destination(service)),
     }),
   ];
 }

@@ -1,17 +1,39 @@
+import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import { decisionsByIdSchema } from "../../approval/decision.js";
-import { messagesOf, packed } from "../../runs/queue/job.js";
-import { emptyResult, resultOf } from "../../runs/queue/queue.js";
-import { openTurn } from "../../runs/turn.js";
-import type { ThreadDetails } from "../../runs/types.js";
-import { newThreadId } from "../../store/threads.js";
-import { sendEvents } from "../events.js";
-import type { Approval, ThreadView } from "../page-types.js";
-import { claimThread, type Route, refusal, route, type Site } from "../route.js";
-import { locate } from "./files.js";
-import { itemsOf } from "./items.js";
+import { displayedCalls, resultOf } from "../../graph/conversation.js";
+import { emptyResult } from "../../service/runs.js";
+import { approvalsOf } from "../../service/service.js";
+import type { Approval, ThreadSummary, Usage } from "../../service/types.js";
+import { route, sendEvents } from "../route.js";
 
-const T = "/api/threads/:thread";
+export interface CallItem {
+  type: "call";
+  callId: string;
+  name: string;
+  args: Record<string, unknown>;
+  /** The call in one line, to show after its name. */
+  summary?: string;
+  /** Its changes to files are worth showing at once. */
+  showsDiff?: boolean;
+  /** Absent until it has ended. */
+  result?: { ok: boolean; text: string; ms?: number; images?: string[] };
+}
+
+export type Item =
+  { type: "user"; text: string; images: string[] } | { type: "reply"; text: string; reasoning: string } | CallItem;
+
+export interface ThreadView extends ThreadSummary {
+  /** While a server runs the thread: only what came before that run, and its message. The rest are its events. */
+  items: Item[];
+  approvals: Approval[];
+  usage: Usage;
+  /** The run in progress. A thread that is `running` without one is being run by a terminal. */
+  run?: string;
+  /** Why its last run failed. */
+  failure?: string;
+}
+
 const via = "web";
 
 export const chatRoute = route({
@@ -22,120 +44,121 @@ export const chatRoute = route({
     thread: z.string().optional(),
     multitask_strategy: z.enum(["enqueue", "reject"]).default("enqueue"),
   }),
-  async handle({ body: { message, thread = newThreadId(), multitask_strategy: whenBusy }, c }, site) {
-    const { workspace } = await claimThread(site, thread);
-    const messages = packed([await openTurn(site.runner, message, { thread, workspace })]);
-    const run = await site.queue.submit(thread, { messages, via: "api" }, { whenBusy });
-    return (await resultOf(site.queue, run, c.req.raw.signal)) ?? emptyResult(thread, "cancelled");
+  async handle({ body, c }, { threads, runs }) {
+    const { id: thread } = await threads.open({ id: body.thread });
+    const run = await runs.send(thread, { text: body.message }, { via: "api", whenBusy: body.multitask_strategy });
+    return (await runs.result(run, c.req.raw.signal)) ?? emptyResult(thread, "cancelled");
   },
 });
 
-export const pageThreadRoutes: Route[] = [
+export const threadRoutes = [
   route({ at: "GET /api/threads", summary: "List threads", handle: (_request, { threads }) => threads.list() }),
   route({
     at: "POST /api/threads",
     summary: "Create an empty thread",
-    handle: async (_request, site) => ({ thread: (await claimThread(site, newThreadId())).id }),
+    handle: async (_request, { threads }) => ({ thread: (await threads.open()).id }),
   }),
   route({
-    at: `GET ${T}`,
+    at: "GET /api/threads/:thread",
     summary: "Get a thread as the page shows it",
-    handle: ({ thread }, site) => viewOf(site, thread),
+    async handle({ params }, { runs }): Promise<ThreadView> {
+      const progress = await runs.progress(params.thread);
+      const { messages, pending: _pending, offers: _offers, ...rest } = progress;
+      return { ...rest, items: itemsOf(messages), approvals: approvalsOf(progress) };
+    },
   }),
-  route({ at: `DELETE ${T}`, summary: "Delete a thread", handle: ({ thread }, { threads }) => threads.delete(thread) }),
   route({
-    at: `POST ${T}/messages`,
+    at: "DELETE /api/threads/:thread",
+    summary: "Delete a thread",
+    handle: ({ params }, { threads }) => threads.delete(params.thread),
+  }),
+  route({
+    at: "POST /api/threads/:thread/messages",
     summary: "Send a message, with images from the workspace",
     body: z.strictObject({ message: z.string(), images: z.array(z.string()).default([]) }),
-    async handle({ thread, body }, site) {
-      const { runner, queue, workspace } = site;
-      const images = await Promise.all(body.images.map((path) => locate(site, { thread, path }, "mayRead")));
-      const message = await openTurn(runner, body.message, { thread, workspace, images });
-      return { run: await queue.submit(thread, { messages: packed([message]), via }) };
+    async handle({ params, body: { message: text, images } }, { runs }) {
+      return { run: (await runs.send(params.thread, { text, images }, { via })).id };
     },
   }),
   route({
-    at: `POST ${T}/decisions`,
+    at: "POST /api/threads/:thread/decisions",
     summary: "Answer requests by id",
     body: z.strictObject({ decisions: decisionsByIdSchema }),
-    async handle({ thread, body: { decisions } }, { runner, queue }) {
-      const { pending } = await runner.position(thread);
-      const stale = Object.keys(decisions).find((id) => !pending.some((request) => request.id === id));
-      if (stale)
-        throw refusal(409, `Request ${stale} is not waiting: it was answered already, or the thread has moved on.`);
-      return { run: await queue.submit(thread, { decisions, via }) };
+    async handle({ params, body }, { runs }) {
+      return { run: (await runs.decide(params.thread, body.decisions, { via })).id };
     },
   }),
   route({
-    at: `POST ${T}/resume`,
+    at: "POST /api/threads/:thread/resume",
     summary: "Go on from the last checkpoint",
-    handle: async ({ thread }, { queue }) => ({ run: await queue.submit(thread, { via }, { whenBusy: "reject" }) }),
+    async handle({ params }, { runs }) {
+      return { run: (await runs.resume(params.thread, { via, whenBusy: "reject" })).id };
+    },
   }),
   route({
-    at: `POST ${T}/cancel`,
+    at: "POST /api/threads/:thread/cancel",
     summary: "Cancel the thread's runs",
-    handle: async ({ thread }, { queue, store }) =>
-      queue.cancel((await store.runs.unfinished(thread)).map(({ id }) => id)),
+    async handle({ params }, { runs }) {
+      await runs.cancel(params.thread);
+    },
   }),
   route({
-    at: `GET ${T}/runs/:run/events`,
+    at: "GET /api/threads/:thread/runs/:run/events",
     summary: "Stream a run's own events, from its start",
-    async handle({ thread, c }, { queue, store }) {
-      const run = await store.runs.get(c.req.param("run") ?? "");
-      if (run?.thread !== thread) throw refusal(404, "There is no such run.");
-      return sendEvents(c, queue, run.id, (event) => (event.event.startsWith("custom") ? [event] : []));
+    async handle({ params, c }, service) {
+      const run = await service.runs.get(params.thread, params.run);
+      return sendEvents(c, service, run, (event) => (event.event.startsWith("custom") ? [event] : []));
     },
   }),
   route({
     at: "GET /api/approvals",
     summary: "List the requests that wait, on all threads",
-    async handle(_request, { threads }) {
-      const waiting = (await threads.list()).filter(({ status }) => status === "waiting");
-      return (await Promise.all(waiting.map(({ thread }) => threads.get(thread)))).flatMap(approvalsOf);
-    },
+    handle: (_request, { approvals }) => approvals.list(),
   }),
   route({
-    at: `GET ${T}/history`,
+    at: "GET /api/threads/:thread/history",
     summary: "List checkpoints",
-    handle: ({ thread }, { threads }) => threads.history(thread),
+    handle: ({ params }, { threads }) => threads.history(params.thread),
   }),
   route({
-    at: `GET ${T}/calls/:call/diff`,
+    at: "GET /api/threads/:thread/calls/:call/diff",
     summary: "What one call did to files",
-    async handle({ thread, c }, { store }) {
-      const entries = await store.ledger.entries(thread, c.req.param("call") ?? "");
-      const last = entries.findLast(({ task, rewound }) => task && !rewound);
-      return store.snapshots.diff(thread, last ? [last.key] : []);
-    },
+    handle: ({ params }, { threads }) => threads.callDiff(params.thread, params.call),
   }),
   route({
-    at: `POST ${T}/rewind`,
+    at: "POST /api/threads/:thread/rewind",
     summary: "Take the conversation and the files to a checkpoint",
     body: z.strictObject({ checkpoint: z.string(), dryRun: z.boolean().optional(), force: z.boolean().optional() }),
-    handle: ({ thread, body: { checkpoint, ...options } }, { threads }) => threads.rewind(thread, checkpoint, options),
+    handle: ({ params, body: { checkpoint, ...options } }, { threads }) =>
+      threads.rewind(params.thread, checkpoint, options),
   }),
   route({
-    at: `POST ${T}/fork`,
+    at: "POST /api/threads/:thread/fork",
     summary: "Start a new thread from a checkpoint",
     body: z.strictObject({ checkpoint: z.string() }),
-    handle: ({ thread, body }, { threads }) => threads.fork(thread, body.checkpoint),
+    handle: ({ params, body }, { threads }) => threads.fork(params.thread, body.checkpoint),
   }),
 ];
 
-function approvalsOf({ thread, title, pending, offers }: ThreadDetails): Approval[] {
-  return pending.map((request) => ({ ...request, thread, title, offers: offers[request.id] ?? [] }));
-}
-
-async function viewOf({ threads, store }: Site, thread: string): Promise<ThreadView> {
-  const [run] = await store.runs.unfinished(thread);
-  const details = await threads.get(thread);
-  const { messages, pending: _pending, offers: _offers, ...summary } = details;
-  if (!run) {
-    const [last] = await store.runs.list(thread, 1);
-    const failure = (summary.status === "paused" && last?.error) || undefined;
-    return { ...summary, items: itemsOf(messages), approvals: approvalsOf(details), failure };
+/** A conversation as the page shows it, with each result beside its call. */
+function itemsOf(messages: BaseMessage[]): Item[] {
+  const items: Item[] = [];
+  const calls = new Map<string, CallItem>();
+  for (const message of messages) {
+    const { type, text, additional_kwargs: extra } = message;
+    if (type === "human") items.push({ type: "user", text, images: (extra.images as string[] | undefined) ?? [] });
+    const reasoning = String(extra.reasoning_content ?? "").trim();
+    if (type === "ai" && (text || reasoning)) items.push({ type: "reply", text, reasoning });
+    for (const { id, ...shown } of displayedCalls(message)) {
+      const call: CallItem = { type: "call", callId: id, ...shown };
+      calls.set(id, call);
+      items.push(call);
+    }
+    const answered = type === "tool" && calls.get((message as ToolMessage).tool_call_id);
+    if (answered) {
+      const { failed, images, ms } = resultOf(message as ToolMessage);
+      answered.result = { ok: !failed, text, images, ms };
+    }
   }
-  const end = messages.findIndex(({ id }) => id === run.after);
-  const before = end < 0 ? [...messages, ...messagesOf(JSON.parse(run.job))] : messages.slice(0, end + 1);
-  return { ...summary, status: "running", items: itemsOf(before), approvals: [], run: run.id };
+  return items;
 }

@@ -88,7 +88,8 @@ async function upload(visit: Visit): Promise<void> {
   const { args, context, page, signal } = visit;
   const file = await locate(args.path ?? "", context.workspace);
   const element = await elementOf(visit);
-  if (await element.evaluate((node) => node.type === "file")) return element.setInputFiles(file, { timeout, signal });
+  if (await element.evaluate((node) => node.matches("input[type=file]")))
+    return element.setInputFiles(file, { timeout, signal });
   const [chooser] = await Promise.all([
     page.waitForEvent("filechooser", { timeout, signal }),
     element.click({ timeout, signal }),

@@ -123,7 +123,9 @@ async function hidePasswords(page: Page, nodes: AriaNode[]): Promise<void> {
   if (filled.length === 0) return;
   const found = await Promise.allSettled(
     framesOf(page).map((frame) =>
-      frame.locator("input[type=password]").evaluateAll((all) => all.map(({ value }) => value)),
+      frame
+        .locator("input[type=password]")
+        .evaluateAll((all) => all.map((node) => ("value" in node ? String(node.value) : ""))),
     ),
   );
   const squeezed = (text = ""): string => text.replace(/\s/g, "");

@@ -1,6 +1,6 @@
 import { type MouseEvent, type ReactNode, useState } from "react";
 import type { Decision } from "../../../src/approval/decision.js";
-import { type Approval, post, threadPath } from "../api.js";
+import { type Approval, api } from "../api.js";
 import { inline } from "../format.js";
 import { Icon } from "../parts/icon.js";
 import { Lines } from "../parts/lines.js";
@@ -19,7 +19,8 @@ export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onA
   const back = (): void => setForm(undefined);
 
   function answer(decision: Decision): void {
-    void run(() => post(threadPath(thread, "/decisions"), { decisions: { [id]: decision } }).then(onAnswered));
+    const body = { decisions: { [id]: decision } };
+    void run(() => api("POST /api/threads/:thread/decisions", { params: { thread }, body }).then(onAnswered));
   }
 
   function choice(label: string, decision: Decision, className?: string): ReactNode {

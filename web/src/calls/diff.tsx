@@ -1,18 +1,17 @@
 import type { ReactNode } from "react";
-import { type FileDiff, threadPath } from "../api.js";
 import { Change } from "../parts/change.js";
 import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";
-import { useGet } from "../parts/use-load.js";
+import { useApi } from "../parts/use-load.js";
 import { say } from "../say.js";
 
 const SHOWN = 100;
 
 /** What one call did to files. */
 export function CallDiff({ thread, callId, workspace }: Record<"thread" | "callId" | "workspace", string>): ReactNode {
-  const { value: files = [], problem } = useGet<FileDiff[]>(
-    threadPath(thread, `/calls/${encodeURIComponent(callId)}/diff`),
-  );
+  const { value: files = [], problem } = useApi("GET /api/threads/:thread/calls/:call/diff", {
+    params: { thread, call: callId },
+  });
   const more = files.length - SHOWN;
   if (files.length === 0) return <Problem text={problem} />;
   return (

@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { post, threadPath, type Usage } from "../api.js";
+import { api, type Usage } from "../api.js";
 import { ApprovalCard } from "../approvals/approval-card.js";
 import { count } from "../format.js";
 import { Problem } from "../parts/problem.js";
@@ -15,7 +15,8 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
   const { thread, workspace, items, approvals, status, run, failure, usage } = view;
   const { scroller, toBottom } = useBottom();
   const action = useAction();
-  const ask = (verb: string): Promise<void> => action.run(() => post(threadPath(thread, verb)).then(onChanged));
+  const ask = (verb: "resume" | "cancel"): Promise<void> =>
+    action.run(() => api(`POST /api/threads/:thread/${verb}`, { params: { thread } }).then(onChanged));
   const untried = demo?.filter((request) => !items.some((item) => item.type === "user" && item.text === request));
 
   function sent(): void {
@@ -44,7 +45,7 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
               <div className="grow">
                 {failure ? <Problem text={failure} /> : say("This turn stopped part-way.", "这一轮中途停下了。")}
               </div>
-              <button type="button" disabled={action.busy} onClick={() => ask("/resume")}>
+              <button type="button" disabled={action.busy} onClick={() => ask("resume")}>
                 {failure ? say("Try again", "重试") : say("Go on", "继续")}
               </button>
             </div>
@@ -57,7 +58,7 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
           thread={thread}
           suggestions={status === "idle" ? untried : undefined}
           onSent={sent}
-          onStop={run ? () => ask("/cancel") : undefined}
+          onStop={run ? () => ask("cancel") : undefined}
           note={
             approvals.length > 0
               ? say("A new message rejects what is waiting.", "发送新消息会拒绝等待中的请求。")

@@ -1,5 +1,5 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { post } from "../api.js";
+import { api } from "../api.js";
 import { inline } from "../format.js";
 import { FilePicker } from "../parts/file-picker.js";
 import { Form } from "../parts/form.js";
@@ -39,7 +39,7 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
   }
 
   async function deliver(message: string, files: Attachment[]): Promise<string> {
-    target.current ??= (await post<{ thread: string }>("/api/threads")).thread;
+    target.current ??= (await api("POST /api/threads", {})).thread;
     await send(target.current, message, files);
     return target.current;
   }

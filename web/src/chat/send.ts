@@ -1,4 +1,4 @@
-import { post, Refusal, threadPath } from "../api.js";
+import { api, Refusal } from "../api.js";
 import { upload } from "../files/transfer.js";
 import { say } from "../say.js";
 
@@ -14,8 +14,9 @@ export interface Attachment {
 export async function send(thread: string, text: string, attachments: Attachment[]): Promise<void> {
   for (const each of attachments) each.path ??= await uploadUnderFreeName(thread, each.file);
   const named = attachments.map(({ path }) => say("Attached: ", "附件：") + path).join("\n");
-  const images = attachments.filter(({ file }) => SEEN_BY_MODELS.test(file.type)).map(({ path }) => path);
-  await post(threadPath(thread, "/messages"), { message: `${text}\n\n${named}`.trim(), images });
+  const images = attachments.filter(({ file }) => SEEN_BY_MODELS.test(file.type)).flatMap(({ path }) => path ?? []);
+  const message = `${text}\n\n${named}`.trim();
+  await api("POST /api/threads/:thread/messages", { params: { thread }, body: { message, images } });
 }
 
 async function uploadUnderFreeName(thread: string, file: File): Promise<string> {

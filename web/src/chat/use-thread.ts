@@ -1,5 +1,5 @@
 import { useEffect, useEffectEvent, useReducer, useState } from "react";
-import { get, messageOf, Refusal, type ThreadView, threadPath } from "../api.js";
+import { api, messageOf, Refusal, type ThreadView } from "../api.js";
 import { type Entry, type LiveView, withEvent } from "./entries.js";
 import { eventsOf } from "./events.js";
 
@@ -40,7 +40,7 @@ export function useThread(thread: string, stamp: string, onRunEnd: () => void): 
       let watched: string | undefined;
       while (!signal.aborted) {
         try {
-          const next = await get<ThreadView>(threadPath(thread), signal);
+          const next = await api("GET /api/threads/:thread", { params: { thread }, signal });
           setView(next);
           if (next.status !== "running") return;
           if (next.run) {

@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
-import { type FileEntry, messageOf, query } from "../api.js";
+import { messageOf } from "../api.js";
 import { inline } from "../format.js";
 import { FilePicker } from "../parts/file-picker.js";
 import { Icon } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
 import { useAction } from "../parts/use-action.js";
-import { useGet } from "../parts/use-load.js";
+import { useApi } from "../parts/use-load.js";
 import { go, linkTo, type Place } from "../place.js";
 import { say } from "../say.js";
 import { Listing } from "./listing.js";
@@ -17,11 +17,7 @@ import "./files.css";
 /** The workspace of the place's thread or, without one, of new threads. */
 export function Files({ place, workspace, stamp }: { place: Place; workspace: string; stamp?: string }): ReactNode {
   const { thread, view, folder = "", file } = place;
-  const {
-    value: entries,
-    problem,
-    reload,
-  } = useGet<FileEntry[]>(`/api/files?${query({ thread, path: folder })}`, stamp);
+  const { value: entries, problem, reload } = useApi("GET /api/files", { query: { thread, path: folder } }, stamp);
   const action = useAction();
   const entry = entries?.find(({ name, kind }) => kind === "file" && joinPath(folder, name) === file);
   const crumbs = folder ? folder.split("/").map((_, index, all) => all.slice(0, index + 1).join("/")) : [];

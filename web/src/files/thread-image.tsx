@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { query, request, threadPath } from "../api.js";
+import { request } from "../api.js";
 import { inline } from "../format.js";
 import { useLoad } from "../parts/use-load.js";
 import { say } from "../say.js";
@@ -7,9 +7,9 @@ import { dataUrl } from "./transfer.js";
 
 /** A screenshot or an attached image. */
 export function ThreadImage({ thread, path }: { thread: string; path: string }): ReactNode {
-  const address = threadPath(thread, `/image?${query({ path })}`);
-  const { value, problem } = useLoad(address, async (signal) =>
-    dataUrl(await (await request(address, { signal })).blob()),
+  const input = { params: { thread }, query: { path } };
+  const { value, problem } = useLoad(JSON.stringify(input), async (signal) =>
+    dataUrl(await (await request("GET /api/threads/:thread/image", { ...input, signal })).blob()),
   );
   const name = inline(path.split(/[\\/]/).at(-1) ?? path);
   if (problem) return <small className="faint picture">{say(`${name} cannot be shown.`, `无法显示 ${name}。`)}</small>;

@@ -1,4 +1,4 @@
-import { query, request } from "../api.js";
+import { request } from "../api.js";
 import { say } from "../say.js";
 import { nameOf } from "./paths.js";
 
@@ -14,12 +14,12 @@ export function imageType(path: string): string | undefined {
 }
 
 export async function readFile(thread: string | undefined, path: string, signal?: AbortSignal): Promise<Blob> {
-  return (await request(`/api/file?${query({ thread, path })}`, { signal })).blob();
+  return (await request("GET /api/file", { query: { thread, path }, signal })).blob();
 }
 
 export async function upload(thread: string | undefined, path: string, file: File): Promise<void> {
   if (file.size > UPLOAD_BYTES) throw new Error(say(`${file.name} is over 100 MB.`, `${file.name} 超过了 100 MB。`));
-  await request(`/api/file?${query({ thread, path })}`, { method: "PUT", body: file });
+  await request("PUT /api/file", { query: { thread, path }, file });
 }
 
 /** A plain link could not send the token. */

@@ -1,5 +1,5 @@
 import { useEffect, useReducer, useState } from "react";
-import { get, messageOf } from "../api.js";
+import { type Answer, api, type Input, type JsonRoute, messageOf } from "../api.js";
 
 export interface Loaded<T> {
   value?: T;
@@ -24,6 +24,7 @@ export function useLoad<T>(key: string, load: (signal: AbortSignal) => Promise<T
   return { ...(state?.key === key && state), reload };
 }
 
-export function useGet<T>(path: string, stamp?: string): Loaded<T> {
-  return useLoad(path, (signal) => get<T>(path, signal), stamp);
+/** Loads a route's answer. */
+export function useApi<At extends JsonRoute>(at: At, input: Input<At>, stamp?: string): Loaded<Answer<At>> {
+  return useLoad(JSON.stringify([at, input]), (signal) => api(at, { ...input, signal }), stamp);
 }

@@ -1,16 +1,16 @@
 import type { ReactNode } from "react";
-import { request, type Schedule, type ThreadSummary } from "../api.js";
+import { api, type ThreadSummary } from "../api.js";
 import { dateTime } from "../format.js";
 import { Problem } from "../parts/problem.js";
 import { RemoveButton } from "../parts/remove-button.js";
 import { Empty, Screen } from "../parts/screen.js";
-import { useGet } from "../parts/use-load.js";
+import { useApi } from "../parts/use-load.js";
 import { linkTo } from "../place.js";
 import { say } from "../say.js";
 
 /** A schedule's thread is among `threads` only once it has run. */
 export function Schedules({ threads }: { threads: ThreadSummary[] }): ReactNode {
-  const { value: schedules, problem, reload } = useGet<Schedule[]>("/api/schedules");
+  const { value: schedules, problem, reload } = useApi("GET /api/schedules", {});
   const about = say(
     "Tasks that run by themselves while the server is up. To add one, ask in a thread: “Every Monday at 9, tidy my downloads.”",
     "服务器运行期间会自动执行的任务。想添加，在会话里说一声就行，比如“每周一 9 点整理下载文件夹”。",
@@ -33,7 +33,7 @@ export function Schedules({ threads }: { threads: ThreadSummary[] }): ReactNode 
           <RemoveButton
             label={say("Remove this schedule", "删除这个定时任务")}
             warning={say("The task will not run again. Its thread stays.", "任务将不再运行，会话仍会保留。")}
-            remove={() => request(`/api/schedules/${encodeURIComponent(id)}`, { method: "DELETE" }).then(reload)}
+            remove={() => api("DELETE /api/schedules/:id", { params: { id } }).then(reload)}
           />
         </article>
       ))}

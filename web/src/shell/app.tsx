@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useState } from "react";
-import { get, keepToken, LOGGED_OUT, messageOf, post, Refusal, type Status } from "../api.js";
+import { api, keepToken, LOGGED_OUT, messageOf, Refusal, type Status } from "../api.js";
 import { usePlace } from "../place.js";
 import { say } from "../say.js";
 import { Layout } from "./layout.js";
@@ -35,13 +35,13 @@ async function enter(code: string | undefined): Promise<Entry> {
   let problem: string | undefined;
   if (code) {
     location.replace("#");
-    await post<{ token: string }>("/login", { code }).then(
+    await api("POST /login", { body: { code } }).then(
       ({ token }) => keepToken(token),
       (error) => (problem = error instanceof Refusal && error.status === 401 ? spent() : messageOf(error)),
     );
   }
   try {
-    return { status: await get<Status>("/api/status") };
+    return { status: await api("GET /api/status", {}) };
   } catch (error) {
     return { problem: error instanceof Refusal && error.status === 401 ? problem : messageOf(error) };
   }

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { get, keepToken, Refusal, type Status } from "../api.js";
+import { api, keepToken, Refusal, type Status } from "../api.js";
 import { Problem } from "../parts/problem.js";
 import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
@@ -14,7 +14,7 @@ export function Login({ problem, onDone }: { problem?: string; onDone(status: St
     // A header can hold nothing else.
     if (!/^[ -~]+$/.test(token.trim())) throw wrong;
     keepToken(token.trim());
-    await get<Status>("/api/status").then(onDone, (error) => {
+    await api("GET /api/status", {}).then(onDone, (error) => {
       throw error instanceof Refusal && error.status === 401 ? wrong : error;
     });
   }

@@ -1,5 +1,5 @@
 import { type ChangeEvent, type ReactNode, useState } from "react";
-import { post, Refusal, type Status } from "../api.js";
+import { api, Refusal, type Status } from "../api.js";
 import { Problem } from "../parts/problem.js";
 import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
@@ -36,7 +36,7 @@ export function Setup({ providers, onDone }: { providers: Provider[]; onDone(sta
     // With no key there is none to try, and Ollama may take minutes to load a model.
     const body = { ...choice, check: check && provider?.needsKey !== false };
     try {
-      onDone(await post<Status>("/api/setup", body));
+      onDone(await api("POST /api/setup", { body }));
     } catch (error) {
       setUntried(error instanceof Refusal && error.status === 502 ? fields : undefined);
       throw error;

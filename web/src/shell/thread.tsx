@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { request, threadPath } from "../api.js";
+import { api } from "../api.js";
 import { TaskLog } from "../calls/task-log.js";
 import { Chat } from "../chat/chat.js";
 import { useThread } from "../chat/use-thread.js";
@@ -40,7 +40,7 @@ export function Thread({ thread, place, overview, demo }: Props): ReactNode {
   }
 
   async function remove(): Promise<void> {
-    await request(threadPath(thread), { method: "DELETE" });
+    await api("DELETE /api/threads/:thread", { params: { thread } });
     await refresh();
     go({});
   }

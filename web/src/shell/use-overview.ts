@@ -1,5 +1,5 @@
 import { useCallback, useEffect, useRef, useState } from "react";
-import { type Approval, get, messageOf, type ThreadSummary } from "../api.js";
+import { type Approval, api, messageOf, type ThreadSummary } from "../api.js";
 
 const POLL_MS = 3000;
 
@@ -40,7 +40,7 @@ export function useOverview(): Overview {
 }
 
 async function load(): Promise<Pick<Overview, "threads" | "approvals">> {
-  const threads = await get<ThreadSummary[]>("/api/threads");
+  const threads = await api("GET /api/threads", {});
   const waiting = threads.some(({ status }) => status === "waiting");
-  return { threads, approvals: waiting ? await get<Approval[]>("/api/approvals") : [] };
+  return { threads, approvals: waiting ? await api("GET /api/approvals", {}) : [] };
 }

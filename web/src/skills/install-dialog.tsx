@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { post, type SkillPreview } from "../api.js";
+import { api, type SkillPreview } from "../api.js";
 import { inline } from "../format.js";
 import { Dialog } from "../parts/dialog.js";
 import { Lines } from "../parts/lines.js";
@@ -15,7 +15,8 @@ interface Props {
 
 export function InstallDialog({ skill: { name, preview, ticket }, onInstalled, onClose }: Props): ReactNode {
   const { busy, problem, run } = useAction();
-  const install = (): Promise<void> => post("/api/skills/install", { ticket }).then(onInstalled).then(onClose);
+  const install = (): Promise<void> =>
+    api("POST /api/skills/install", { body: { ticket } }).then(onInstalled).then(onClose);
   return (
     <Dialog title={inline(name)} onClose={onClose}>
       <Lines text={preview} />

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { get, post, query, type SkillOffer, type SkillPreview } from "../api.js";
+import { api, type SkillOffer, type SkillPreview } from "../api.js";
 import { count, inline } from "../format.js";
 import { Form } from "../parts/form.js";
 import { Problem } from "../parts/problem.js";
@@ -20,11 +20,11 @@ export function Market({ onInstalled }: { onInstalled(): void }): ReactNode {
     "搜索技能目录，或输入 owner/repo、网址或文件夹",
   );
   const inspect = (source: string): Promise<void> =>
-    run(() => post<SkillPreview>("/api/skills/inspect", { source }).then(setPreview));
+    run(() => api("POST /api/skills/inspect", { body: { source } }).then(setPreview));
 
   async function search(): Promise<void> {
     setOffers(undefined);
-    setOffers(await get(`/api/skills/search?${query({ q: text.trim() })}`));
+    setOffers(await api("GET /api/skills/search", { query: { q: text.trim() } }));
   }
 
   return (

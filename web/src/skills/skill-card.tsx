@@ -1,11 +1,11 @@
 import { type ReactNode, useState } from "react";
-import { post, query, type Skill } from "../api.js";
+import { api, type Skill } from "../api.js";
 import { inline } from "../format.js";
 import { Dialog } from "../parts/dialog.js";
 import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";
 import { RemoveButton } from "../parts/remove-button.js";
-import { useGet } from "../parts/use-load.js";
+import { useApi } from "../parts/use-load.js";
 import { say } from "../say.js";
 
 /** Without `onRemoved` it cannot be removed. */
@@ -42,7 +42,7 @@ export function SkillCard({ skill, onRemoved }: { skill: Skill; onRemoved?(): vo
               "A copy is kept in removed-skills, in Clawgraph's home.",
               "副本会保留在 Clawgraph 主目录的 removed-skills 中。",
             )}
-            remove={() => post("/api/skills/remove", { name: skill.name }).then(onRemoved)}
+            remove={() => api("POST /api/skills/remove", { body: { name: skill.name } }).then(onRemoved)}
           />
         )}
       </footer>
@@ -57,6 +57,6 @@ export function SkillCard({ skill, onRemoved }: { skill: Skill; onRemoved?(): vo
 
 /** As the model reads it: Markdown would hide some of it. */
 function SkillText({ name }: { name: string }): ReactNode {
-  const { value, problem } = useGet<{ text: string }>(`/api/skills/text?${query({ name })}`);
+  const { value, problem } = useApi("GET /api/skills/text", { query: { name } });
   return value ? <Lines text={value.text.replaceAll("\r\n", "\n")} /> : <Problem text={problem} />;
 }

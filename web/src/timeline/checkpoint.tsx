@@ -1,5 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { type ForkResult, type HistoryEntry, post, Refusal, type RewindResult, threadPath } from "../api.js";
+import { api, type HistoryEntry, Refusal, type RewindResult } from "../api.js";
 import { dateTime, inline } from "../format.js";
 import { IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
@@ -24,7 +24,7 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
   const [done, setDone] = useState<RewindResult>();
   const { busy, problem, run } = useAction();
   const rewind = (dryRun: boolean): Promise<RewindResult> =>
-    post(threadPath(thread, "/rewind"), { checkpoint, force, dryRun });
+    api("POST /api/threads/:thread/rewind", { params: { thread }, body: { checkpoint, force, dryRun } });
   const preview = useLoad(`${checkpoint} ${force}`, (signal) => whenFree(() => rewind(true), signal));
   const shown = done ?? preview.value;
   const panel = useRef<HTMLElement>(null);
@@ -33,7 +33,8 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
   useEffect(() => panel.current?.focus(), []);
 
   async function fork(): Promise<void> {
-    go({ thread: (await post<ForkResult>(threadPath(thread, "/fork"), { checkpoint })).thread });
+    const forked = await api("POST /api/threads/:thread/fork", { params: { thread }, body: { checkpoint } });
+    go({ thread: forked.thread });
   }
 
   return (

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { type HistoryEntry, type ThreadSummary, threadPath } from "../api.js";
+import type { ThreadSummary } from "../api.js";
 import { Problem } from "../parts/problem.js";
 import { Empty } from "../parts/screen.js";
-import { useGet } from "../parts/use-load.js";
+import { useApi } from "../parts/use-load.js";
 import { say } from "../say.js";
 import { Checkpoint } from "./checkpoint.js";
 import { Tree } from "./tree.js";
@@ -16,7 +16,7 @@ interface Props {
 }
 
 export function Timeline({ view: { thread, workspace }, stamp, onChanged }: Props): ReactNode {
-  const { value: history, problem, reload } = useGet<HistoryEntry[]>(threadPath(thread, "/history"), stamp);
+  const { value: history, problem, reload } = useApi("GET /api/threads/:thread/history", { params: { thread } }, stamp);
   const [chosen, setChosen] = useState<string>();
   const entry = history?.find(({ checkpoint }) => checkpoint === chosen);
   const scroller = useRef<HTMLDivElement>(null);

@@ -11,7 +11,7 @@ export function history(say: Say): SlashCommand {
     summary: say("show this thread's checkpoints", "显示本会话的检查点"),
     async run(chat) {
       const thread = await startedThread(chat);
-      showTree(await chat.threads.history(thread), await viewOf(chat, thread));
+      showTree(await chat.service.threads.history(thread), await viewOf(chat, thread));
     },
   };
 }
@@ -23,7 +23,7 @@ export function diff(say: Say): SlashCommand {
     async run(chat, range) {
       const thread = await startedThread(chat);
       const [from, to] = range.split(/\s+/);
-      showDiff(await chat.threads.diff(thread, { from, to }), await viewOf(chat, thread));
+      showDiff(await chat.service.threads.diff(thread, { from, to }), await viewOf(chat, thread));
     },
   };
 }

@@ -24,7 +24,7 @@ export function image(say: Say): SlashCommand {
       const text = question?.trim();
       if (!text) return;
       const { thread, folders } = chat;
-      await chat.turn((options) => chat.threads.run(text, { ...options, thread, folders, images }));
+      await chat.turn((options) => chat.service.threads.run(text, { ...options, thread, folders, images }));
       chat.folders = [];
     },
   };

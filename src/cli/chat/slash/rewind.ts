@@ -1,5 +1,5 @@
 import type { Say } from "../../../config/language.js";
-import type { HistoryEntry, RewindResult } from "../../../runs/types.js";
+import type { HistoryEntry, RewindResult } from "../../../service/types.js";
 import { menuOf, NO, readChoice, YES } from "../../input/choice.js";
 import { oneLine } from "../../screen/printable.js";
 import { isUnfinished, showReport } from "../../travel/report.js";
@@ -14,10 +14,10 @@ export function undo(say: Say): SlashCommand {
     name: "undo",
     summary: say("take back the last turn, files included", "撤销上一轮，文件一并恢复"),
     async run(chat) {
-      const { threads, screen } = chat;
+      const { service, screen } = chat;
       const thread = await startedThread(chat);
-      const last = await threads.undo(thread, { dryRun: true });
-      const branch = (await threads.history(thread)).filter(({ current }) => current);
+      const last = await service.threads.undo(thread, { dryRun: true });
+      const branch = (await service.threads.history(thread)).filter(({ current }) => current);
       const earlier = last.restored.length + last.skipped.length === 0 ? lastTurnWithFiles(branch) : undefined;
       const target = earlier?.checkpoint ?? last.checkpoint;
       const asked = branch.find(({ parent }) => parent === target);
@@ -26,7 +26,7 @@ export function undo(say: Say): SlashCommand {
 
       screen.print(say("The last turn changed no files.", "上一轮没有改动文件。"));
       const question = say(`Undo ${quoted} and everything since?`, `撤销${quoted}及其之后的所有内容？`);
-      await offer(chat, question, await threads.rewind(thread, target, { dryRun: true }), last.checkpoint);
+      await offer(chat, question, await service.threads.rewind(thread, target, { dryRun: true }), last.checkpoint);
     },
   };
 }
@@ -38,7 +38,7 @@ export function rewind(say: Say): SlashCommand {
     async run(chat, named) {
       const checkpoint = named || (await pickCheckpoint(chat, say("Rewind to where?", "回退到哪里？")));
       if (!checkpoint) return;
-      const preview = await chat.threads.rewind(await startedThread(chat), checkpoint, { dryRun: true });
+      const preview = await chat.service.threads.rewind(await startedThread(chat), checkpoint, { dryRun: true });
       const id = shortId(preview.checkpoint);
       await offer(chat, say(`Rewind to ${id}?`, `回退到 ${id}？`), preview);
     },
@@ -52,7 +52,7 @@ export function fork(say: Say): SlashCommand {
     async run(chat, named) {
       const checkpoint = named || (await pickCheckpoint(chat, say("Fork from where?", "从哪里分出新会话？")));
       if (!checkpoint) return;
-      const { thread } = await chat.threads.fork(await startedThread(chat), checkpoint);
+      const { thread } = await chat.service.threads.fork(await startedThread(chat), checkpoint);
       chat.screen.print(say("Forked. The files stay as they are.", "已分出新会话，文件保持不变。"));
       await pickUp(chat, thread);
     },
@@ -68,7 +68,7 @@ function lastTurnWithFiles(branch: HistoryEntry[]): HistoryEntry | undefined {
 async function pickCheckpoint(chat: Chat, question: string): Promise<string | undefined> {
   const { say } = chat;
   const thread = await startedThread(chat);
-  const [history, view] = [await chat.threads.history(thread), await viewOf(chat, thread)];
+  const [history, view] = [await chat.service.threads.history(thread), await viewOf(chat, thread)];
   const messages = new Map(history.filter(({ kind }) => kind === "message").map((each) => [each.parent, each.summary]));
   const options = history.map(({ checkpoint, kind, summary, current }) => {
     const next = messages.get(checkpoint);
@@ -81,7 +81,7 @@ async function pickCheckpoint(chat: Chat, question: string): Promise<string | un
 
 /** Shows what a rewind would do, and does it if the person agrees. `lastTurn` is a nearer target to offer beside it. */
 async function offer(chat: Chat, question: string, preview: RewindResult, lastTurn?: string): Promise<void> {
-  const { threads, screen, keyboard, say } = chat;
+  const { service, screen, keyboard, say } = chat;
   const { bold, dim } = screen.colors;
   const { thread, checkpoint } = preview;
   const view = await viewOf(chat, thread);
@@ -103,11 +103,11 @@ async function offer(chat: Chat, question: string, preview: RewindResult, lastTu
   if (!choice?.to) return screen.print(dim(say("Nothing was changed.", "未作改动。")));
 
   screen.print(dim(`→ ${choice.label}`));
-  const result = await threads.rewind(thread, choice.to, { force: choice.force });
+  const result = await service.threads.rewind(thread, choice.to, { force: choice.force });
   const id = shortId(result.checkpoint);
   screen.gap();
   screen.print(bold(say(`Went back to ${id}. /rewind can take this back.`, `已回退到 ${id}。用 /rewind 可以再回来。`)));
   showReport({ ...result, reachedOut: [] }, view);
   if (result.skipped.some(isUnfinished)) screen.print(say(`To try those again: /rewind ${id}`, `重试：/rewind ${id}`));
-  await carryOn(chat, await threads.get(thread));
+  await carryOn(chat, await service.threads.get(thread));
 }

@@ -10,12 +10,12 @@ export function folder(say: Say): SlashCommand {
     name: "folder",
     summary: say("add a folder to work in, with undo: /folder DIR", "添加工作文件夹，改动可撤销：/folder 路径"),
     async run(chat, named) {
-      const { thread, threads, screen } = chat;
+      const { thread, service, screen } = chat;
       if (!named)
         return screen.print(say("Name one, as in: /folder ~/Downloads", "请写上路径，例如：/folder ~/Downloads"));
       // A folder that is dragged in, or copied as a path, comes in quotes.
       const path = await existingFolder(named.replace(/^(["'])(.*)\1$/, "$2"));
-      if (thread && (await exists(chat, thread))) await threads.addFolder(thread, path);
+      if (thread && (await exists(chat, thread))) await service.threads.addFolder(thread, path);
       else chat.folders.push(path);
       screen.print(
         inline(say(`${path} now counts as this thread's workspace too.`, `${path} 已加入本会话的工作文件夹。`)),

@@ -26,7 +26,7 @@ export async function skillNames(chat: Chat): Promise<string[]> {
 }
 
 /** Those of the thread's workspace, which need not be the folder that the chat was started in. */
-async function skillsOf({ thread, threads, flags, catalog }: Chat): Promise<Listed[]> {
-  const started = (await threads.list()).find((each) => each.thread === thread);
+async function skillsOf({ thread, service, flags, catalog }: Chat): Promise<Listed[]> {
+  const started = (await service.threads.list()).find((each) => each.thread === thread);
   return catalog.list(started?.workspace ?? absolutePath(flags.workspace ?? "."));
 }

@@ -22,7 +22,7 @@ export function pickThread(say: Say): SlashCommand {
     summary: say("pick up an earlier thread", "回到之前的会话"),
     async run(chat, id) {
       if (id) return pickUp(chat, id);
-      const options = (await chat.threads.list()).map((each) => {
+      const options = (await chat.service.threads.list()).map((each) => {
         const { title, status, updated } = describeThread(each, say);
         return { value: each.thread, label: `${updated}  ${title}${each.status === "idle" ? "" : ` [${status}]`}` };
       });
@@ -37,9 +37,9 @@ export function resume(say: Say): SlashCommand {
   return {
     name: "resume",
     summary: say("go on with a waiting or paused thread", "继续等待中或已暂停的会话"),
-    async run({ thread, threads, screen, turn }) {
-      if (thread && (await threads.get(thread)).status !== "idle")
-        await turn((options) => threads.resume(thread, options));
+    async run({ thread, service, screen, turn }) {
+      if (thread && (await service.threads.get(thread)).status !== "idle")
+        await turn((options) => service.threads.resume(thread, options));
       else screen.print(say("There is nothing to resume.", "没有可继续的内容。"));
     },
   };

@@ -3,9 +3,8 @@ import { basename } from "node:path";
 import { type Address, Refused } from "../chat-apps/contract.js";
 import { codeOf, messageOf } from "../config/errors.js";
 import { pause, repeat } from "../runs/repeat.js";
-import type { OutboxEntry } from "../store/chats.js";
-import type { Desk } from "./desk.js";
-import { split } from "./split.js";
+import type { OutboxEntry } from "../service/types.js";
+import type { ChannelContext } from "./context.js";
 
 const POLL_MS = 200;
 const GIVE_UP_MS = 3 * 24 * 3_600_000;
@@ -15,70 +14,69 @@ const MOST_REQUEST_BYTES = 12_000;
 type Send = (to: Address) => Promise<void>;
 
 /** Sends the outbox: each chat's messages in order, in parts that fit, at the platform's rate. */
-export class Courier {
-  /** By chat, the send in hand together with its record. */
+export class OutboxSender {
+  /** By chat, the send that is under way, including the write that records it. */
   private readonly sending = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly desk: Desk) {}
+  constructor(private readonly context: ChannelContext) {}
 
   /** Runs until `signal` aborts. A chat that cannot be reached holds up no other. */
   async run(signal: AbortSignal): Promise<void> {
-    const { store, name, report } = this.desk;
-    const rounds = new Map<string, Promise<unknown>>();
+    const { chats, report } = this.context;
+    const draining = new Map<string, Promise<unknown>>();
     await repeat(signal, report, async () => {
-      for (const chat of await store.outbox.chatsWithMessages(name)) {
-        if (!rounds.has(chat))
-          rounds.set(
-            chat,
-            this.round(chat, signal).finally(() => rounds.delete(chat)),
-          );
+      for (const chat of await chats.outbox.chats()) {
+        if (draining.has(chat)) continue;
+        const drained = this.drain(chat, signal).finally(() => draining.delete(chat));
+        draining.set(chat, drained);
       }
       await pause(POLL_MS, signal);
     });
-    await Promise.all(rounds.values());
+    await Promise.all(draining.values());
   }
 
-  /** An answer can arrive before the platform has confirmed the request that it answers. */
+  /** Waits for the chat's send that is under way: an answer can arrive before the platform has confirmed its request. */
   async settled(chat: string): Promise<void> {
     await Promise.allSettled([this.sending.get(chat)]);
   }
 
-  private round(chat: string, signal: AbortSignal): Promise<void> {
-    const { store, name, channel, report } = this.desk;
+  private drain(chat: string, signal: AbortSignal): Promise<void> {
+    const { chats, channel, report } = this.context;
     const empty = new AbortController();
     return repeat(AbortSignal.any([signal, empty.signal]), report, async () => {
-      const posted = await store.outbox.next(name, chat);
-      if (!posted) return empty.abort();
-      const sent = this.sendPart(chat, posted).catch((error) => this.giveUp(chat, posted, error));
+      const entry = await chats.outbox.next(chat);
+      if (!entry) return empty.abort();
+      const sent = this.sendPart(chat, entry).catch((error) => this.giveUp(chat, entry, error));
       this.sending.set(chat, sent);
       await sent.finally(() => this.sending.delete(chat));
       await pause(channel.gapMs, signal);
     });
   }
 
-  private async sendPart(chat: string, posted: OutboxEntry): Promise<void> {
-    const { store, name } = this.desk;
-    const { grouped, handle } = (await store.chats.get(name, chat)) ?? {};
-    const sends = this.sendsOf(posted);
-    await sends[posted.parts]?.({ chat, group: !!grouped, handle: handle ?? undefined, key: posted.id + posted.parts });
-    const more = posted.parts + 1 < sends.length;
-    await (more ? store.outbox.advance(posted.place, posted.parts + 1) : store.outbox.remove(posted.place));
+  private async sendPart(chat: string, entry: OutboxEntry): Promise<void> {
+    const { chats } = this.context;
+    const { grouped, handle } = (await chats.get(chat)) ?? {};
+    const sends = this.sendsOf(entry);
+    await sends[entry.parts]?.({ chat, group: !!grouped, handle: handle ?? undefined, key: entry.id + entry.parts });
+    const more = entry.parts + 1 < sends.length;
+    await (more ? chats.outbox.advance(entry) : chats.outbox.remove(entry));
   }
 
-  /** Rethrows what is worth trying again. */
-  private async giveUp(chat: string, { place, message, createdAt }: OutboxEntry, error: unknown): Promise<void> {
-    const { store, name, say, report } = this.desk;
+  /** Drops a message that can never be sent. Any other error is thrown again, so that the send is retried. */
+  private async giveUp(chat: string, entry: OutboxEntry, error: unknown): Promise<void> {
+    const { message, createdAt } = entry;
+    const { chats, say, report } = this.context;
     if (!(error instanceof Refused || codeOf(error) === "ENOENT" || Date.now() - createdAt > GIVE_UP_MS)) throw error;
     report(say(`A message was not delivered: ${messageOf(error)}`, `有一条消息未能送达：${messageOf(error)}`));
-    await store.outbox.remove(place);
+    await chats.outbox.remove(entry);
     if (message.type !== "file") return;
     const file = basename(message.path);
     const text = say(`${file} could not be sent. ${messageOf(error)}`, `无法发送 ${file}。${messageOf(error)}`);
-    await store.outbox.post({ channel: name, chat }, { type: "text", text });
+    await chats.outbox.post(chat, text);
   }
 
   private sendsOf({ message, place: code }: OutboxEntry): Send[] {
-    const { channel, store, name, say } = this.desk;
+    const { channel, chats, say } = this.context;
     const plain = (text: string): Send[] =>
       split(text, channel.size)
         .filter((part) => part.trim())
@@ -101,15 +99,30 @@ export class Courier {
     async function finish(to: Address): Promise<void> {
       const shown_at = Date.now();
       await (channel.sendCard ? channel.sendCard(to, last, String(code)) : channel.sendText(to, last));
-      await store.chats.show({ channel: name, chat: to.chat, code, thread, request, shown_at });
+      await chats.markShown({ chat: to.chat, code, thread, request, shown_at });
     }
     return [...parts.flatMap(plain), finish];
   }
 
   private async sendFile(to: Address, path: string): Promise<void> {
-    const { channel, say } = this.desk;
+    const { channel, say } = this.context;
     if (!channel.sendFile)
       throw new Refused(say("This app takes no files from bots.", "这个应用不接收机器人发来的文件。"));
     await channel.sendFile(to, { name: basename(path), bytes: await readFile(path) });
   }
+}
+
+/** Cuts text into parts of at most `size` UTF-8 bytes, at a line's end where one is near. Joined, they are the text. */
+export function split(text: string, size: number): string[] {
+  const parts: string[] = [];
+  const [encoder, room] = [new TextEncoder(), new Uint8Array(size)];
+  for (let start = 0; start < text.length; ) {
+    const fitting = text.slice(start, start + encoder.encodeInto(text.slice(start, start + size + 1), room).read);
+    const lineEnd = fitting.lastIndexOf("\n") + 1;
+    const last = start + fitting.length === text.length;
+    const part = !last && lineEnd > fitting.length / 2 ? fitting.slice(0, lineEnd) : fitting;
+    parts.push(part);
+    start += part.length;
+  }
+  return parts;
 }

@@ -1,17 +1,22 @@
 import { findFor } from "../approval/rules.js";
 import { isPosixShell } from "../platform/shell.js";
+import type { Resources } from "../runs/runner.js";
 import { createBoundary } from "../tools/boundary.js";
-import type { Footing } from "./agent.js";
+
+export interface Explanation {
+  decision: "allow" | "ask" | "deny";
+  reason: string;
+}
 
 /** What the rules would make of a shell command, without `--yes` or a sandbox. Nothing runs. */
 export async function explainCommand(
-  { store, rulebook, say, ...footing }: Footing,
+  { store, rulebook, say, ...resources }: Resources,
   command: string,
   thread?: string,
-): Promise<{ decision: "allow" | "ask" | "deny"; reason: string }> {
+): Promise<Explanation> {
   const { home } = store;
   const row = thread ? await store.threads.get(thread) : undefined;
-  const { workspace = footing.workspace, folders = [], owner = "" } = row ?? {};
+  const { workspace = resources.workspace, folders = [], owner = "" } = row ?? {};
   const boundary = createBoundary({ home, skillFolders: () => [] });
   const place = { home, boundary, workspace, folders: [workspace, ...folders], posix: isPosixShell(), say };
   const finding = await findFor({ name: "shell", touches: { command } }, await rulebook.of(owner).rules(thread), place);

@@ -1,10 +1,30 @@
-import { type ScheduleRow, threadOfSchedule } from "../../store/schedules.js";
-import { localTime, nextTime, type Timing } from "../../store/timing.js";
-import { packed } from "../queue/job.js";
-import type { Queue } from "../queue/queue.js";
-import { pause, repeat } from "../repeat.js";
-import type { Runner } from "../runner.js";
-import { openTurn } from "../turn.js";
+import type { Say } from "../config/language.js";
+import type { Queue } from "../runs/queue/queue.js";
+import { pause, repeat } from "../runs/repeat.js";
+import type { Runner } from "../runs/runner.js";
+import { SCHEDULE_VIA } from "../store/runs.js";
+import { type ScheduleRow, threadOfSchedule } from "../store/schedules.js";
+import type { Store } from "../store/store.js";
+import { describeTiming, localTime, nextTime, type Timing } from "../store/timing.js";
+import { submitMessage } from "./runs.js";
+
+export interface Schedule {
+  id: string;
+  task: string;
+  when: string;
+  /** ISO 8601. */
+  next: string;
+  /** Where its runs are, once it has fired. */
+  thread: string;
+}
+
+/** One owner's or everyone's, the soonest first. */
+export async function listSchedules({ store, say }: { store: Store; say: Say }, owner?: string): Promise<Schedule[]> {
+  return (await store.schedules.list(owner)).map(({ id, task, timing, next_at }) => {
+    const when = describeTiming(JSON.parse(timing), say);
+    return { id, task, when, next: new Date(next_at).toISOString(), thread: threadOfSchedule(id) };
+  });
+}
 
 const TICK_MS = 1000;
 /** After a failure the next run waits this long at least, and twice as long after each further one, up to a day. */
@@ -12,7 +32,7 @@ const BACKOFF_MS = 5 * 60_000;
 const LONGEST_BACKOFF_MS = 24 * 3_600_000;
 
 /** Fires schedules until `signal` aborts. Of all the servers on one database, one does at a time. */
-export function keepSchedules(
+export function runScheduler(
   runner: Runner,
   queue: Queue,
   signal: AbortSignal,
@@ -36,18 +56,24 @@ async function fire(runner: Runner, queue: Queue, { id, task, next_at, ...schedu
   // Named after the time it was due, so that a crash before the schedule moves on cannot fire it twice.
   const run = `${thread}-${next_at}`;
   if (!(await runs.get(run))) {
-    if (!(await isFree(runner, thread))) return;
+    if (!(await mayFire(runner, thread))) return;
     const text = `[Scheduled task, running at ${localTime(Date.now(), timing)} (${timing.time_zone})]\n${task}`;
-    const message = await openTurn(runner, text, { ...schedule, thread, title: task });
-    await queue.submit(thread, { messages: packed([message]), via: "schedule" }, { id: run });
+    await submitMessage(
+      runner,
+      queue,
+      { ...schedule, id: thread, title: task },
+      { text },
+      { id: run, via: SCHEDULE_VIA },
+    );
   }
   const next = nextTime(timing, Date.now(), next_at);
   await (next === undefined ? schedules.remove(id) : schedules.postpone(id, next));
 }
 
-async function isFree(runner: Runner, thread: string): Promise<boolean> {
+/** Not while the last run is going or waits for a person, and not too soon after a failure. */
+async function mayFire(runner: Runner, thread: string): Promise<boolean> {
   const { runs } = runner.store;
-  if ((await runs.unfinished(thread)).length > 0 || (await runner.isRunning(thread))) return false;
+  if (await runner.isBusy(thread)) return false;
   const recent = await runs.list(thread, 10);
   const failures = [...recent, undefined].findIndex((run) => run?.status !== "error");
   const backoff = failures && Math.min(BACKOFF_MS * 2 ** (failures - 1), LONGEST_BACKOFF_MS);

@@ -1,0 +1,116 @@
+// Running one stored run, which a single server and a cluster's worker do alike.
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Compilable } from "kysely";
+import { messageOf, ThreadBusyError } from "../../config/errors.js";
+import type { OutboxMessage } from "../../store/chats.js";
+import type { RunRow } from "../../store/runs.js";
+import { deltasOf } from "../checkpoints.js";
+import { interruptOf } from "../position.js";
+import type { DriveOptions, Runner } from "../runner.js";
+import { decide, resume, runTurn } from "../turn.js";
+import type { RunResult } from "../types.js";
+import { chunkEvent } from "./events.js";
+import { inputOf, type RunInput, unpackMessages } from "./queue.js";
+
+export type StoredRun = Pick<RunRow, "id" | "thread" | "job" | "status">;
+
+interface ExecuteOptions {
+  signal: AbortSignal;
+  context?: Record<string, unknown>;
+  push(event: string, data: string): void;
+}
+
+const STATUS = { done: "success", waiting: "success", cancelled: "interrupted", failed: "error" } as const;
+const BUSY_POLL_MS = 250;
+
+/** Runs a stored run, or what a crash left of it. It never rejects. */
+export async function execute(runner: Runner, run: StoredRun, options: ExecuteOptions): Promise<RunResult> {
+  const { id, thread } = run;
+  options.push("metadata", JSON.stringify({ run_id: id, thread_id: thread }));
+  return executeWhenFree(runner, run, options).catch((error) =>
+    options.signal.aborted ? emptyResult(thread, "cancelled") : emptyResult(thread, "failed", messageOf(error)),
+  );
+}
+
+/** Records how a run ended and, in the same transaction as `also`, posts that to the thread's chat. */
+export async function recordResult(
+  runner: Runner,
+  run: StoredRun,
+  result: RunResult,
+  also: Compilable[] = [],
+): Promise<void> {
+  const { threads, outbox, runs } = runner.store;
+  const { messages: _messages, decisions, ...rest } = inputOf(run);
+  const row = await threads.get(run.thread);
+  // Where only some of a reply's requests were answered, the chat has been sent the others already.
+  const answered = Object.keys(decisions ?? {}).map(interruptOf);
+  const known = result.pending.length > 0 && result.pending.every(({ id }) => answered.includes(interruptOf(id)));
+  const posts = row?.chat && !known ? outbox.posting(row, await chatMessagesFor(runner, result)) : [];
+  const error = result.status === "failed" ? result.answer : null;
+  await runs.finish(run.id, { status: STATUS[result.status], error, job: JSON.stringify(rest) }, [...posts, ...also]);
+}
+
+export function emptyResult(thread: string, status: RunResult["status"], answer = ""): RunResult {
+  return { thread, status, answer, pending: [], usage: { input: 0, cached: 0, output: 0 } };
+}
+
+async function executeWhenFree(
+  runner: Runner,
+  run: StoredRun,
+  { signal, context, push }: ExecuteOptions,
+): Promise<RunResult> {
+  const { id, thread } = run;
+  const onChunk: DriveOptions["onChunk"] = (...chunk) => push(...chunkEvent(...chunk));
+  for (;;) {
+    signal.throwIfAborted();
+    const input = run.status === "running" ? await remainderOf(runner, thread, inputOf(run)) : inputOf(run);
+    const last = input.messages?.at(-1) ?? (await runner.position(thread)).messages.at(-1);
+    if (!(await runner.store.runs.start(id, last?.id ?? ""))) return emptyResult(thread, "cancelled");
+    try {
+      return await perform(runner, thread, input, { signal, context, onChunk });
+    } catch (error) {
+      if (!(error instanceof ThreadBusyError)) throw error;
+      // The terminal, or another server, has the thread.
+      do await sleep(BUSY_POLL_MS, undefined, { signal });
+      while (await runner.isRunning(thread));
+    }
+  }
+}
+
+function perform(runner: Runner, thread: string, input: RunInput, given: DriveOptions): Promise<RunResult> {
+  const { messages, decisions, ...rest } = input;
+  const options = { ...given, ...rest };
+  if (decisions) return decide(runner, thread, decisions, options);
+  if (!messages) return resume(runner, thread, options);
+  return runner.exclusively(thread, (cancelled) => runTurn(runner, thread, unpackMessages(input), cancelled, options));
+}
+
+/** What is left to do of a run that a crash cut short. */
+async function remainderOf(runner: Runner, thread: string, input: RunInput): Promise<RunInput> {
+  const { messages, decisions, checkpoint: _taken, ...rest } = input;
+  if (messages) {
+    const ids = messages.map(({ id }) => id);
+    const read = (await deltasOf(runner, thread)).some(({ added }) => added.some(({ id = "" }) => ids.includes(id)));
+    return read ? rest : input;
+  }
+  const { pending } = await runner.position(thread);
+  const unanswered = Object.entries(decisions ?? {}).filter(([id]) => pending.some((request) => request.id === id));
+  return { ...rest, decisions: Object.fromEntries(unanswered) };
+}
+
+/** What a chat is told when a run of its thread ends. A schedule's messages name its thread, as they come unasked. */
+async function chatMessagesFor({ store, say }: Runner, result: RunResult): Promise<OutboxMessage[]> {
+  const { thread, status, answer, pending } = result;
+  const from = (await store.runs.isScheduled(thread)) ? `[${thread}]\n` : "";
+  const text = {
+    done: answer.trim() || say("Done.", "完成了。"),
+    waiting: answer.trim(),
+    cancelled: "",
+    failed: say(`That failed: ${answer}`, `出错了：${answer}`),
+  }[status];
+  const messages: OutboxMessage[] = text ? [{ type: "text", text: from + text }] : [];
+  for (const { id: request, description } of status === "waiting" ? pending : []) {
+    messages.push({ type: "request", text: from + description, thread, request });
+  }
+  return messages;
+}

@@ -1,0 +1,79 @@
+import { mkdir, realpath } from "node:fs/promises";
+import { UsageError } from "../config/errors.js";
+import { ownerWorkspace } from "../config/paths.js";
+import type { Runner } from "../runs/runner.js";
+import { newThreadId, type ThreadRow } from "../store/threads.js";
+
+/**
+ * Who is asking. The operator runs this home, and may do everything. A user reaches only the threads and schedules that
+ * they own. An agent is a program with a user's name: it may send tasks, and nothing else.
+ */
+export type Caller = { role: "operator" } | { role: "user" | "agent"; name: string };
+
+/** It does not exist, or belongs to someone else. The caller is not told which. */
+export class NotFoundError extends UsageError {}
+
+export class ForbiddenError extends UsageError {}
+
+/** The request was overtaken: the name is taken, or the approval was answered already. */
+export class ConflictError extends UsageError {}
+
+export class TooLargeError extends UsageError {}
+
+/** What can be chosen when a thread is created. */
+export type NewThread = Partial<Pick<ThreadRow, "id" | "metadata" | "channel" | "chat">>;
+
+/** One caller's rights. Every operation of the service begins with one of these checks. */
+export class Access {
+  /** Whose threads and schedules the caller sees. It is undefined for the operator, who sees everyone's. */
+  readonly owner: string | undefined;
+
+  private constructor(
+    readonly runner: Runner,
+    readonly caller: Caller,
+    /** Where the caller's new threads work. */
+    readonly workspace: string,
+  ) {
+    this.owner = caller.role === "operator" ? undefined : caller.name;
+  }
+
+  static async of(runner: Runner, caller: Caller): Promise<Access> {
+    if (caller.role === "operator" || !caller.name) return new Access(runner, caller, runner.resources.workspace);
+    const { users, home } = runner.store;
+    const folder = (await users.named(caller.name))?.workspace ?? ownerWorkspace(home, caller.name);
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    return new Access(runner, caller, await realpath(folder));
+  }
+
+  /** A `person` is the operator or a user. */
+  require(least: "operator" | "person"): void {
+    const { role } = this.caller;
+    if (least === "operator" && role !== "operator") throw new ForbiddenError("Only the operator's token may do this.");
+    if (role === "agent") throw new ForbiddenError("An agent's token is for A2A alone.");
+  }
+
+  owns({ owner }: ThreadRow): boolean {
+    return this.owner === undefined || this.owner === owner;
+  }
+
+  async findThread(id: string): Promise<ThreadRow | undefined> {
+    this.require("person");
+    const row = await this.runner.store.threads.get(id);
+    return row && this.owns(row) ? row : undefined;
+  }
+
+  async thread(id: string): Promise<ThreadRow> {
+    const row = await this.findThread(id);
+    if (row) return row;
+    throw new NotFoundError(this.runner.say(`There is no thread ${id}.`, `没有 ${id} 这个会话。`));
+  }
+
+  /** The caller's thread of that id, which is created if there is none. Agents have threads too, for their tasks. */
+  async openThread({ id = newThreadId(), ...fields }: NewThread): Promise<ThreadRow> {
+    const { threads } = this.runner.store;
+    const { workspace, owner } = this;
+    const row = (await threads.get(id)) ?? (await threads.touch({ ...fields, id, title: "", workspace, owner }));
+    if (!this.owns(row)) throw new ConflictError(`The thread id ${id} is taken.`);
+    return row;
+  }
+}

@@ -1,0 +1,92 @@
+import type { ChatRow, InboxEntry, OutboxEntry, ShownRequest } from "../store/chats.js";
+import { digest } from "../store/digest.js";
+import type { Access } from "./access.js";
+
+/** A conversation in a chat app, with the thread that its messages go to. */
+export type Chat = ChatRow;
+
+/** What is stored for one chat app. It is the operator's: a sender's own rights come from `ServerService.as`. */
+export interface ChatService {
+  /** Waits until no other server has this channel, and keeps it while `work` runs. Its signal aborts if that is lost. */
+  exclusively(signal: AbortSignal, work: (held: AbortSignal) => Promise<void>): Promise<void>;
+  /** One text for the channel's own use, such as a cursor. */
+  state: { get(): Promise<string | undefined>; set(value: string): Promise<void> };
+  inbox: {
+    /** A message whose id was added before is dropped. */
+    add(id: string, body: string): Promise<void>;
+    /** Oldest first. */
+    unread(): Promise<InboxEntry[]>;
+    markRead(entry: InboxEntry): Promise<void>;
+    /** Forgets the ids of messages that are too old to be delivered again. */
+    prune(): Promise<void>;
+    /** The id for the run that a message starts, or undefined if it has started one already, before a crash. */
+    newRunId(message: string): Promise<string | undefined>;
+  };
+  outbox: {
+    post(chat: string, text: string): Promise<void>;
+    /** The chats that have something to be sent. */
+    chats(): Promise<string[]>;
+    next(chat: string): Promise<OutboxEntry | undefined>;
+    /** Records that one more of the message's parts is sent. */
+    advance(entry: OutboxEntry): Promise<void>;
+    remove(entry: OutboxEntry): Promise<void>;
+  };
+  get(chat: string): Promise<Chat | undefined>;
+  /** Records that a chat was heard from. Without a new handle, it keeps the old one. */
+  touch(chat: string, group: boolean, handle?: string): Promise<Chat>;
+  /** With `null`, the chat's next message starts a new thread. */
+  setThread(chat: Chat, thread: string | null): Promise<void>;
+  /** The name of the user that the sender is paired with, which is empty for the operator. */
+  userOf(sender: string): Promise<string | undefined>;
+  pair(code: string, sender: string): Promise<"paired" | "taken" | "unknown">;
+  /** Records that a chat was shown a request whole, and so may answer it. */
+  markShown(request: Omit<ShownRequest, "channel">): Promise<void>;
+  /** The owner's requests that still wait, and that the chat had been shown by `time`. */
+  shownRequests(chat: Chat, owner: string, time: number): Promise<ShownRequest[]>;
+  /** The chat has answered the request, and cannot do so again. */
+  markAnswered(request: ShownRequest): Promise<void>;
+}
+
+export function chatService(access: Access, channel: string): ChatService {
+  access.require("operator");
+  const { runner } = access;
+  const { chats, inbox, outbox, locks, users, runs } = runner.store;
+  return {
+    exclusively: (signal, work) => locks.holding(["channel", channel], signal, work),
+    state: { get: () => chats.state(channel), set: (value) => chats.setState(channel, value) },
+    inbox: {
+      add: (id, body) => inbox.add(channel, id, body),
+      unread: () => inbox.unread(channel),
+      markRead: ({ place }) => inbox.markRead(place),
+      prune: () => inbox.prune(),
+      async newRunId(message) {
+        const id = `${channel}-${digest(message)}`;
+        return (await runs.get(id)) ? undefined : id;
+      },
+    },
+    outbox: {
+      post: (chat, text) => outbox.post({ channel, chat }, { type: "text", text }),
+      chats: () => outbox.chatsWithMessages(channel),
+      next: (chat) => outbox.next(channel, chat),
+      advance: ({ place, parts }) => outbox.advance(place, parts + 1),
+      remove: ({ place }) => outbox.remove(place),
+    },
+    get: (chat) => chats.get(channel, chat),
+    touch: (chat, group, handle) => chats.touch(channel, chat, group, handle),
+    setThread: (chat, thread) => chats.setThread(chat, thread),
+    userOf: (sender) => users.ownerOf(channel, sender),
+    pair: (code, sender) => users.pair(code, channel, sender),
+    markShown: (request) => chats.show({ ...request, channel }),
+    markAnswered: (request) => chats.forget(request),
+
+    async shownRequests(chat, owner, time) {
+      const open: ShownRequest[] = [];
+      for (const shown of await chats.shown(chat)) {
+        const { pending } = await runner.position(shown.thread);
+        if (!pending.some(({ id }) => id === shown.request)) await chats.forget(shown);
+        else if (shown.shown_at <= time && (await runner.rowOf(shown.thread)).owner === owner) open.push(shown);
+      }
+      return open;
+    },
+  };
+}

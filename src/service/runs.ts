@@ -1,0 +1,172 @@
+import type { Decision } from "../approval/decision.js";
+import { findCheckpoint } from "../runs/checkpoints.js";
+import { configFor } from "../runs/position.js";
+import { type RunEvent, resultIn } from "../runs/queue/events.js";
+import { inputOf, packMessages, type Queue, type RunInput, unpackMessages } from "../runs/queue/queue.js";
+import type { Runner } from "../runs/runner.js";
+import { acceptMessage, notWaiting, type ThreadFields, type UserMessage } from "../runs/turn.js";
+import type { RunResult, ThreadDetails } from "../runs/types.js";
+import { isUnfinished, type RunRow } from "../store/runs.js";
+import { type Access, ConflictError, NotFoundError } from "./access.js";
+import { locate } from "./files.js";
+import type { ThreadService } from "./threads.js";
+
+export { checkpointOf, toWire } from "../runs/queue/events.js";
+export { emptyResult } from "../runs/queue/execute.js";
+export { QueueFullError } from "../runs/queue/queue.js";
+
+/** A run that was stored before it was acknowledged, and so outlives its client and a crash. */
+export interface Run extends Pick<RunRow, "id" | "thread" | "status" | "error"> {
+  finished: boolean;
+  createdAt: number;
+  updatedAt: number;
+  /** The stream modes that its client asked for, by the client's own names. */
+  asked?: string[];
+}
+
+export interface SubmitOptions extends Pick<RunInput, "via" | "checkpoint" | "modes" | "asked" | "subgraphs"> {
+  /** With an id that was submitted before, nothing more happens. */
+  id?: string;
+  /** On a busy thread: wait for its runs (the default), throw `ThreadBusyError`, or cancel them. */
+  whenBusy?: "enqueue" | "reject" | "interrupt";
+  /** Reaches tools and hooks. It is not stored, so a run that is recovered after a crash has none. */
+  context?: Record<string, unknown>;
+}
+
+export interface Progress extends ThreadDetails {
+  /** The run in progress. `messages` then end where it began, and its events tell the rest. */
+  run?: string;
+  /** Why the last run failed. */
+  failure?: string;
+}
+
+/** The queue of runs. `send`, `decide` and `resume` resolve as soon as the run is stored. */
+export interface RunService {
+  /** Starts a turn, on a thread that is created if there is none. Images must be in the thread's folders. */
+  send(thread: string, message: UserMessage, options: SubmitOptions): Promise<Run>;
+  /** Answers requests by id. One that is not waiting now is a `ConflictError`. */
+  decide(thread: string, decisions: Record<string, Decision>, options: SubmitOptions): Promise<Run>;
+  resume(thread: string, options: SubmitOptions): Promise<Run>;
+  /** Stops one run, or all of the thread's, and resolves to how many were unfinished. */
+  cancel(thread: string, run?: string): Promise<number>;
+  get(thread: string, run: string): Promise<Run>;
+  /** Newest first. */
+  list(thread: string, limit: number, offset?: number): Promise<Run[]>;
+  /** A run's events after the one with the id `last`, until it ends. They are kept only for a short while after that. */
+  events(run: Run, last: number, signal: AbortSignal): AsyncIterable<RunEvent>;
+  /** Waits for a run's end. One that never started, or ended long ago, has no result. */
+  result(run: Run, signal: AbortSignal): Promise<RunResult | undefined>;
+  /** A thread, for a client that goes on to follow its events. */
+  progress(thread: string): Promise<Progress>;
+}
+
+export function runService(access: Access, queue: Queue, threads: ThreadService): RunService {
+  const { runner } = access;
+  const { runs } = runner.store;
+
+  async function get(thread: string, id: string): Promise<Run> {
+    await access.thread(thread);
+    const row = await runs.get(id);
+    if (row?.thread !== thread) throw new NotFoundError(`There is no run ${id} on thread ${thread}.`);
+    return toRun(row);
+  }
+
+  async function* events({ thread, id }: Run, last: number, signal: AbortSignal): AsyncIterable<RunEvent> {
+    await get(thread, id);
+    yield* queue.events(id, last, signal);
+  }
+
+  return {
+    get,
+    events,
+    result: (run, signal) => resultIn(events(run, -1, signal)),
+
+    async send(thread, message, options) {
+      const row = await threads.open({ id: thread });
+      const named = "text" in message ? (message.images ?? []) : [];
+      const images = await Promise.all(named.map((path) => locate(access, thread, path, "mayRead")));
+      return get(thread, await submitMessage(runner, queue, row, { ...message, images }, options));
+    },
+
+    async decide(thread, decisions, options) {
+      await access.thread(thread);
+      const { pending } = await runner.position(thread);
+      const stale = Object.keys(decisions).find((id) => !pending.some((request) => request.id === id));
+      if (stale !== undefined) throw new ConflictError(notWaiting(stale, runner.say));
+      return get(thread, await submit(runner, queue, thread, { decisions }, options));
+    },
+
+    async resume(thread, options) {
+      await access.thread(thread);
+      return get(thread, await submit(runner, queue, thread, {}, options));
+    },
+
+    async cancel(thread, run) {
+      await (run === undefined ? access.thread(thread) : get(thread, run));
+      const ids = (await runs.unfinished(thread)).map(({ id }) => id).filter((id) => run === undefined || id === run);
+      await queue.cancel(ids);
+      return ids.length;
+    },
+
+    async list(thread, limit, offset) {
+      await access.thread(thread);
+      return (await runs.list(thread, limit, offset)).map(toRun);
+    },
+
+    async progress(thread) {
+      // The run is read first: if it ends meanwhile, its events still tell all that `messages` leaves out.
+      const [run] = await runs.unfinished(thread);
+      const details = await threads.get(thread);
+      if (!run) {
+        const [last] = await runs.list(thread, 1);
+        return { ...details, failure: (details.status === "paused" && last?.error) || undefined };
+      }
+      const { messages } = details;
+      const end = messages.findIndex(({ id }) => id === run.after);
+      const before = end < 0 ? [...messages, ...unpackMessages(inputOf(run))] : messages.slice(0, end + 1);
+      return { ...details, status: "running", messages: before, pending: [], run: run.id };
+    },
+  };
+}
+
+/** The one way in which a message is queued, whether from the page, the API, A2A, a chat app or a schedule. */
+export async function submitMessage(
+  runner: Runner,
+  queue: Queue,
+  thread: ThreadFields,
+  message: UserMessage,
+  options: SubmitOptions,
+): Promise<string> {
+  if (options.id && (await runner.store.runs.get(options.id))) return options.id;
+  const messages = packMessages(await acceptMessage(runner, thread, message));
+  return submit(runner, queue, thread.id, { messages }, options);
+}
+
+async function submit(
+  runner: Runner,
+  queue: Queue,
+  thread: string,
+  content: Pick<RunInput, "messages" | "decisions">,
+  { id, whenBusy, context, checkpoint: named, ...options }: SubmitOptions,
+): Promise<string> {
+  const checkpoint = named ? await branchPoint(runner, thread, named) : undefined;
+  if (checkpoint && content.decisions) {
+    throw new ConflictError(
+      "Only the newest checkpoint can be resumed. Run from this one with input: null, and it asks again.",
+    );
+  }
+  if (whenBusy === "interrupt") await queue.cancel((await runner.store.runs.unfinished(thread)).map((run) => run.id));
+  const input = { ...content, ...options, checkpoint };
+  return queue.submit(thread, input, { id, context, rejectIfBusy: whenBusy === "reject" });
+}
+
+/** The checkpoint's full id, unless it is the newest. Some clients name the newest with every message. */
+async function branchPoint(runner: Runner, thread: string, name: string): Promise<string | undefined> {
+  const { id } = (await findCheckpoint(runner, thread, name)).checkpoint;
+  return id === (await runner.saver.get(configFor(thread)))?.id ? undefined : id;
+}
+
+function toRun(row: RunRow): Run {
+  const { id, thread, status, error, created_at: createdAt, updated_at: updatedAt } = row;
+  return { id, thread, status, error, finished: !isUnfinished(row), createdAt, updatedAt, asked: inputOf(row).asked };
+}

@@ -1,0 +1,115 @@
+import { ThreadBusyError } from "../config/errors.js";
+import { createThreads } from "../runs/threads.js";
+import type { Threads } from "../runs/types.js";
+import type { FileDiff } from "../store/snapshots/types.js";
+import type { ThreadRow } from "../store/threads.js";
+import type { Access, NewThread } from "./access.js";
+
+/** What is known of a thread without reading its checkpoints. */
+export type ThreadInfo = Pick<ThreadRow, "id" | "workspace" | "metadata" | "createdAt" | "updatedAt">;
+
+/**
+ * The library's `Threads`, for one caller. It also knows of queued runs: a thread that has any counts as running, and
+ * cannot be rewound. `run`, `decide` and `resume` work in this process, for the terminal, and are the operator's.
+ */
+export interface ThreadService extends Threads {
+  /** Undefined if the caller has no such thread. */
+  find(thread: string): Promise<ThreadInfo | undefined>;
+  /** The caller's thread of that id, which is created if there is none. */
+  open(fields?: NewThread): Promise<ThreadInfo>;
+  /** All of the caller's threads, most recently used first. */
+  listInfo(): Promise<ThreadInfo[]>;
+  /** Whether it is running, in any process, or has a queued run. */
+  isBusy(thread: string): Promise<boolean>;
+  /** What one tool call did to files. */
+  callDiff(thread: string, call: string): Promise<FileDiff[]>;
+}
+
+export function threadService(access: Access): ThreadService {
+  const { runner } = access;
+  const threads = createThreads(runner, access.owner);
+
+  function forOperator<Args extends unknown[], Result>(
+    operation: (...args: Args) => Promise<Result>,
+  ): (...args: Args) => Promise<Result> {
+    return async (...args) => {
+      access.require("operator");
+      return operation(...args);
+    };
+  }
+
+  function forOwner<Args extends unknown[], Result>(
+    operation: (thread: string, ...args: Args) => Promise<Result>,
+  ): (thread: string, ...args: Args) => Promise<Result> {
+    return async (thread, ...args) => {
+      await access.thread(thread);
+      return operation(thread, ...args);
+    };
+  }
+
+  return {
+    run: forOperator(threads.run),
+    decide: forOperator(threads.decide),
+    resume: forOperator(threads.resume),
+    cancel: forOperator(threads.cancel),
+    addFolder: forOperator(threads.addFolder),
+    history: forOwner(threads.history),
+    diff: forOwner(threads.diff),
+    export: forOwner(threads.export),
+    delete: forOwner(threads.delete),
+    isBusy: forOwner((thread) => runner.isBusy(thread)),
+    find: (thread) => access.findThread(thread),
+
+    async open(fields = {}) {
+      access.require("person");
+      return access.openThread(fields);
+    },
+
+    async listInfo() {
+      access.require("person");
+      return runner.store.threads.list(access.owner);
+    },
+
+    async list() {
+      access.require("person");
+      const [summaries, queued] = [await threads.list(), await runner.queuedThreads()];
+      return summaries.map((summary) => (queued.has(summary.thread) ? { ...summary, status: "running" } : summary));
+    },
+
+    async get(thread) {
+      await access.thread(thread);
+      const details = await threads.get(thread);
+      return (await runner.isBusy(thread)) ? { ...details, status: "running" } : details;
+    },
+
+    async undo(thread, options) {
+      await requireIdle(access, thread);
+      return threads.undo(thread, options);
+    },
+
+    async rewind(thread, checkpoint, options) {
+      await requireIdle(access, thread);
+      return threads.rewind(thread, checkpoint, options);
+    },
+
+    async fork(thread, checkpoint, options) {
+      await access.thread(thread);
+      // The folder may be anywhere on this computer.
+      if (options?.workspace !== undefined) access.require("operator");
+      return threads.fork(thread, checkpoint, options);
+    },
+
+    async callDiff(thread, call) {
+      await access.thread(thread);
+      const { ledger, snapshots } = runner.store;
+      const last = (await ledger.entries(thread, call)).findLast(({ task, rewound }) => task && !rewound);
+      return snapshots.diff(thread, last ? [last.key] : []);
+    },
+  };
+}
+
+/** For whatever changes a thread's past. A queued run was written for the thread as it is now, so it must go first. */
+export async function requireIdle(access: Access, thread: string): Promise<void> {
+  await access.thread(thread);
+  if (await access.runner.isBusy(thread)) throw new ThreadBusyError(thread);
+}
