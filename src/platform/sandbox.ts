@@ -13,7 +13,7 @@ const SETTINGS =
   /^(alternatives|ld[.-].*|passwd|group|hosts|nsswitch\.conf|localtime|timezone|locale\..*|os-release|mime\.types|magic|fonts|papersize|ghostscript|ImageMagick.*|java.*|perl|python.*|R|texmf)$/;
 
 export type Mount =
-  /** `empty` puts an empty, read-only folder in a folder's place, and `blocked` makes any other file impossible to open. */
+  /** `empty` puts an empty, read-only folder in a folder's place, and `blocked` makes a file impossible to open. */
   | { as: "writable" | "read-only" | "empty" | "blocked"; path: string | Buffer }
   | { as: "link"; path: string; target: string };
 
