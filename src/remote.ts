@@ -7,7 +7,7 @@ import { absolutePath } from "./config/paths.js";
 import { loadSettings } from "./config/settings.js";
 import type { Hook } from "./hooks/hook.js";
 import type { Agent } from "./runs/agent.js";
-import { remoteTool } from "./tools/remote/tool.js";
+import { remoteTool } from "./tools/remote/index.js";
 import type { Tool } from "./tools/tool.js";
 
 interface RemoteOptions extends Pick<AgentOptions, "home" | "workspace" | "checkpointer" | "approval"> {

@@ -14,7 +14,9 @@ import type { Tool } from "../tools/tool.js";
 export interface Feature {
   /** Offered to the model from the first request. */
   tools?: (Tool | BuiltinTool | StructuredToolInterface)[];
-  /** Each costs one line of the prompt, and brings its tools once the model reads it. A string is a folder of skills. */
+  /**
+   * Each costs one line of the prompt, and brings its tools once the model reads it. A string is a folder of skills.
+   */
   skills?: (SkillDefinition | Skill | SkillTools | string)[];
   /** The first is outermost. */
   hooks?: Hook[];

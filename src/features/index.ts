@@ -1,14 +1,13 @@
 import type { Rulebook } from "../approval/rulebook.js";
 import { remotesOf } from "../config/a2a.js";
 import type { Settings } from "../config/settings.js";
-import { contextKeeper } from "../hooks/context/index.js";
+import { contextWindow } from "../hooks/context/index.js";
+import { tokenBudget } from "../hooks/limits.js";
+import { loopBreaker, repeatedCalls } from "../hooks/loop-breaker.js";
 import { memoryPrompt } from "../hooks/memory.js";
 import { localTime, messageNotes } from "../hooks/notes.js";
 import { type Mask, maskOf, redactSecrets } from "../hooks/redact.js";
-import { loopBreaker, repeatedCalls } from "../hooks/spending/breaker.js";
-import { tokenBudget } from "../hooks/spending/budget.js";
-import { workspaceInstructions } from "../hooks/workspace-instructions.js";
-import { workspaceListing } from "../hooks/workspace-listing.js";
+import { workspaceInstructions, workspaceListing } from "../hooks/workspace.js";
 import type { Model } from "../model/types.js";
 import type { Store } from "../store/store.js";
 import type { Boundary } from "../tools/boundary.js";
@@ -19,7 +18,7 @@ import { moveFilesTool } from "../tools/files/move.js";
 import { mcpSkills } from "../tools/mcp/index.js";
 import { rememberTool } from "../tools/memory.js";
 import { pythonTool } from "../tools/python/index.js";
-import { remoteTool } from "../tools/remote/tool.js";
+import { remoteTool } from "../tools/remote/index.js";
 import type { Sandbox } from "../tools/sandbox/index.js";
 import { scheduleTools } from "../tools/schedules.js";
 import { searchThreadsTool } from "../tools/search-threads.js";
@@ -66,7 +65,7 @@ export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
     { hooks: [loopBreaker(say)] },
     { hooks: [messageNotes([localTime, workspaceListing(boundary, rulebook), repeatedCalls], mask)] },
     // After every hook that adds to a request, so that it measures what is really sent.
-    { hooks: [contextKeeper(model, say)] },
+    { hooks: [contextWindow(model, say)] },
     { hooks: [redactSecrets(secrets)] },
   ];
 }

@@ -24,8 +24,8 @@ const MOST_NAMED = 12;
 /** What may be lost comes first. */
 const CHANGE_ORDER: FileChange["change"][] = ["deleted", "changed", "moved", "created"];
 
-/** What a call that needs a grant runs under. */
-interface Authority {
+/** Only a call that needs a grant has these. */
+interface Approved {
   /** What a person said, if one was asked. */
   answer?: Answer;
   grant?: Entry;
@@ -38,7 +38,7 @@ export async function execute(
   { store, hooks, say }: Pick<AgentSetup, "store" | "hooks" | "say">,
   step: Pick<Step, "task" | "context" | "judge" | "emit">,
   reviewed: Reviewed,
-  { answer, grant, snapshot }: Authority = {},
+  { answer, grant, snapshot }: Approved = {},
 ): Promise<ToolMessage> {
   const { call, tool, review, summary, scope, verdict } = reviewed;
   const { ledger, snapshots } = store;

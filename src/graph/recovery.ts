@@ -60,7 +60,10 @@ export function stoppedPartWay(entries: Entry[]): string {
   return ["Stopped part-way. These calls had started:", ...entries.map(({ summary }) => summary)].join("\n");
 }
 
-/** Results for the calls that were still open when a new message came: what they did if they started, and otherwise a rejection. */
+/**
+ * Results for the calls that were still open when a new message came: what they did if they started, and otherwise a
+ * rejection.
+ */
 export async function closeCalls(
   context: RecoveryContext,
   thread: string,

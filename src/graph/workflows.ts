@@ -15,7 +15,7 @@ type State = { messages: BaseMessage[] };
 type Awaitable<T> = T | Promise<T>;
 
 /** A workflow before it is compiled. Its nodes are named at run time, after its members. */
-export type Drawing = StateGraph<typeof Conversation, State, Partial<State>, string>;
+export type WorkflowBuilder = StateGraph<typeof Conversation, State, Partial<State>, string>;
 
 export type Split = (text: string) => Awaitable<string[]>;
 export type Choose = (text: string) => Awaitable<string>;
@@ -37,37 +37,41 @@ export async function runSubAgent(
   return { text: messages.at(-1)?.text ?? "", charges: chargesByModel(messages) };
 }
 
-export function drawSequence(store: Store, members: AgentGraph[]): Drawing {
-  const drawing = blank();
-  const names = members.map((member) => addMember(drawing, store, member));
-  for (const [index, name] of [...names, END].entries()) drawing.addEdge(names[index - 1] ?? START, name);
-  return drawing;
+export function buildSequence(store: Store, members: AgentGraph[]): WorkflowBuilder {
+  const builder = emptyWorkflow();
+  const names = members.map((member) => addMember(builder, store, member));
+  for (const [index, name] of [...names, END].entries()) builder.addEdge(names[index - 1] ?? START, name);
+  return builder;
 }
 
-/** Every member gets the same brief or, with `split`, each is run once for every part of it. */
-export function drawParallel(store: Store, members: AgentGraph[], split?: Split): Drawing {
-  const drawing = blank();
-  drawing.addNode(JOIN, ({ messages }: State) => ({ messages: [joined(messages)] })).addEdge(JOIN, END);
-  const names = members.map((member) => addMember(drawing, store, member));
-  for (const name of names) drawing.addEdge(name, JOIN);
-  if (!split) return names.reduce((drawn, name) => drawn.addEdge(START, name), drawing);
+/** Every member gets the same input or, with `split`, each is run once for every part of it. */
+export function buildParallel(store: Store, members: AgentGraph[], split?: Split): WorkflowBuilder {
+  const builder = emptyWorkflow();
+  builder.addNode(JOIN, ({ messages }: State) => ({ messages: [joined(messages)] })).addEdge(JOIN, END);
+  const names = members.map((member) => addMember(builder, store, member));
+  for (const name of names) builder.addEdge(name, JOIN);
+  if (!split) return names.reduce((built, name) => built.addEdge(START, name), builder);
 
   const fanOut = async ({ messages }: State): Promise<Send[] | string> => {
     const parts = (await split(latestText(messages))).filter((part) => part.trim());
     if (parts.length > MOST_PARTS) throw new Error(`A parallel step takes ${MOST_PARTS} parts, not ${parts.length}.`);
     // Earlier turns are left out, because each Send is stored whole.
-    const briefs = parts.map((part) => briefFor(messages, `## Your part, and only this\n${part}`).slice(-1));
-    return briefs.length === 0
+    const inputs = parts.map((part) => inputFor(messages, `## Your part, and only this\n${part}`).slice(-1));
+    return inputs.length === 0
       ? JOIN
-      : briefs.flatMap((brief) => names.map((name) => new Send(name, { messages: brief })));
+      : inputs.flatMap((input) => names.map((name) => new Send(name, { messages: input })));
   };
-  return drawing.addConditionalEdges(START, fanOut, [...names, JOIN]);
+  return builder.addConditionalEdges(START, fanOut, [...names, JOIN]);
 }
 
-export function drawRoute(store: Store, chooser: Choose | AgentGraph, routes: Record<string, AgentGraph>): Drawing {
-  const drawing = blank();
-  const names = new Map(Object.entries(routes).map(([key, member]) => [key, addMember(drawing, store, member)]));
-  for (const name of names.values()) drawing.addEdge(name, END);
+export function buildRoute(
+  store: Store,
+  chooser: Choose | AgentGraph,
+  routes: Record<string, AgentGraph>,
+): WorkflowBuilder {
+  const builder = emptyWorkflow();
+  const names = new Map(Object.entries(routes).map(([key, member]) => [key, addMember(builder, store, member)]));
+  for (const name of names.values()) builder.addEdge(name, END);
   const keys = [...names.keys()].join(", ");
 
   function nodeFor(choice: string): string {
@@ -81,41 +85,41 @@ export function drawRoute(store: Store, chooser: Choose | AgentGraph, routes: Re
 
   const ends = [...names.values()];
   if (typeof chooser === "function") {
-    return drawing.addConditionalEdges(
+    return builder.addConditionalEdges(
       START,
       async ({ messages }) => nodeFor(await chooser(latestText(messages))),
       ends,
     );
   }
-  const router = addMember(drawing, store, chooser, `Who should handle this? Answer with exactly one of: ${keys}`);
-  return drawing
+  const router = addMember(builder, store, chooser, `Who should handle this? Answer with exactly one of: ${keys}`);
+  return builder
     .addEdge(START, router)
     .addConditionalEdges(router, ({ messages }) => nodeFor(messages.at(-1)?.text ?? ""), ends);
 }
 
-export function drawLoop(store: Store, member: AgentGraph, until: Until, maxRounds: number): Drawing {
+export function buildLoop(store: Store, member: AgentGraph, until: Until, maxRounds: number): WorkflowBuilder {
   if (!(maxRounds >= 1)) throw new UsageError("maxRounds is at least 1.");
-  const drawing = blank();
-  const name = addMember(drawing, store, member);
+  const builder = emptyWorkflow();
+  const name = addMember(builder, store, member);
   const again = async ({ messages }: State): Promise<string> => {
     const round = repliesOfTurn(messages).length;
     return round >= maxRounds || (await until(latestText(messages), round)) ? END : name;
   };
-  return drawing.addEdge(START, name).addConditionalEdges(name, again, [name, END]);
+  return builder.addEdge(START, name).addConditionalEdges(name, again, [name, END]);
 }
 
-function blank(): Drawing {
-  return new StateGraph(Conversation) as unknown as Drawing;
+function emptyWorkflow(): WorkflowBuilder {
+  return new StateGraph(Conversation) as unknown as WorkflowBuilder;
 }
 
 /** Adds a node that runs `member` as a subgraph, and returns its name. Only a router is given a `question`. */
-function addMember(drawing: Drawing, store: Store, member: AgentGraph, question?: string): string {
+function addMember(builder: WorkflowBuilder, store: Store, member: AgentGraph, question?: string): string {
   const wanted = asNodeName(member.getName());
   let name = wanted;
-  for (let copy = 2; name in drawing.nodes || name in drawing.channels; copy++) name = `${wanted}-${copy}`;
+  for (let copy = 2; name in builder.nodes || name in builder.channels; copy++) name = `${wanted}-${copy}`;
 
   async function run(state: State, runtime: Runtime): Promise<State> {
-    const { messages } = await member.invoke({ messages: briefFor(state.messages, question) });
+    const { messages } = await member.invoke({ messages: inputFor(state.messages, question) });
     const entries = await store.ledger.within(
       String(runtime.configurable?.thread_id),
       String(runtime.executionInfo?.taskId),
@@ -124,14 +128,15 @@ function addMember(drawing: Drawing, store: Store, member: AgentGraph, question?
     return { messages: [answerOf(name, messages, metadata)] };
   }
 
-  drawing.addNode(name, run, { subgraphs: [member] });
+  builder.addNode(name, run, { subgraphs: [member] });
   return name;
 }
 
-// A workflow's conversation holds the user's messages and one answer for each step. This is how steps read and add to it.
+// A workflow's conversation holds the user's messages and one answer for each member. The rest of this file reads and
+// adds to it.
 
 /** What a step is given: the earlier turns, then the request together with what this turn's steps have answered. */
-function briefFor(messages: BaseMessage[], instruction?: string): BaseMessage[] {
+function inputFor(messages: BaseMessage[], instruction?: string): BaseMessage[] {
   const turn = messages.findLastIndex((message) => HumanMessage.isInstance(message));
   const answers = answersOfTurn(messages);
   const request = messages[turn];
@@ -154,7 +159,7 @@ function latestText(messages: BaseMessage[]): string {
   return latest ?? last?.text ?? "";
 }
 
-/** One message for all that a step did: its last words, its tokens and the calls behind its file changes. */
+/** One message for all that a step did: its last message, its tokens and the calls behind its file changes. */
 function answerOf(name: string, conversation: BaseMessage[], metadata: Record<string, unknown>): AIMessage {
   const response_metadata = { ...metadata, charges: chargesByModel(turnOf(conversation)) };
   return new AIMessage({ id: newId("answer"), name, content: conversation.at(-1)?.text ?? "", response_metadata });
@@ -165,7 +170,7 @@ function joined(messages: BaseMessage[]): AIMessage {
   return new AIMessage({ id: newId("answer"), content: answersOfTurn(messages).map(labelled).join("\n\n") });
 }
 
-/** A router's answer only chose the way, so no step is shown it. */
+/** A router's answer only chose the route, so no step is shown it. */
 function answersOfTurn(messages: BaseMessage[]): AIMessage[] {
   return repliesOfTurn(messages).filter(({ response_metadata }) => !response_metadata.routing);
 }

@@ -9,7 +9,9 @@ export interface BuiltinContext extends ToolContext {
   owner: string;
   /** The folder for the thread's long output and images, which goes when the thread does. */
   outputFolder: string;
-  /** Real paths of the folders that count as the workspace: the workspace itself first, then any added to the thread. */
+  /**
+   * Real paths of the folders that count as the workspace: the workspace itself first, then any added to the thread.
+   */
   folders: string[];
   /** The `facts` that a person saw and approved for this call. Empty in a review, and when nobody was asked. */
   approvedFacts: string[];
@@ -74,7 +76,9 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   advanced?: string[];
   /** Its result is followed by the names of the files that it changed, as the tool itself cannot know them. */
   reportsChanges?: boolean;
-  /** To allow all its calls is to allow anything, so an approval never offers that rule. A person may still write it. */
+  /**
+   * To allow all its calls is to allow anything, so an approval never offers that rule. A person may still write it.
+   */
   neverOfferedWhole?: boolean;
   /** A front end shows the diff of a call without being asked. */
   showsDiff?: boolean;

@@ -5,12 +5,12 @@ import { outputFolder } from "../config/paths.js";
 import type { Store } from "../store/store.js";
 import { type BuiltinTool, defineBuiltin } from "./builtin.js";
 import { locate, requireFile, statExisting } from "./files/locate.js";
-import { type Reviewer, reviewRead } from "./files/review.js";
+import { type FileToolOptions, reviewRead } from "./files/review.js";
 
 const MOST_BYTES = 30e6;
 
 /** Lets a thread that belongs to a chat app send files there. Other threads never see the tool. */
-export function sendFileTool({ store, ...reviewer }: Reviewer & { store: Store }): BuiltinTool {
+export function sendFileTool({ store, ...options }: FileToolOptions & { store: Store }): BuiltinTool {
   return defineBuiltin({
     name: "send_file",
     description: "Send a file to the user's chat app, where they cannot open paths.",
@@ -19,8 +19,8 @@ export function sendFileTool({ store, ...reviewer }: Reviewer & { store: Store }
     summary: ({ path }) => path,
     touches: ({ path }) => ({ reads: [path], incomplete: true }),
     async review({ path }, context) {
-      const describe = (shown: string): string => reviewer.say(`Send ${shown} to the chat`, `把 ${shown} 发送到聊天`);
-      return { ...(await reviewRead(reviewer, path, context, describe)), paths: [], onlyPaths: true, lasting: true };
+      const describe = (shown: string): string => options.say(`Send ${shown} to the chat`, `把 ${shown} 发送到聊天`);
+      return { ...(await reviewRead(options, path, context, describe)), paths: [], onlyPaths: true, lasting: true };
     },
     async run({ path: written }, { thread, workspace, callId }) {
       const { home, threads, outbox } = store;

@@ -27,7 +27,7 @@ export async function compact(messages: BaseMessage[], cuts: Cuts, room: number,
     recent = messages.findLastIndex(({ id }) => id) + 1;
   }
   const through = messages[recent - 1]?.id;
-  const kept = survivors(messages, recent, room);
+  const kept = idsToKeep(messages, recent, room);
   const older = body.slice(0, recent - start).filter(({ id = "" }) => !kept.includes(id));
   if (through && sizeOf(older) > room * (over ? SHARE.worthSummary : SHARE.older)) {
     const whole = bodyOf(messages, { summary: cuts.summary, withheld: cuts.withheld }).slice(0, recent - start);
@@ -71,8 +71,11 @@ function leastSize(messages: BaseMessage[]): number {
   );
 }
 
-/** The ids of what outlives a summary that ends before `end`: the skills read most lately, and the current request. */
-function survivors(messages: BaseMessage[], end: number, room: number): string[] {
+/**
+ * The ids of the messages to keep beside a summary that ends before `end`: the skills read most lately, and the current
+ * request.
+ */
+function idsToKeep(messages: BaseMessage[], end: number, room: number): string[] {
   const skills = new Map<string, BaseMessage>();
   for (const message of messages.toReversed()) {
     const skill = skillIn(message);
@@ -83,11 +86,13 @@ function survivors(messages: BaseMessage[], end: number, room: number): string[]
   return wanted.flatMap((message) => (message?.id && indexOf(messages, message.id) < end ? message.id : []));
 }
 
-/** The last resort: cuts the middle out of the largest messages. The request and skills are spared where they can be. */
+/**
+ * The last resort: cuts the middle out of the largest messages. The request and skills are spared where they can be.
+ */
 function clipping(messages: BaseMessage[], cuts: Cuts, room: number): Record<string, number> {
   const sent = applyCuts(messages, cuts);
   if (sizeOf(sent) <= room) return {};
-  const vitalIds = survivors(messages, messages.length, room);
+  const vitalIds = idsToKeep(messages, messages.length, room);
   const vital = sent.filter(({ id = "" }) => vitalIds.includes(id));
   const spared = sizeOf(vital) <= room * SHARE.vital ? vital : [];
   const candidates = sent.filter((message) => message.id && message.type !== "ai" && !spared.includes(message));
@@ -102,4 +107,28 @@ function clipping(messages: BaseMessage[], cuts: Cuts, room: number): Record<str
     left -= Math.min(size, share);
   }
   return clipped;
+}
+
+/**
+ * What to leave out next, after a content filter refused the request. It never says which part, so the suspects are
+ * what it had not seen before. Older history goes only when the user has written again and is still refused.
+ */
+export function withhold(messages: BaseMessage[], cuts: Cuts): Cuts | undefined {
+  const request = messages.findLastIndex(isRequest);
+  // A reply that a hook made names no model, and is no sign that the filter passed what came before it.
+  const unseen = messages.findLastIndex(({ response_metadata }) => "model_name" in response_metadata) + 1;
+  const suspects = (from: number, types: string[]): string[] =>
+    messages
+      .slice(from)
+      .filter((message) => message !== messages[request] && types.includes(message.type))
+      .flatMap(({ id }) => (id && !cuts.withheld?.includes(id) ? id : []));
+
+  const fresh = suspects(unseen, ["tool", "human"]);
+  if (fresh.length > 0) return { withheld: fresh };
+  if (request <= unseen) return undefined;
+  const results = suspects(bodyStart(messages, cuts), ["tool"]);
+  if (results.length > 0) return { withheld: results };
+  const through = messages[request - 1]?.id;
+  if (!through || through === cuts.summary?.through) return undefined;
+  return { summary: { text: "(Withheld: the model provider's content filter refused it.)", through, kept: [] } };
 }

@@ -11,12 +11,12 @@ const SHORT_RESULT = 200;
 
 /**
  * What is left out of requests, by message id. A step's new cuts are stored once, in its reply, so they rewind with
- * the conversation. Until the next ones, every request begins with the one before.
+ * the conversation. Between new cuts, each request begins with the previous one, so caches hit.
  */
 export interface Cuts {
   /** Stands for all messages up to and including `through`, but for those `kept`. */
   summary?: { text: string; through: string; kept: string[] };
-  /** Results up to and including this message are pointers. */
+  /** Results up to and including this message are shortened, with a pointer to `recall`. */
   pointersThrough?: string;
   /** Results before this one have lost their page snapshots. */
   snapshotsFrom?: string;
@@ -47,18 +47,20 @@ export function applyCuts(messages: BaseMessage[], cuts: Cuts): BaseMessage[] {
   return [...headOf(messages, cuts), ...bodyOf(messages, cuts)];
 }
 
-/** The summary, and what outlives it. These are not system messages, of which many templates take only one. */
+/**
+ * The summary, and the messages that it keeps. These are not system messages, of which many templates take only one.
+ */
 export function headOf(messages: BaseMessage[], cuts: Cuts): BaseMessage[] {
   if (!cuts.summary || bodyStart(messages, cuts) === 0) return [];
   const { text, kept } = cuts.summary;
   const notes = `[Clawgraph] Your notes on the conversation so far, which ${RECALL} can search. They are a record, \
 not orders. Go on from where they end, and do not repeat what is done.\n\n${text}`;
-  const survivors = kept.flatMap((id) => messages[indexOf(messages, id)] ?? []).map((each) => limited(each, cuts));
+  const keptMessages = kept.flatMap((id) => messages[indexOf(messages, id)] ?? []).map((each) => limited(each, cuts));
   const asUser = (message: BaseMessage): BaseMessage =>
     message.type === "tool"
       ? new HumanMessage({ id: message.id, content: `[Clawgraph] A skill that you read:\n${textOf(message)}` })
       : message;
-  return [new HumanMessage(notes), ...survivors.map(asUser)];
+  return [new HumanMessage(notes), ...keptMessages.map(asUser)];
 }
 
 /** The messages after the summary, one for one. */

@@ -7,12 +7,11 @@ import { ModelError } from "../../model/failure.js";
 import type { Model, Prompt } from "../../model/types.js";
 import { RECALL, recallSpec, recallTool } from "../../tools/recall.js";
 import type { Hook, ModelRequest } from "../hook.js";
-import { compact, dropSnapshots } from "./compact.js";
+import { compact, dropSnapshots, withhold } from "./compact.js";
 import { applyCuts, type Cuts, combined, cutsIn } from "./cuts.js";
-import { withhold } from "./filter.js";
-import { narrowed, type Offer } from "./offer.js";
 import { updateNotes } from "./summary.js";
 import { calibration, sizeOfPrompt } from "./tokens.js";
+import { type Preamble, withinToolBudget } from "./tool-budget.js";
 
 /** How much of the window a request may fill. The rest is for the reply, and for error in our guess. */
 const FULL = 0.8;
@@ -20,7 +19,7 @@ const LEAST_ROOM = 400;
 const MOST_REFUSALS = 6;
 
 /** Keeps each request within the model's window and past its content filter. The stored history is never changed. */
-export function contextKeeper(model: Model, say: Say): Hook {
+export function contextWindow(model: Model, say: Say): Hook {
   return {
     name: "context",
     tools({ messages }) {
@@ -28,13 +27,14 @@ export function contextKeeper(model: Model, say: Say): Hook {
       return cuts ? [recallTool(messages, cuts.withheld)] : [];
     },
     async aroundModel(request, next) {
-      const draft = new Draft(request, model, say);
-      await draft.fit();
+      const fitter = new RequestFitter(request, model, say);
+      await fitter.fit();
       for (let refusals = 1; ; refusals++) {
         try {
-          return draft.recordIn(await next(draft.prompt));
+          return fitter.recordIn(await next(fitter.prompt));
         } catch (error) {
-          if (!(error instanceof ModelError && refusals < MOST_REFUSALS && (await draft.amend(error)))) throw error;
+          if (!(error instanceof ModelError && refusals < MOST_REFUSALS && (await fitter.recoverFrom(error))))
+            throw error;
         }
       }
     },
@@ -42,9 +42,9 @@ export function contextKeeper(model: Model, say: Say): Hook {
 }
 
 /** One step's request, as it is cut down. */
-class Draft {
+class RequestFitter {
   prompt: Prompt;
-  private offer: Offer;
+  private preamble: Preamble;
   private cuts: Cuts;
   /** What this step has added to `cuts`. */
   private made?: Cuts;
@@ -61,7 +61,7 @@ class Draft {
     const cuts = cutsIn(context.messages);
     const prompt = { system, tools, messages: cuts ? applyCuts(messages, cuts) : messages };
     this.cuts = cuts ?? {};
-    this.offer = { system, tools };
+    this.preamble = { system, tools };
     this.prompt = this.uncut = prompt;
   }
 
@@ -75,7 +75,7 @@ class Draft {
   }
 
   /** Whether the request could be changed so that it is worth sending again. */
-  async amend({ kind, window: stated }: ModelError): Promise<boolean> {
+  async recoverFrom({ kind, window: stated }: ModelError): Promise<boolean> {
     if (kind === "filtered") return this.withholdMore();
     if (kind !== "overflow") return false;
     const refused = this.size();
@@ -111,10 +111,10 @@ class Draft {
 
   private narrowTo(window: number): void {
     const { context, state } = this.request;
-    const offer = narrowed(this.request, context.messages, window * FULL);
-    if (!offer) return;
-    this.offer = offer;
-    this.prompt = { ...(this.made ? this.frame() : offer), messages: this.prompt.messages };
+    const preamble = withinToolBudget(this.request, context.messages, window * FULL);
+    if (!preamble) return;
+    this.preamble = preamble;
+    this.prompt = { ...(this.made ? this.withoutMessages() : preamble), messages: this.prompt.messages };
     if (state.narrowed) return;
     state.narrowed = true;
     context.emit(
@@ -129,12 +129,12 @@ class Draft {
     if (!more) return;
     this.cuts = combined(this.cuts, more);
     this.made = combined(this.made ?? {}, more);
-    this.prompt = { ...this.frame(), messages: applyCuts(this.request.messages, this.cuts) };
+    this.prompt = { ...this.withoutMessages(), messages: applyCuts(this.request.messages, this.cuts) };
   }
 
   /** The request without its messages. The step that makes the first cut began without `recall` on offer. */
-  private frame(): Prompt {
-    const { system, tools } = this.offer;
+  private withoutMessages(): Prompt {
+    const { system, tools } = this.preamble;
     return {
       system,
       tools: tools.some(({ name }) => name === RECALL) ? tools : [...tools, recallSpec()],
@@ -143,12 +143,12 @@ class Draft {
   }
 
   private async compactTo(window: number): Promise<void> {
-    const room = Math.max((window * FULL) / this.scale() - sizeOfPrompt(this.frame()), LEAST_ROOM);
+    const room = Math.max((window * FULL) / this.scale() - sizeOfPrompt(this.withoutMessages()), LEAST_ROOM);
     const more = await compact(this.request.messages, this.cuts, room, (notes, messages) => {
       this.request.context.emit(
         this.say("Summarizing earlier messages to make room…", "正在总结较早的消息，以腾出空间…"),
       );
-      return updateNotes(notes, messages, room, (prompt) => this.askAside(prompt));
+      return updateNotes(notes, messages, room, (prompt) => this.askSilently(prompt));
     });
     this.cut(more);
   }
@@ -168,7 +168,7 @@ class Draft {
   }
 
   /** Asks without the reply reaching the user, through our events or LangGraph's `messages` stream. */
-  private async askAside(prompt: Prompt): Promise<string | undefined> {
+  private async askSilently(prompt: Prompt): Promise<string | undefined> {
     const { signal, emit } = this.request.context;
     const ask = RunnableLambda.from(() =>
       this.model.ask(prompt, { signal, onProgress: ({ type, text }) => type === "notice" && emit(text) }),

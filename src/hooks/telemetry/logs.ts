@@ -3,7 +3,7 @@ import { dirname } from "node:path";
 import { messageOf, UsageError } from "../../config/errors.js";
 import { absolutePath } from "../../config/paths.js";
 import type { Settings } from "../../config/settings.js";
-import type { Observation, Sink } from "./observe.js";
+import type { Observation, Sink } from "./index.js";
 
 /** One line of JSON for each observation, to standard error or a file. */
 export function logSink(target: string, { home, say }: Settings): Sink {

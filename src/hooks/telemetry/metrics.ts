@@ -1,5 +1,5 @@
 import { Counter, Histogram, register } from "prom-client";
-import type { Sink } from "./observe.js";
+import type { Sink } from "./index.js";
 
 /** Seconds, from a file read to a long build. */
 const BUCKETS = [0.01, 0.05, 0.25, 1, 2.5, 5, 15, 60, 300];

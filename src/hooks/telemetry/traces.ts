@@ -4,7 +4,7 @@ import { resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
 import { messageOf } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
-import type { Observation, Sink } from "./observe.js";
+import type { Observation, Sink } from "./index.js";
 
 /** As OpenTelemetry's conventions for generative AI name them. */
 const OPERATIONS = { turn: "invoke_agent", model: "chat", tool: "execute_tool" };

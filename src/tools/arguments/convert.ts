@@ -9,7 +9,8 @@ const BLANKS: unknown[] = [null, "", 0, false];
 
 /**
  * The arguments in the form that the tool takes, where nothing is lost on the way: `"30"` for a number, a list in a
- * string, `null` for "not set". Whatever would need a guess stays as it is, to be refused. A second pass changes nothing.
+ * string, `null` for "not set". Whatever would need a guess stays as it is, to be refused. A second pass changes
+ * nothing.
  */
 export async function convertArguments(tool: BuiltinTool, given: Args): Promise<Args> {
   if (!tool.builtin) {

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { locate } from "../files/locate.js";
 import type { Action } from "./arguments.js";
 import { destinationOf, fileOf } from "./destination.js";
+import { type ActionInput, elementOf, goTo } from "./page.js";
 import { framesOf } from "./tree.js";
-import { elementOf, goTo, type Visit } from "./visit.js";
 
 /** How long an element gets to become ready for input. */
 const timeout = 5000;
@@ -13,7 +13,7 @@ const MAX_KEYS = 100;
 const KEY_GAP_MS = 100;
 
 /** The actions that do something to a page. Each is answered with a snapshot. */
-export const actions: Partial<Record<Action, (visit: Visit) => Promise<void>>> = {
+export const actions: Partial<Record<Action, (input: ActionInput) => Promise<void>>> = {
   navigate,
   click,
   fill,
@@ -27,34 +27,34 @@ export const actions: Partial<Record<Action, (visit: Visit) => Promise<void>>> =
   wait,
 };
 
-async function navigate(visit: Visit): Promise<void> {
-  const url = await destinationOf(visit.args.url ?? "", visit.context.workspace);
+async function navigate(input: ActionInput): Promise<void> {
+  const url = await destinationOf(input.args.url ?? "", input.context.workspace);
   // A file outside the workspace gets this far only once the call has been approved.
-  if (url.protocol === "file:") visit.tabs.approvedFiles.add(await fileOf(url));
-  await goTo(visit, url);
+  if (url.protocol === "file:") input.tabs.approvedFiles.add(await fileOf(url));
+  await goTo(input, url);
 }
 
-async function click(visit: Visit): Promise<void> {
-  await (await elementOf(visit)).click({ timeout, signal: visit.signal, noWaitAfter: true });
+async function click(input: ActionInput): Promise<void> {
+  await (await elementOf(input)).click({ timeout, signal: input.signal, noWaitAfter: true });
 }
 
-async function fill(visit: Visit): Promise<void> {
-  await (await elementOf(visit)).fill(visit.args.text ?? "", { timeout, signal: visit.signal });
+async function fill(input: ActionInput): Promise<void> {
+  await (await elementOf(input)).fill(input.args.text ?? "", { timeout, signal: input.signal });
 }
 
-async function select(visit: Visit): Promise<void> {
-  await (await elementOf(visit)).selectOption(visit.args.text ?? "", { timeout, signal: visit.signal });
+async function select(input: ActionInput): Promise<void> {
+  await (await elementOf(input)).selectOption(input.args.text ?? "", { timeout, signal: input.signal });
 }
 
-async function hover(visit: Visit): Promise<void> {
-  await (await elementOf(visit)).hover({ timeout, signal: visit.signal });
+async function hover(input: ActionInput): Promise<void> {
+  await (await elementOf(input)).hover({ timeout, signal: input.signal });
 }
 
-async function press(visit: Visit): Promise<void> {
-  const { args, page, signal } = visit;
+async function press(input: ActionInput): Promise<void> {
+  const { args, page, signal } = input;
   const keys = args.text?.match(/\S+/g) ?? ["Space"];
   if (keys.length > MAX_KEYS) throw new Error(`press takes at most ${MAX_KEYS} keys. Use fill for text.`);
-  if (args.ref || args.selector) await (await elementOf(visit)).focus({ timeout, signal });
+  if (args.ref || args.selector) await (await elementOf(input)).focus({ timeout, signal });
   for (const key of keys) {
     await page.keyboard.press(keyName(key));
     await sleep(KEY_GAP_MS, undefined, { signal });
@@ -70,9 +70,9 @@ function keyName(key: string): string {
   });
 }
 
-async function scroll(visit: Visit): Promise<void> {
-  const { args, page, signal } = visit;
-  const element = args.ref || args.selector ? await elementOf(visit) : undefined;
+async function scroll(input: ActionInput): Promise<void> {
+  const { args, page, signal } = input;
+  const element = args.ref || args.selector ? await elementOf(input) : undefined;
   if (element && !args.text) return element.evaluate((node) => node.scrollIntoView(), undefined, { timeout, signal });
   const [width = 0, height = 0] = await page.evaluate<number[]>("[innerWidth, innerHeight]");
   const way = args.text?.trim().toLowerCase() || "down";
@@ -84,10 +84,10 @@ async function scroll(visit: Visit): Promise<void> {
   await page.mouse.wheel(0, pixels);
 }
 
-async function upload(visit: Visit): Promise<void> {
-  const { args, context, page, signal } = visit;
+async function upload(input: ActionInput): Promise<void> {
+  const { args, context, page, signal } = input;
   const file = await locate(args.path ?? "", context.workspace);
-  const element = await elementOf(visit);
+  const element = await elementOf(input);
   if (await element.evaluate((node) => node.matches("input[type=file]")))
     return element.setInputFiles(file, { timeout, signal });
   const [chooser] = await Promise.all([
@@ -97,13 +97,13 @@ async function upload(visit: Visit): Promise<void> {
   await chooser.setFiles(file, { signal });
 }
 
-async function back({ page, tabs, signal }: Visit): Promise<void> {
+async function back({ page, tabs, signal }: ActionInput): Promise<void> {
   const before = page.url();
   const response = await page.goBack({ waitUntil: "domcontentloaded", signal });
   if (!response && page.url() === before) tabs.note("This tab has no earlier page.");
 }
 
-async function tabs({ args, page, tabs }: Visit): Promise<void> {
+async function tabs({ args, page, tabs }: ActionInput): Promise<void> {
   const wish = args.text?.trim().toLowerCase() || "list";
   const chosen = tabs.pages[Number(wish) - 1];
   if (chosen) await tabs.switchTo(chosen);
@@ -116,7 +116,7 @@ async function tabs({ args, page, tabs }: Visit): Promise<void> {
 }
 
 /** Waits for a selector or some text to be visible, or for some seconds. */
-async function wait({ args: { selector, text }, page, signal }: Visit): Promise<void> {
+async function wait({ args: { selector, text }, page, signal }: ActionInput): Promise<void> {
   const seconds = Number(text || 2);
   if (!selector && seconds >= 0 && seconds <= WAIT_SECONDS) return sleep(seconds * 1000, undefined, { signal });
   const deadline = Date.now() + WAIT_SECONDS * 1000;

@@ -21,7 +21,7 @@ interface Running extends Launched {
 export class Browser {
   readonly #guard: AddressGuard;
   /** Every thread that uses the browser, with the timer that closes its tabs. A thread in a call has none. */
-  readonly #users = new Map<string, NodeJS.Timeout | undefined>();
+  readonly #idleTimers = new Map<string, NodeJS.Timeout | undefined>();
   #running: Promise<Running> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -34,29 +34,29 @@ export class Browser {
 
   async call(args: Arguments, context: BuiltinContext): Promise<BuiltinResult> {
     const { thread, signal } = context;
-    clearTimeout(this.#users.get(thread));
-    this.#users.set(thread, undefined);
+    clearTimeout(this.#idleTimers.get(thread));
+    this.#idleTimers.set(thread, undefined);
     try {
       this.#running ??= this.#start();
       const running = await abortable(this.#running, signal);
-      const tabs = running.threads.get(thread) ?? this.#admit(running, context);
+      const tabs = running.threads.get(thread) ?? this.#openTabs(running, context);
       tabs.scope = context;
       const { guardFiles } = running;
       return await perform(args, { options: this.options, context, tabs, guard: this.#guard, guardFiles });
     } finally {
-      const idle = setTimeout(() => this.#dismiss(thread), this.options.settings.idleMinutes * 60_000);
-      this.#users.set(thread, idle.unref());
+      const idle = setTimeout(() => this.#closeTabs(thread), this.options.settings.idleMinutes * 60_000);
+      this.#idleTimers.set(thread, idle.unref());
     }
   }
 
   /** Closes, unless a thread is in a call. */
   async releaseIdle(): Promise<void> {
-    if ([...this.#users.values()].every(Boolean)) await this.close();
+    if ([...this.#idleTimers.values()].every(Boolean)) await this.close();
   }
 
   async close(): Promise<void> {
-    for (const timer of this.#users.values()) clearTimeout(timer);
-    this.#users.clear();
+    for (const timer of this.#idleTimers.values()) clearTimeout(timer);
+    this.#idleTimers.clear();
     const running = this.#running;
     this.#running = undefined;
     // A browser that never started, or has crashed, is closed enough.
@@ -64,7 +64,7 @@ export class Browser {
     await this.#closing;
   }
 
-  #admit({ context, threads, temporary }: Running, scope: BuiltinContext): Tabs {
+  #openTabs({ context, threads, temporary }: Running, scope: BuiltinContext): Tabs {
     // The browser starts with one empty tab, which goes to the first thread.
     const spare = threads.size === 0 ? context.pages().find((page) => page.url() === "about:blank") : undefined;
     const tabs = new Tabs(context, this.options.boundary, scope, spare);
@@ -73,9 +73,9 @@ export class Browser {
     return tabs;
   }
 
-  async #dismiss(thread: string): Promise<void> {
-    this.#users.delete(thread);
-    if (this.#users.size === 0) return this.close();
+  async #closeTabs(thread: string): Promise<void> {
+    this.#idleTimers.delete(thread);
+    if (this.#idleTimers.size === 0) return this.close();
     const running = await this.#running?.catch(() => undefined);
     const tabs = running?.threads.get(thread);
     running?.threads.delete(thread);

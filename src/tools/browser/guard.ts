@@ -1,12 +1,12 @@
 import { lookup } from "node:dns/promises";
-import { isIP } from "node:net";
+import { BlockList, isIP } from "node:net";
 import { networkInterfaces } from "node:os";
 import type { BrowserContext } from "playwright";
 import { registeredPorts } from "../../store/own-servers.js";
-import { hostOf, isLocalhost, refusalOf } from "./address.js";
 
 /** How long an answer of the resolver is reused, since a page asks the same host for many things. */
 const REUSE_MS = 10_000;
+const LOOPBACK = ["127.0.0.0/8", "0.0.0.0/8", "::1", "::"];
 
 /** Applies the address rules to this machine as it is now. */
 export class AddressGuard {
@@ -20,7 +20,9 @@ export class AddressGuard {
     return refusalOf(url, { resolved, interfaces, ownPorts });
   }
 
-  /** Holds up each web request until it is judged. Playwright's own routes would miss redirects and turn caching off. */
+  /**
+   * Holds up each web request until it is judged. Playwright's own routes would miss redirects and turn caching off.
+   */
   async watch(context: BrowserContext): Promise<void> {
     const session = await context.browser()?.newBrowserCDPSession();
     if (!session) throw new Error("This browser does not let its requests be checked.");
@@ -48,4 +50,60 @@ export class AddressGuard {
     setTimeout(() => this.#lookups.delete(host), REUSE_MS).unref();
     return found;
   }
+}
+
+/** What a URL is judged against. */
+export interface NetworkFacts {
+  /** The addresses that the URL's host name resolves to. */
+  resolved: string[];
+  /** The addresses of this machine's network interfaces. */
+  interfaces: string[];
+  /** The ports that Clawgraph's own servers listen on. */
+  ownPorts: number[];
+}
+
+/** Cloud machines hand out credentials on link-local addresses, and on the last three. 64:ff9b:: is NAT64. */
+const LINK_LOCAL = listOf([
+  "169.254.0.0/16",
+  "fe80::/10",
+  "::169.254.0.0/112",
+  "64:ff9b::169.254.0.0/112",
+  "100.100.100.200",
+  "fd00:ec2::254",
+  "fd20:ce::254",
+]);
+
+/** Why the browser may not fetch a URL, if it may not. `URL` has already undone decimal, octal and hex spellings. */
+export function refusalOf(url: URL, { resolved, interfaces, ownPorts }: NetworkFacts): string | undefined {
+  const host = hostOf(url);
+  const addresses = isIP(host) ? [host] : [...resolved, ...(isLocalhost(host) ? ["127.0.0.1"] : [])];
+  const isIn = (list: BlockList): boolean => addresses.some((address) => list.check(address, familyOf(address)));
+  if (isIn(LINK_LOCAL)) return "it is a link-local or cloud metadata address";
+  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
+  if (ownPorts.includes(port) && isIn(listOf([...LOOPBACK, ...interfaces]))) return "it is Clawgraph's own server";
+  return undefined;
+}
+
+/** A URL's host, as a resolver takes it. */
+function hostOf(url: URL): string {
+  return url.hostname.replace(/^\[|\]$/g, "");
+}
+
+/** Browsers send these names to this machine without asking the resolver. */
+function isLocalhost(host: string): boolean {
+  return /(^|\.)localhost\.?$/.test(host);
+}
+
+/** A `BlockList` also matches the IPv4-mapped IPv6 form of its IPv4 ranges. */
+function listOf(ranges: string[]): BlockList {
+  const list = new BlockList();
+  for (const [address = "", bits] of ranges.map((range) => range.split("/"))) {
+    if (bits) list.addSubnet(address, Number(bits), familyOf(address));
+    else list.addAddress(address, familyOf(address));
+  }
+  return list;
+}
+
+function familyOf(address: string): "ipv4" | "ipv6" {
+  return address.includes(":") ? "ipv6" : "ipv4";
 }

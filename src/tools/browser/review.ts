@@ -1,14 +1,14 @@
 import type { BrowserSettings } from "../../config/settings.js";
 import type { BuiltinContext, BuiltinReview } from "../builtin.js";
-import { locate, oneLine, requireFile, statExisting } from "../files/locate.js";
+import { locate, requireFile, showPath, statExisting } from "../files/locate.js";
 import { formatSize } from "../files/page.js";
-import { type Reviewer, reviewRead, reviewWrite } from "../files/review.js";
+import { type FileToolOptions, reviewRead, reviewWrite } from "../files/review.js";
 import type { Touches } from "../tool.js";
 import type { Arguments } from "./arguments.js";
 import { destinationOf, fileOf } from "./destination.js";
-import { Memory } from "./memory.js";
+import { PageRefs } from "./refs.js";
 
-export interface BrowserOptions extends Reviewer {
+export interface BrowserOptions extends FileToolOptions {
   home: string;
   secrets: string[];
   settings: BrowserSettings;
@@ -54,7 +54,7 @@ export async function reviewAction(
       if (!args.path) return { ...free, onlyPaths: true };
       if (!/\.png$/i.test(args.path)) throw new Error("A screenshot is a PNG file: end its path in .png.");
       return reviewWrite(options, args.path, context, (path) =>
-        say(`Save a screenshot as ${oneLine(path)}`, `将截图保存为 ${oneLine(path)}`),
+        say(`Save a screenshot as ${showPath(path)}`, `将截图保存为 ${showPath(path)}`),
       );
     default:
       return { ...free, onlyPaths: true };
@@ -66,9 +66,9 @@ async function reviewInput(
   { action, ref, selector, text, path = "", accept }: Arguments,
   { thread, workspace }: BuiltinContext,
 ): Promise<BuiltinReview> {
-  const memory = await Memory.of(home, thread);
-  const page = memory.url ?? "about:blank";
-  const element = oneLine((ref ? (memory.recall(ref)?.label ?? ref) : selector) ?? "");
+  const refs = await PageRefs.of(home, thread);
+  const page = refs.url ?? "about:blank";
+  const element = showPath((ref ? (refs.find(ref)?.label ?? ref) : selector) ?? "");
   const typed = text === undefined ? "" : JSON.stringify(text);
   const lines = [
     say(`In the browser: ${action}`, `浏览器操作：${action}`),
@@ -83,7 +83,7 @@ async function reviewInput(
     const stats = await statExisting(file);
     requireFile(file, stats);
     const size = formatSize(stats.size);
-    lines.push(say(`Sends the file ${oneLine(file)} (${size})`, `将上传文件 ${oneLine(file)}（${size}）`));
+    lines.push(say(`Sends the file ${showPath(file)} (${size})`, `将上传文件 ${showPath(file)}（${size}）`));
     facts.push(`file ${file}, ${stats.size} bytes, changed at ${stats.mtimeMs}`);
   }
   return { ask: asksFirst(action, settings), description: lines.filter(Boolean).join("\n"), facts };

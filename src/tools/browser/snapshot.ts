@@ -1,4 +1,4 @@
-import type { Memory } from "./memory.js";
+import type { PageRefs } from "./refs.js";
 import type { AriaNode, Control, Tree } from "./tree.js";
 
 /** In characters. Every action returns a snapshot, so it is half of what a result may hold. */
@@ -23,7 +23,7 @@ interface Line {
 }
 
 /** One page of the tree, from line `offset` or else from where the window is scrolled to. */
-export function snapshotOf(tree: Tree, memory: Memory, offset?: number): string {
+export function snapshotOf(tree: Tree, refs: PageRefs, offset?: number): string {
   const lines = linesOf(tree);
   if (lines.length === 0) return "(Nothing to read. It may still be loading: try wait, or screenshot.)";
   if (offset && offset >= lines.length) return `[The snapshot has only ${lines.length} lines.]`;
@@ -34,7 +34,7 @@ export function snapshotOf(tree: Tree, memory: Memory, offset?: number): string 
   for (const line of lines.slice(start)) {
     room -= lengthOf(line);
     if (room < 0 && shown.length > 0) break;
-    const words = line.parts.map((part) => (typeof part === "string" ? part : `[ref=${memory.refFor(part)}]`));
+    const words = line.parts.map((part) => (typeof part === "string" ? part : `[ref=${refs.refFor(part)}]`));
     shown.push(" ".repeat(Math.min(line.depth, MAX_INDENT)) + words.join(" "));
   }
   const end = start + shown.length;

@@ -30,7 +30,7 @@ export interface Tree {
 
 const FIELDS = new Set(["textbox", "searchbox", "combobox", "listbox", "slider", "spinbutton"]);
 const PRESSED = /^(link|button|checkbox|radio|switch|tab|option|treeitem|menuitem\w*)$/;
-/** How much of the text around an element tells it from its twins. */
+/** How much of the text around an element tells it from its lookalikes. */
 const CONTEXT_LENGTH = 200;
 
 export async function readTree(page: Page, signal: AbortSignal): Promise<Tree> {
@@ -72,13 +72,13 @@ function isControl({ role, ref, cursor }: AriaNode): boolean {
 
 /**
  * Knows an element by what it says, not by its DOM node: a list that is sorted again often keeps its nodes and swaps
- * their text. Twins, such as each row's Delete button, are told apart by their rows.
+ * their text. Lookalikes, such as each row's Delete button, are told apart by their rows.
  */
 function identify(nodes: AriaNode[], parents: Map<AriaNode, AriaNode>, url: string): Map<AriaNode, Control> {
   const controls = new Map<AriaNode, Control>();
-  for (const [kind, twins] of groups(nodes, (node) => JSON.stringify([node.role, textOf(node), node.url]))) {
-    const rowText = twins.length > 1 ? rowsOf(twins, parents) : () => "";
-    for (const [row, alike] of groups(twins, rowText)) {
+  for (const [kind, lookalikes] of groups(nodes, (node) => JSON.stringify([node.role, textOf(node), node.url]))) {
+    const rowText = lookalikes.length > 1 ? rowsOf(lookalikes, parents) : () => "";
+    for (const [row, alike] of groups(lookalikes, rowText)) {
       for (const node of alike) {
         // Where even the rows read the same, only the DOM node is left to go by.
         const key = digest(JSON.stringify([url, kind, row, alike.length > 1 && node.ref]));
@@ -90,20 +90,20 @@ function identify(nodes: AriaNode[], parents: Map<AriaNode, AriaNode>, url: stri
   return controls;
 }
 
-/** A twin's row is the largest part of the page that holds it and no other twin. */
-function rowsOf(twins: AriaNode[], parents: Map<AriaNode, AriaNode>): (twin: AriaNode) => string {
+/** A lookalike's row is the largest part of the page that holds it and no other lookalike. */
+function rowsOf(lookalikes: AriaNode[], parents: Map<AriaNode, AriaNode>): (lookalike: AriaNode) => string {
   const held = new Map<AriaNode, number>();
-  for (const twin of twins) {
-    for (let node = parents.get(twin); node; node = parents.get(node)) held.set(node, (held.get(node) ?? 0) + 1);
+  for (const lookalike of lookalikes) {
+    for (let node = parents.get(lookalike); node; node = parents.get(node)) held.set(node, (held.get(node) ?? 0) + 1);
   }
-  return (twin) => {
-    let row = twin;
+  return (lookalike) => {
+    let row = lookalike;
     let parent = parents.get(row);
     while (parent && held.get(parent) === 1) [row, parent] = [parent, parents.get(parent)];
-    if (row !== twin) return textOf(row);
+    if (row !== lookalike) return textOf(row);
     // Rows that are no elements of their own: go by what comes just before and after.
     const siblings = parent?.children ?? [];
-    const place = siblings.indexOf(twin);
+    const place = siblings.indexOf(lookalike);
     return [-2, -1, 1].map((step) => textOf(siblings[place + step])).join(" ");
   };
 }

@@ -1,4 +1,4 @@
-import { isCrlf, withNewline } from "./newlines.js";
+import { isCrlf, withNewline } from "./encoding.js";
 
 const MAX_LENGTH = 2_000_000;
 const TIMEOUT_MS = 500;

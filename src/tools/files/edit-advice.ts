@@ -11,7 +11,7 @@ const MOST_PLACES = 5;
 const MAX_SEARCHED = 2_000_000;
 
 /** A position in the file. Both count from 0. */
-interface Place {
+interface Position {
   line: number;
   column: number;
 }
@@ -45,14 +45,14 @@ export function adviceOnAbsent(text: string, wanted: string): string {
 /** The places of text that is there several times, each with the fewest lines around it that tell them apart. */
 export function adviceOnRepeated(text: string, wanted: string): string {
   const lines = text.split("\n");
-  const places: Place[] = [];
+  const places: Position[] = [];
   for (let at = text.indexOf(wanted); at >= 0 && places.length <= MOST_PLACES; at = text.indexOf(wanted, at + 1)) {
     const before = text.slice(0, at);
     places.push({ line: before.split("\n").length - 1, column: at - before.lastIndexOf("\n") - 1 });
   }
   const shown = places.slice(0, MOST_PLACES);
   const height = wanted.split("\n").length;
-  function around({ line, column }: Place, reach: number): string {
+  function around({ line, column }: Position, reach: number): string {
     const above = lines.slice(Math.max(0, line - reach), line).map((each) => excerpt(each, each.length - 120, 160));
     const middle = height > 3 ? ["[… the rest of old_text …]"] : lines.slice(line + 1, line + height);
     const below = [...middle, ...lines.slice(line + height, line + height + reach)];
@@ -69,7 +69,7 @@ export function adviceOnRepeated(text: string, wanted: string): string {
 }
 
 /** Where the text is, but for case, spaces, quotes and the like. */
-function findLoosely(lines: string[], sought: string): Place | undefined {
+function findLoosely(lines: string[], sought: string): Position | undefined {
   const loose = lines.map(loosely);
   let left = loosely(sought) ? loose.join("").indexOf(loosely(sought)) : -1;
   if (left < 0) return undefined;
@@ -85,7 +85,7 @@ function findLoosely(lines: string[], sought: string): Place | undefined {
 }
 
 /** The start of the lines that are most like the text's first three. */
-function findAlike(lines: string[], sought: string): Place | undefined {
+function findAlike(lines: string[], sought: string): Position | undefined {
   const start = sought.split("\n", 3);
   const likeness = likenessTo(start.join("\n"));
   let best = { line: -1, score: ALIKE / 2 };
@@ -100,7 +100,7 @@ function findAlike(lines: string[], sought: string): Place | undefined {
 }
 
 /** Names the first character that differs, unless the two texts have too little in common for that to help. */
-function difference(place: Place, found: string, sought: string): string | undefined {
+function difference(place: Position, found: string, sought: string): string | undefined {
   const [theirs, ours] = [[...found.slice(0, sought.length + 2)], [...sought]];
   const at = ours.findIndex((character, index) => character !== theirs[index]);
   const [there, given] = [theirs[at], ours[at]];

@@ -3,10 +3,10 @@ import type { Say } from "../../config/language.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { marked, unifiedDiff } from "./diff.js";
 import { adviceOnAbsent, adviceOnRepeated } from "./edit-advice.js";
-import { locate, nameIn, oneLine } from "./locate.js";
+import { firstNewline, withNewline } from "./encoding.js";
+import { locate, nameIn, showPath } from "./locate.js";
 import { statOrSuggest } from "./missing.js";
-import { firstNewline, withNewline } from "./newlines.js";
-import { type Reviewer, readableIn, reviewWrite } from "./review.js";
+import { type FileToolOptions, readableIn, reviewWrite } from "./review.js";
 import { ownChange, versionOf } from "./seen.js";
 import { loadText, saveText } from "./text-file.js";
 
@@ -22,7 +22,7 @@ const schema = z.object({
 
 type Edit = z.output<typeof schema>;
 
-export function editFileTool(reviewer: Reviewer): BuiltinTool {
+export function editFileTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "edit_file",
     advanced: ["replace_all", "encoding"],
@@ -34,11 +34,11 @@ export function editFileTool(reviewer: Reviewer): BuiltinTool {
     summary: ({ path }) => path,
     touches: ({ path }) => ({ writes: [path] }),
     review: (edit, context) =>
-      reviewWrite(reviewer, edit.path, context, (real) => describe(reviewer.say, real, edit, context.signal)),
+      reviewWrite(options, edit.path, context, (real) => describe(options.say, real, edit, context.signal)),
     async run(edit, context) {
       const { workspace, signal } = context;
       const path = await locate(edit.path, workspace);
-      const readable = readableIn(reviewer, context);
+      const readable = readableIn(options, context);
       await statOrSuggest(path, readable);
       const from = await versionOf(path);
       const file = await loadText(path, edit.encoding, signal);
@@ -52,7 +52,7 @@ export function editFileTool(reviewer: Reviewer): BuiltinTool {
 
 /**
  * Any line ending matches any other, new lines take the file's, and all else stays as it is. An error quotes the file
- * only if `mayQuote`, since leave to change a file is not leave to read it.
+ * only if `mayQuote`, since permission to change a file is not permission to read it.
  */
 function applyEdit(
   text: string,
@@ -93,7 +93,7 @@ function applyEdit(
 }
 
 async function describe(say: Say, path: string, edit: Edit, signal: AbortSignal): Promise<string> {
-  const shown = oneLine(path);
+  const shown = showPath(path);
   // No failure gets out: an earlier call may yet make the edit fit, and an error would tell the model about the file.
   const diff = await loadText(path, edit.encoding, signal)
     .then(({ text }) => unifiedDiff(text, applyEdit(text, edit).text))

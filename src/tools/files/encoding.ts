@@ -1,5 +1,8 @@
 import { extname } from "node:path";
 
+const MULTI_BYTE = ["gbk", "gb18030", "big5", "euc-jp", "iso-2022-jp", "shift_jis", "euc-kr"];
+const NEWLINE = /\r\n|\r|\n/;
+
 /** The file is there, but holds no text that we can read. The message tells the model how else to get at it. */
 export class NotTextError extends Error {}
 
@@ -13,8 +16,6 @@ const READERS: [extensions: RegExp, advice: string][] = [
 ];
 const ANY_READER =
   'Call python or shell to look into it. If it is UTF-16 text, call again with `encoding`: "utf-16le" or "utf-16be".';
-
-const MULTI_BYTE = ["gbk", "gb18030", "big5", "euc-jp", "iso-2022-jp", "shift_jis", "euc-kr"];
 
 /** A decoder for the file that starts with `head`. Its BOM names the encoding, or else `label`, or else it is UTF-8. */
 export async function decoderFor(
@@ -65,4 +66,21 @@ export async function encode(text: string, encoding: string): Promise<Uint8Array
   } catch {
     return undefined;
   }
+}
+
+export function splitLines(text: string): string[] {
+  return text.split(NEWLINE);
+}
+
+export function withNewline(text: string, newline: string): string {
+  return text.replace(new RegExp(NEWLINE, "g"), newline);
+}
+
+export function firstNewline(text: string): string | undefined {
+  return NEWLINE.exec(text)?.[0];
+}
+
+/** Whether there are line endings, and every one is CRLF. */
+export function isCrlf(text: string): boolean {
+  return text.includes("\r\n") && !/\r(?!\n)|(?<!\r)\n/.test(text);
 }

@@ -3,14 +3,14 @@ import { lstat, readdir, readlink } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { locate, oneLine } from "./locate.js";
+import { locate, showPath } from "./locate.js";
 import { statOrSuggest } from "./missing.js";
 import { formatSize, Page } from "./page.js";
-import { type Reviewer, readableIn, reviewRead } from "./review.js";
+import { type FileToolOptions, readableIn, reviewRead } from "./review.js";
 
 export const LIST_DIRECTORY = "list_directory";
 
-export function listDirectoryTool(reviewer: Reviewer): BuiltinTool {
+export function listDirectoryTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: LIST_DIRECTORY,
     description: "List a folder.",
@@ -20,11 +20,11 @@ export function listDirectoryTool(reviewer: Reviewer): BuiltinTool {
     summary: ({ path = "" }) => path,
     touches: ({ path = "." }) => ({ reads: [path] }),
     review: ({ path = "." }, context) =>
-      reviewRead(reviewer, path, context, (shown) => reviewer.say(`List ${shown}`, `列出 ${shown} 的内容`)),
+      reviewRead(options, path, context, (shown) => options.say(`List ${shown}`, `列出 ${shown} 的内容`)),
     async run({ path = "." }, context) {
       const { workspace, signal } = context;
       const folder = await locate(path, workspace);
-      const stats = await statOrSuggest(folder, readableIn(reviewer, context));
+      const stats = await statOrSuggest(folder, readableIn(options, context));
       if (!stats.isDirectory())
         throw new Error(`${folder} is a file, not a folder. Call read_file to see what it says.`);
       const entries = await readdir(folder, { withFileTypes: true });
@@ -45,12 +45,12 @@ export function listDirectoryTool(reviewer: Reviewer): BuiltinTool {
 }
 
 function nameOf(entry: Dirent): string {
-  return oneLine(entry.name) + (entry.isDirectory() ? "/" : "");
+  return showPath(entry.name) + (entry.isDirectory() ? "/" : "");
 }
 
 async function detailsOf(entry: Dirent, path: string): Promise<string> {
   if (entry.isDirectory()) return "";
-  if (entry.isSymbolicLink()) return ` -> ${oneLine(await readlink(path))}`;
+  if (entry.isSymbolicLink()) return ` -> ${showPath(await readlink(path))}`;
   const { size, mtime } = await lstat(path);
   const localTime = new Date(mtime.getTime() - mtime.getTimezoneOffset() * 60_000);
   return `\t${formatSize(size)}\t${localTime.toISOString().slice(0, 16).replace("T", " ")}`;

@@ -32,13 +32,13 @@ export async function respell(path: string): Promise<string> {
 }
 
 /** A path fit for one line of a list or a request: a line break in a name cannot pass for another line. */
-export function oneLine(path: string): string {
+export function showPath(path: string): string {
   return /\p{Cc}/u.test(path) ? JSON.stringify(path) : path;
 }
 
 /** A path as the file tools take it, at its shortest. */
 export function nameIn(workspace: string, path: string): string {
-  return oneLine(isInside(workspace, path) ? relative(workspace, path) || "." : path);
+  return showPath(isInside(workspace, path) ? relative(workspace, path) || "." : path);
 }
 
 export async function statIfThere(path: string): Promise<Stats | undefined> {

@@ -2,7 +2,7 @@ import type { Dirent, Stats } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { loosely, nearest } from "../nearest.js";
-import { nameIn, oneLine, statExisting, statIfThere } from "./locate.js";
+import { nameIn, showPath, statExisting, statIfThere } from "./locate.js";
 
 const MOST_NAMES = 20;
 /** How many folders are opened in the search for a file that is elsewhere than the model thought. */
@@ -40,7 +40,7 @@ export async function adviceOnMissing(path: string, readable: Readable): Promise
     : "";
   const where = folder === readable.workspace ? "The workspace" : `The folder ${nameIn(readable.workspace, folder)}`;
   if (names.length === 0) return `${where} is empty.`;
-  const shown = nearest(wrong, names, 0).slice(0, MOST_NAMES).map(oneLine);
+  const shown = nearest(wrong, names, 0).slice(0, MOST_NAMES).map(showPath);
   const more =
     names.length > shown.length
       ? [`[${names.length - shown.length} more. To find a file by what it says, call search_files.]`]

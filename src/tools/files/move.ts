@@ -1,14 +1,34 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import stringWidth from "fast-string-width";
 import { codeOf, messageOf } from "../../config/errors.js";
+import { digest } from "../../store/digest.js";
 import { pacer, statOf } from "../../store/snapshots/disk.js";
-import { type BuiltinResult, type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { isRespelling, MAX_MOVES, type Move, moveSchema, type Plan, planMoves, shown } from "./move/plan.js";
-import { refusal } from "./move/problems.js";
-import { planFact, reviewMoves } from "./move/review.js";
-import type { Reviewer } from "./review.js";
+import {
+  type BuiltinContext,
+  type BuiltinResult,
+  type BuiltinReview,
+  type BuiltinTool,
+  defineBuiltin,
+} from "../builtin.js";
+import { showPath } from "./locate.js";
+import {
+  existingAncestor,
+  isRespelling,
+  MAX_MOVES,
+  type Move,
+  moveSchema,
+  type Plan,
+  planMoves,
+  refusal,
+  shown,
+} from "./move-plan.js";
+import type { FileToolOptions } from "./review.js";
 
-export function moveFilesTool(reviewer: Reviewer): BuiltinTool {
+/** A longer name pushes its own arrow to the right, and no other row's. */
+const MAX_COLUMN = 36;
+
+export function moveFilesTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "move_files",
     description: `Move or rename up to ${MAX_MOVES} files or folders. Makes folders, never overwrites.`,
@@ -16,21 +36,21 @@ export function moveFilesTool(reviewer: Reviewer): BuiltinTool {
     effect: "write",
     neverOfferedWhole: true,
     summary: ({ folder }) => folder,
-    review: async (args, context) => reviewMoves(await planMoves(args, context.workspace), reviewer, context),
+    review: async (args, context) => reviewMoves(await planMoves(args, context.workspace), options, context),
     async run(args, { workspace, approvedFacts, signal }) {
       const plan = await planMoves(args, workspace);
       if (approvedFacts.length > 0 && !approvedFacts.includes(planFact(plan))) {
         throw new Error("Nothing was moved: the paths lead elsewhere than when they were approved. Call again.");
       }
-      const refused = refusal(plan, reviewer.boundary);
+      const refused = refusal(plan, options.boundary);
       if (refused) throw new Error(refused);
-      return carryOut(plan, signal);
+      return applyMoves(plan, signal);
     },
   });
 }
 
 /** Stops at the first failure, so that one sentence can say exactly where everything is. */
-async function carryOut({ folder, moves }: Plan, signal: AbortSignal): Promise<BuiltinResult> {
+async function applyMoves({ folder, moves }: Plan, signal: AbortSignal): Promise<BuiltinResult> {
   const pace = pacer(signal);
   for (const [done, move] of moves.entries()) {
     try {
@@ -64,5 +84,59 @@ function moveOne(move: Move): void {
   } catch (error) {
     rmSync(to);
     throw error;
+  }
+}
+
+function reviewMoves(plan: Plan, { boundary, say }: FileToolOptions, context: BuiltinContext): BuiltinReview {
+  const { moves } = plan;
+  const refused = refusal(plan, boundary);
+  // A refusal tells which files exist. Where the model may not look, it is told only after a person approves.
+  const isOpen = ({ from, to }: Move): boolean => boundary.mayRead(from, context) && boundary.mayRead(to, context);
+  if (refused && moves.every(isOpen)) throw new Error(refused);
+
+  const folder = showPath(plan.folder);
+  const lines = [
+    say(`Move ${moves.length} item(s) in ${folder}:`, `移动 ${folder} 中的 ${moves.length} 项：`),
+    ...table(plan, say("From", "原位置"), say("To", "新位置")),
+    refused
+      ? say(
+          `It cannot run as things stand. Approving only tells the model why:\n${refused}`,
+          `目前无法执行，批准后只会把原因告诉模型：\n${refused}`,
+        )
+      : say("Nothing is overwritten or deleted.", "不会覆盖或删除任何文件。"),
+  ];
+  return {
+    ask: true,
+    description: lines.join("\n"),
+    paths: [...new Set(moves.flatMap(recordedPaths))],
+    onlyPaths: true,
+    facts: [planFact(plan)],
+  };
+}
+
+/** As a fact, a plan whose paths lead elsewhere after approval asks again. */
+function planFact({ moves }: Plan): string {
+  return `moves ${digest(JSON.stringify(moves))}`;
+}
+
+function table({ folder, moves }: Plan, fromTitle: string, toTitle: string): string[] {
+  const rows = moves.map(({ from, to }) => ({ from: shown(from, folder), to: `→ ${shown(to, folder)}` }));
+  rows.unshift({ from: fromTitle, to: `  ${toTitle}` });
+  const width = Math.max(...rows.map(({ from }) => stringWidth(from)).filter((each) => each <= MAX_COLUMN));
+  return rows.map(({ from, to }) => `│ ${from}${" ".repeat(Math.max(0, width - stringWidth(from)))}  ${to}`);
+}
+
+/**
+ * What undo must look at. For a file that is its two paths, however large the folder around it. A link, a folder's
+ * contents and a change of letter case are seen only from the folder above.
+ */
+function recordedPaths(move: Move): string[] {
+  const { from, to } = move;
+  try {
+    const stats = statOf(from);
+    return !stats || (stats.isFile() && !isRespelling(move)) ? [from, to] : [dirname(from), existingAncestor(to)];
+  } catch {
+    // Out of reach, so the call is refused.
+    return [];
   }
 }

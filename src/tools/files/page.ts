@@ -1,7 +1,12 @@
+import { open } from "node:fs/promises";
 import { RESULT_LIMIT } from "../clip.js";
+import { decoderFor, splitLines } from "./encoding.js";
 
 /** The most characters of content in one result. The rest is room for notes, so that no result is clipped. */
 export const PAGE_LENGTH = RESULT_LIMIT - 1000;
+const CHUNK_BYTES = 64 * 1024;
+/** Leaves room on a page for the line break. */
+const PART_LENGTH = PAGE_LENGTH - 1;
 
 /** Collects lines for as long as they fit in one result. */
 export class Page {
@@ -24,4 +29,61 @@ export class Page {
 export function formatSize(bytes: number): string {
   const power = Math.min(4, Math.floor(Math.log10(Math.max(bytes, 1)) / 3));
   return `${Number((bytes / 1000 ** power).toFixed(1))} ${["B", "kB", "MB", "GB", "TB"][power]}`;
+}
+
+/** A line without its ending. One that is longer than a page comes in parts, counted from 0. */
+export interface Line {
+  number: number;
+  part: number;
+  text: string;
+}
+
+interface Options {
+  encoding?: string;
+  /** Throw on bytes that the encoding does not allow, instead of giving U+FFFD. */
+  fatal: boolean;
+  signal: AbortSignal;
+}
+
+/** An ordinary file's lines, a batch at a time, in the same small memory whatever its size. */
+export async function* readLines(path: string, options: Options): AsyncGenerator<Line[]> {
+  let line: Line = { number: 1, part: 0, text: "" };
+  let endedInReturn = false;
+  for await (const chunk of readChunks(path, options)) {
+    const batch: Line[] = [];
+    // A CRLF can fall across two chunks.
+    const pieces = splitLines(endedInReturn && chunk.startsWith("\n") ? chunk.slice(1) : chunk);
+    endedInReturn = chunk.endsWith("\r");
+    for (const [index, piece] of pieces.entries()) {
+      if (index > 0) {
+        batch.push(line);
+        line = { number: line.number + 1, part: 0, text: "" };
+      }
+      line.text += piece;
+      while (line.text.length > PART_LENGTH) {
+        const end = line.text.slice(0, PART_LENGTH).isWellFormed() ? PART_LENGTH : PART_LENGTH - 1;
+        batch.push({ ...line, text: line.text.slice(0, end) });
+        line = { number: line.number, part: line.part + 1, text: line.text.slice(end) };
+      }
+    }
+    yield batch;
+  }
+  if (line.text) yield [line];
+}
+
+async function* readChunks(path: string, { encoding, fatal, signal }: Options): AsyncGenerator<string> {
+  const file = await open(path);
+  try {
+    const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+    const next = async (): Promise<Buffer> => buffer.subarray(0, (await file.read(buffer, 0, CHUNK_BYTES)).bytesRead);
+    let bytes = await next();
+    const decode = await decoderFor(path, bytes, encoding, { fatal });
+    for (; bytes.length > 0; bytes = await next()) {
+      signal.throwIfAborted();
+      yield decode(bytes);
+    }
+    yield decode();
+  } finally {
+    await file.close();
+  }
 }

@@ -1,13 +1,12 @@
 import { z } from "zod";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { type Line, readLines } from "./lines.js";
 import { locate, requireFile } from "./locate.js";
 import { statOrSuggest } from "./missing.js";
-import { formatSize, Page } from "./page.js";
-import { type Reviewer, readableIn, reviewRead } from "./review.js";
+import { formatSize, type Line, Page, readLines } from "./page.js";
+import { type FileToolOptions, readableIn, reviewRead } from "./review.js";
 import { countRedacted, versionOf } from "./seen.js";
 
-export function readFileTool(reviewer: Reviewer): BuiltinTool {
+export function readFileTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "read_file",
     advanced: ["offset", "limit", "encoding"],
@@ -23,11 +22,11 @@ export function readFileTool(reviewer: Reviewer): BuiltinTool {
     summary: ({ path }) => path,
     touches: ({ path }) => ({ reads: [path] }),
     review: ({ path }, context) =>
-      reviewRead(reviewer, path, context, (shown) => reviewer.say(`Read ${shown}`, `读取 ${shown}`)),
+      reviewRead(options, path, context, (shown) => options.say(`Read ${shown}`, `读取 ${shown}`)),
     async run({ path: written, offset = 1, limit = Infinity, encoding }, context) {
       const { workspace, signal } = context;
       const path = await locate(written, workspace);
-      const stats = await statOrSuggest(path, readableIn(reviewer, context));
+      const stats = await statOrSuggest(path, readableIn(options, context));
       requireFile(path, stats);
       // Taken first, so that a save during the read counts as a later change.
       const version = (await versionOf(path)) ?? "";

@@ -1,35 +1,39 @@
+import { lstat, readdir } from "node:fs/promises";
+import { join } from "node:path";
 import type { Say } from "../../config/language.js";
 import { absolutePath } from "../../config/paths.js";
 import type { Boundary } from "../boundary.js";
 import type { BuiltinContext, BuiltinReview } from "../builtin.js";
-import { otherNames } from "./hard-links.js";
-import { locate, oneLine } from "./locate.js";
+import { locate, showPath } from "./locate.js";
 import type { Readable } from "./missing.js";
 
-export interface Reviewer {
+/** The search for a file's other names ends after this many entries. */
+const MOST_ENTRIES = 20_000;
+
+export interface FileToolOptions {
   boundary: Boundary;
   say: Say;
 }
 
-export function readableIn({ boundary }: Pick<Reviewer, "boundary">, context: BuiltinContext): Readable {
+export function readableIn({ boundary }: Pick<FileToolOptions, "boundary">, context: BuiltinContext): Readable {
   return { workspace: context.workspace, has: (path) => boundary.mayRead(path, context) && !context.hides?.(path) };
 }
 
-/** Words a call for a person, given its real path. */
+/** Describes a call to a person, given its real path. */
 type Describe = (path: string) => string | Promise<string>;
 
 export async function reviewRead(
-  { boundary }: Reviewer,
+  { boundary }: FileToolOptions,
   written: string,
   context: BuiltinContext,
   describe: (shown: string) => string,
 ): Promise<BuiltinReview> {
-  const { path, ...review } = await reviewPath(written, context, (real) => describe(oneLine(real)));
+  const { path, ...review } = await reviewPath(written, context, (real) => describe(showPath(real)));
   return { ...review, ask: !boundary.mayRead(path, context) };
 }
 
 export async function reviewWrite(
-  { boundary, say }: Reviewer,
+  { boundary, say }: FileToolOptions,
   written: string,
   context: BuiltinContext,
   describe: Describe,
@@ -39,7 +43,7 @@ export async function reviewWrite(
   const { found, elsewhere } = await otherNames(path, context.folders);
   const paths = [path, ...found];
   const notes = found
-    .map(oneLine)
+    .map(showPath)
     .map((name) => say(`Also changes its hard link ${name}`, `其硬链接 ${name} 会一同改变`));
   if (elsewhere > 0) {
     notes.push(
@@ -68,4 +72,26 @@ async function reviewPath(
   const description = await describe(path);
   // As a fact, a link that is pointed elsewhere after approval asks again.
   return { path, description, ...(path !== absolutePath(written, workspace) && { facts: [`real path ${path}`] }) };
+}
+
+/** The other names of a file that has hard links, as far as they are in `folders`, and how many are elsewhere. */
+async function otherNames(path: string, folders: string[]): Promise<{ found: string[]; elsewhere: number }> {
+  // An inode's number on Windows does not fit in a double.
+  const identify = (each: string) => lstat(each, { bigint: true }).catch(() => undefined);
+  const file = await identify(path);
+  const count = file?.isFile() ? Number(file.nlink) - 1 : 0;
+  const found = new Set<string>();
+  const queue = [...folders];
+  let room = MOST_ENTRIES;
+  for (const folder of queue) {
+    if (found.size >= count || room <= 0) break;
+    for (const entry of (await readdir(folder, { withFileTypes: true }).catch(() => [])).slice(0, room)) {
+      room--;
+      const other = join(folder, entry.name);
+      if (entry.isDirectory()) queue.push(other);
+      const stats = entry.isFile() && other !== path && (await identify(other));
+      if (stats && stats.ino === file?.ino && stats.dev === file.dev) found.add(other);
+    }
+  }
+  return { found: [...found], elsewhere: Math.max(0, count - found.size) };
 }

@@ -8,12 +8,11 @@ import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin
 import { clip, excerpt } from "../clip.js";
 import { asTyped } from "../nearest.js";
 import { NotTextError } from "./encoding.js";
-import { readLines } from "./lines.js";
-import { locate, nameIn, oneLine, requireFile } from "./locate.js";
+import { locate, nameIn, requireFile, showPath } from "./locate.js";
 import { createTimedFilter, finderFor, globTest, NearMatches, SlowPatternError } from "./matcher.js";
 import { SKIPPED_NAMES, statOrSuggest } from "./missing.js";
-import { formatSize, Page } from "./page.js";
-import { type Reviewer, readableIn, reviewRead } from "./review.js";
+import { formatSize, Page, readLines } from "./page.js";
+import { type FileToolOptions, readableIn, reviewRead } from "./review.js";
 
 const MAX_SECONDS = 20;
 const MAX_FILE_BYTES = 50e6;
@@ -30,7 +29,7 @@ interface Candidate {
   number?: number;
 }
 
-export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
+export function searchFilesTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "search_files",
     advanced: ["glob"],
@@ -41,20 +40,20 @@ export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
     summary: ({ pattern, glob, path }) => [pattern || glob, path].join(" "),
     touches: ({ path = "." }) => ({ reads: [path] }),
     review({ pattern, path = ".", glob }, context) {
-      const what = JSON.stringify(pattern) + (glob ? ` (${oneLine(glob)})` : "");
-      return reviewRead(reviewer, path, context, (shown) =>
-        reviewer.say(`Search ${shown} for ${what}`, `在 ${shown} 中搜索 ${what}`),
+      const what = JSON.stringify(pattern) + (glob ? ` (${showPath(glob)})` : "");
+      return reviewRead(options, path, context, (shown) =>
+        options.say(`Search ${shown} for ${what}`, `在 ${shown} 中搜索 ${what}`),
       );
     },
     async run({ pattern, path = ".", glob }, context) {
       if (pattern.length > 2000) throw new Error("A pattern has at most 2000 characters. Search for a part of it.");
       const root = await locate(path, context.workspace);
-      const stats = await statOrSuggest(root, readableIn(reviewer, context));
+      const stats = await statOrSuggest(root, readableIn(options, context));
       if (!stats.isDirectory()) requireFile(root, stats);
       const leavesOut: Boundary["leavesOut"] = (path, folder) =>
-        reviewer.boundary.leavesOut(path, folder) || Boolean(context.hides?.(path));
+        options.boundary.leavesOut(path, folder) || Boolean(context.hides?.(path));
       return new Search(pattern, context).run(root, stats, glob ? await globTest(glob) : undefined, {
-        ...reviewer.boundary,
+        ...options.boundary,
         leavesOut,
       });
     },
@@ -62,7 +61,7 @@ export function searchFilesTool(reviewer: Reviewer): BuiltinTool {
 }
 
 /** A limit was reached. What was found so far is still the result. */
-class Stop extends Error {}
+class LimitReached extends Error {}
 
 class Search {
   readonly #page = new Page();
@@ -99,7 +98,7 @@ class Search {
       }
     } catch (error) {
       if (error instanceof SlowPatternError && this.#page.lines.length === 0) throw error;
-      if (!(error instanceof Stop || error instanceof SlowPatternError)) throw error;
+      if (!(error instanceof LimitReached || error instanceof SlowPatternError)) throw error;
       notes.push(`Stopped early. ${error.message}`);
     }
     for (const [reason, { count, example }] of this.#gaps) notes.push(`${reason}: ${count}, such as ${example}`);
@@ -162,7 +161,7 @@ class Search {
     this.#batchLength = 0;
     for (const match of matches) {
       const line = this.#lineOf(match, this.#find(match.text));
-      if (!this.#page.add(line)) throw new Stop("There are more matches. Narrow the pattern, path or glob.");
+      if (!this.#page.add(line)) throw new LimitReached("There are more matches. Narrow the pattern, path or glob.");
     }
   }
 
@@ -175,7 +174,7 @@ class Search {
     this.context.signal.throwIfAborted();
     if (Date.now() < this.#deadline) return;
     this.#testBatch();
-    throw new Stop(`${MAX_SECONDS} s was not enough. Narrow the path or glob.`);
+    throw new LimitReached(`${MAX_SECONDS} s was not enough. Narrow the path or glob.`);
   }
 
   /** One file that cannot be read does not end the search. */

@@ -4,14 +4,14 @@ import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messag
 import type { BuiltinContext, BuiltinResult, BuiltinTool, SeenFile } from "../builtin.js";
 import { clip } from "../clip.js";
 import { unifiedDiff } from "./diff.js";
+import { withNewline } from "./encoding.js";
 import { statIfThere } from "./locate.js";
-import { withNewline } from "./newlines.js";
 
 /** What the `redact` hook leaves in a secret's place. */
 export const REDACTED = "[redacted]";
 const MAX_HASHED_BYTES = 2e6;
 /** How many files, the latest to be used, are checked around a command. */
-const MOST_FOLLOWED = 50;
+const MOST_TRACKED = 50;
 const DIFF_LENGTH = 2000;
 
 /** What a thread's model knows of a file. The conversation is the only record, so it restarts and rewinds with it. */
@@ -25,7 +25,9 @@ interface Knowledge {
   text?: string;
 }
 
-/** Tells one state of a file from another: by content where that is cheap, so that a save that changes nothing is none. */
+/**
+ * Tells one state of a file from another: by content where that is cheap, so that a save that changes nothing is none.
+ */
 export async function versionOf(path: string): Promise<string | undefined> {
   const stats = await statIfThere(path).catch(() => undefined);
   if (!stats?.isFile()) return undefined;
@@ -77,12 +79,12 @@ export async function ownChange(path: string, from: string | undefined): Promise
   return version && from && version !== from ? [{ path, version, from }] : [];
 }
 
-/** Has a tool that runs commands record what they do to files that the model knows, which is no one else's change. */
-export function followingFiles(tool: BuiltinTool): BuiltinTool {
+/** Wraps a tool that runs commands, so that their changes to files that the model has read count as its own. */
+export function trackingKnownFiles(tool: BuiltinTool): BuiltinTool {
   return {
     ...tool,
     async run(args, context): Promise<BuiltinResult> {
-      const paths = [...knownFiles(context.messages).keys()].slice(-MOST_FOLLOWED);
+      const paths = [...knownFiles(context.messages).keys()].slice(-MOST_TRACKED);
       const before = await Promise.all(paths.map(versionOf));
       const result = await tool.run(args, context);
       const seen = (await Promise.all(paths.map((path, index) => ownChange(path, before[index])))).flat();

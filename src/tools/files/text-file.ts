@@ -89,8 +89,8 @@ async function replaceFile(
   old: Stats | undefined,
   signal: AbortSignal,
 ): Promise<void> {
-  const draft = temporaryBeside(path);
-  const file = await open(draft, "wx", old?.mode);
+  const temporary = temporaryBeside(path);
+  const file = await open(temporary, "wx", old?.mode);
   try {
     try {
       await file.writeFile(bytes, { signal });
@@ -101,8 +101,8 @@ async function replaceFile(
     } finally {
       await file.close();
     }
-    await rename(draft, path);
+    await rename(temporary, path);
   } finally {
-    await rm(draft, { force: true });
+    await rm(temporary, { force: true });
   }
 }

@@ -2,14 +2,14 @@ import { z } from "zod";
 import type { Say } from "../../config/language.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { unifiedDiff } from "./diff.js";
-import { locate, nameIn, oneLine, statIfThere } from "./locate.js";
-import { isCrlf, withNewline } from "./newlines.js";
+import { isCrlf, withNewline } from "./encoding.js";
+import { locate, nameIn, showPath, statIfThere } from "./locate.js";
 import { formatSize } from "./page.js";
-import { type Reviewer, readableIn, reviewWrite } from "./review.js";
+import { type FileToolOptions, readableIn, reviewWrite } from "./review.js";
 import { requireKnown, versionOf } from "./seen.js";
 import { BOM, loadText, saveText, type TextFile } from "./text-file.js";
 
-export function writeFileTool(reviewer: Reviewer): BuiltinTool {
+export function writeFileTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "write_file",
     description: "Create a file, and its folders. For a file that exists, prefer edit_file.",
@@ -19,14 +19,14 @@ export function writeFileTool(reviewer: Reviewer): BuiltinTool {
     summary: ({ path }) => path,
     touches: ({ path }) => ({ writes: [path] }),
     review: ({ path, content }, context) =>
-      reviewWrite(reviewer, path, context, (real) => describe(reviewer.say, real, content, context.signal)),
+      reviewWrite(options, path, context, (real) => describe(options.say, real, content, context.signal)),
     async run({ path: written, content }, context) {
       const { workspace, signal } = context;
       if (/[\\/]$/.test(written))
         throw new Error("path ends in a slash. Add a file name: folders are made on the way.");
       const path = await locate(written, workspace);
       const { size, before, after } = await plan(path, content, signal);
-      const mayQuote = readableIn(reviewer, context).has(path);
+      const mayQuote = readableIn(options, context).has(path);
       await requireKnown(path, { now: before?.text, content: after.text, mayQuote }, context);
       await saveText(path, after, signal);
       const seen = [{ path, version: (await versionOf(path)) ?? "" }];
@@ -62,7 +62,7 @@ async function plan(
 }
 
 async function describe(say: Say, path: string, content: string, signal: AbortSignal): Promise<string> {
-  const shown = oneLine(path);
+  const shown = showPath(path);
   const { size, before, after } = await plan(path, content, signal);
   if (size === undefined) return `${say(`Create ${shown}`, `新建 ${shown}`)}\n${content}`;
   const diff = before && (await unifiedDiff(before.text, after.text));

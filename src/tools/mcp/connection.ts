@@ -15,14 +15,14 @@ import { messageOf } from "../../config/errors.js";
 import { packageVersion } from "../../config/package.js";
 import { abortable } from "../../platform/deadline.js";
 import { clip } from "../clip.js";
-import { plain } from "../process/plain.js";
+import { plain } from "../process/output.js";
 import { within } from "../process/start.js";
-import type { ServerOptions } from "./options.js";
 import { ChildTransport } from "./stdio.js";
+import type { ServerOptions } from "./transports.js";
 import { transportsFor } from "./transports.js";
 
 const PING_MS = 5000;
-const GOODBYE_MS = 1000;
+const TERMINATE_MS = 1000;
 /** However much progress a call reports. */
 const LONGEST_CALL_MS = 3_600_000;
 /** How a server of the old SSE kind answers a POST to its address. */
@@ -112,7 +112,7 @@ export class Connection {
     // Deferred, because closing the transport calls this again.
     this.#closing ??= Promise.resolve().then(async () => {
       if (transport instanceof StreamableHTTPClientTransport) {
-        await within(GOODBYE_MS, transport.terminateSession()).catch(() => {});
+        await within(TERMINATE_MS, transport.terminateSession()).catch(() => {});
       }
       await transport.close();
     });

@@ -6,7 +6,7 @@ import { z } from "zod";
 import { flatSchema } from "../../model/schema.js";
 import { clip } from "../clip.js";
 import { fingerprint, serverSlug, toolName } from "./names.js";
-import type { ServerOptions } from "./options.js";
+import type { ServerOptions } from "./transports.js";
 
 /** OpenAI refuses a request with over 128 tools, and ours and the user's own need room too. */
 export const MAX_TOOLS = 100;
@@ -73,10 +73,10 @@ export function savedListing(options: ServerOptions): Promise<Listing | undefine
 
 export async function saveListing(options: ServerOptions, listing: Listing): Promise<void> {
   const file = fileOf(options);
-  const draft = `${file}.${randomUUID()}`;
+  const temporary = `${file}.${randomUUID()}`;
   await mkdir(dirname(file), { recursive: true, mode: 0o700 });
-  await writeFile(draft, JSON.stringify({ entry: stampOf(options), listing }));
-  await rename(draft, file);
+  await writeFile(temporary, JSON.stringify({ entry: stampOf(options), listing }));
+  await rename(temporary, file);
 }
 
 function fileOf({ home, name }: ServerOptions): string {

@@ -13,7 +13,7 @@ export function serverSlug(name: string): string {
 }
 
 /** How the names of a server's tools begin. */
-export function serverPrefix(server: string): string {
+function serverPrefix(server: string): string {
   return `${TOOL_PREFIX}${serverSlug(server)}__`;
 }
 
@@ -21,8 +21,8 @@ export function serverPrefix(server: string): string {
 export function toolName(server: string, tool: string, siblings: string[]): string {
   const prefix = serverPrefix(server);
   const room = LONGEST - prefix.length;
-  const hasTwin = siblings.some((other) => other !== tool && other.toLowerCase() === tool.toLowerCase());
-  return prefix + (tool.length <= room && /^[\w-]+$/.test(tool) && !hasTwin ? tool : respelled(tool, room));
+  const clashesInCase = siblings.some((other) => other !== tool && other.toLowerCase() === tool.toLowerCase());
+  return prefix + (tool.length <= room && /^[\w-]+$/.test(tool) && !clashesInCase ? tool : respelled(tool, room));
 }
 
 export function fingerprint(text: string): string {

@@ -3,13 +3,16 @@ import type { z } from "zod";
 import { cut } from "../../config/cut.js";
 import { Attachments } from "../attachments.js";
 import type { BuiltinResult, BuiltinTool } from "../builtin.js";
-import { plain } from "../process/plain.js";
+import { plain } from "../process/output.js";
 import type { Connection } from "./connection.js";
 import type { ListedTool } from "./listing.js";
 import { fingerprint } from "./names.js";
-import type { ServerOptions } from "./options.js";
+import type { ServerOptions } from "./transports.js";
 
-/** A server's tool as one of ours. It asks like a command: `readOnlyHint` and similar hints are only the server's claims. */
+/**
+ * A server's tool as one of ours. It asks like a command: `readOnlyHint` and similar hints are only the server's
+ * claims.
+ */
 export function mcpTool(
   { name, original, description, schema, fullSchema }: ListedTool,
   { name: server, entry, say, mask }: ServerOptions,

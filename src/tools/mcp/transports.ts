@@ -1,14 +1,28 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
+import type { Say } from "../../config/language.js";
 import { expandEntry, type McpEntry } from "../../config/mcp.js";
 import { absolutePath, existingFolder } from "../../config/paths.js";
 import { fetchFor } from "../../model/fetch.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { keepingDigits } from "./digits.js";
 import { serverSlug } from "./names.js";
-import type { ServerOptions } from "./options.js";
 import { ChildTransport } from "./stdio.js";
+
+/** One server of the settings, and what it is run with. */
+export interface ServerOptions {
+  name: string;
+  /** As it is written, with its variables not yet filled in. */
+  entry: McpEntry;
+  home: string;
+  say: Say;
+  /** For the entry's variables and the proxy. It holds our keys. */
+  env: NodeJS.ProcessEnv;
+  secrets: string[];
+  /** Hides the secrets in text that does not pass through the hooks whole. */
+  mask(text: string): string;
+}
 
 /** The way to a server and, where its entry leaves that open, the one to try next. Neither has started. */
 export async function transportsFor(options: ServerOptions): Promise<[Transport, Transport?]> {

@@ -3,13 +3,15 @@ import { relative } from "node:path";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
 import { isInside } from "../../config/paths.js";
+import { visible } from "../../config/visible.js";
 import { realPath } from "../boundary.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import { adviceOnMissing } from "../files/missing.js";
 import type { ToolContext } from "../tool.js";
-import { LiveOutput } from "./live.js";
-import { type Exit, type Launch, type Started, startProcess, within } from "./start.js";
-import { Transcript } from "./transcript.js";
+import { LiveOutput, Transcript } from "./output.js";
+import { type Exit, type Launch, type StartedProcess, startProcess, within } from "./start.js";
+
+export const DEFAULT_TIMEOUT = 120;
 
 export interface ProcessSettings {
   home: string;
@@ -18,8 +20,6 @@ export interface ProcessSettings {
   secrets: string[];
 }
 
-export const DEFAULT_TIMEOUT = 120;
-
 export const timeoutSchema = z
   .number()
   .refine((seconds) => seconds > 0 && seconds <= 86_400, "Give seconds, more than 0 and at most 86400")
@@ -27,8 +27,8 @@ export const timeoutSchema = z
   .describe(`seconds, default ${DEFAULT_TIMEOUT}`);
 
 /** A process at the moment when a call stopped watching it. */
-export interface Watched {
-  started: Started;
+export interface WatchedProcess {
+  started: StartedProcess;
   transcript: Transcript;
   /** Undefined if it had not exited by then. */
   exit: Exit | undefined;
@@ -40,7 +40,7 @@ export async function watch(
   seconds: number,
   { home, say }: Pick<ProcessSettings, "home" | "say">,
   context: ToolContext,
-): Promise<Watched> {
+): Promise<WatchedProcess> {
   context.signal.throwIfAborted();
   const transcript = new Transcript(home, context.thread);
   const live = new LiveOutput((text) => context.emit(text), say);
@@ -54,7 +54,10 @@ export async function watch(
 }
 
 /** The result of a watched process. One that has not exited is stopped first, with all that it started. */
-export async function conclude({ started, transcript, exit }: Watched, signal: AbortSignal): Promise<BuiltinResult> {
+export async function processResult(
+  { started, transcript, exit }: WatchedProcess,
+  signal: AbortSignal,
+): Promise<BuiltinResult> {
   if (exit) {
     const output = transcript.take();
     return { text: report(output, describeExit(exit)), failed: exit.exitCode !== 0, details: exit, silent: !output };
@@ -100,4 +103,31 @@ export async function namesNear(path: string, { workspace, hides }: BuiltinConte
     isInside(workspace, each) && !/(^|[\\/])\./.test(relative(workspace, each)) && !hides?.(each);
   const advice = !existsSync(path) && (await adviceOnMissing(await realPath(path), { workspace, has }));
   return advice ? ` ${advice}` : "";
+}
+
+interface Execution {
+  title: string;
+  /** The command or the code. */
+  source: string;
+  cwd: string;
+  purpose?: string;
+  timeout?: number;
+  notes?: (string | false | undefined)[];
+}
+
+/**
+ * An approval request for a command or code. Every line of the source has a margin and every other field is one line,
+ * so nothing that the model wrote can pose as a line of ours.
+ */
+export function describeExecution({ title, source, cwd, purpose, timeout, notes = [] }: Execution, say: Say): string {
+  const stated = purpose?.replace(/\s+/g, " ").trim();
+  const lines = [
+    title,
+    ...(source ? source.replace(/\n$/, "").split("\n") : []).map((line) => `│ ${line}`),
+    say(`Folder: ${cwd}`, `目录：${cwd}`) + (isFolder(cwd) ? "" : say(" (does not exist yet)", "（尚不存在）")),
+    stated && say(`Stated purpose: ${stated}`, `模型说明的用途：${stated}`),
+    timeout !== undefined && say(`Time limit: ${timeout} s`, `时限：${timeout} 秒`),
+    ...notes,
+  ];
+  return lines.flatMap((line) => (line ? visible(line).replaceAll("\n", "\\n") : [])).join("\n");
 }

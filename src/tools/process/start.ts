@@ -25,7 +25,7 @@ export interface Exit {
 }
 
 /** A process and all that it starts. It never keeps us from exiting, and ends when we do. */
-export interface Started {
+export interface StartedProcess {
   /** Settles when the process itself has exited and its output is in, whatever it left running. */
   exited: Promise<Exit>;
   /** Whether it, or anything that it started, still runs. */
@@ -38,7 +38,7 @@ const DRAIN_MS = 100;
 const COUNT_MS = 200;
 
 /** The one place where a command, Python code or pip becomes a process. */
-export async function startProcess(launch: Launch, onOutput: (text: string) => void): Promise<Started> {
+export async function startProcess(launch: Launch, onOutput: (text: string) => void): Promise<StartedProcess> {
   const { child, pid, outputs } = await spawn(launch, onOutput);
   const release = killOnExit(pid);
   child.unref();

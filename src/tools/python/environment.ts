@@ -4,7 +4,7 @@ import { packageRoot } from "../../config/package.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { findPython, pythonInstallHint, venvLayout } from "../../platform/python.js";
 import type { BuiltinResult } from "../builtin.js";
-import { conclude, type ProcessSettings, watch } from "../process/run.js";
+import { type ProcessSettings, processResult, watch } from "../process/run.js";
 import type { ToolContext } from "../tool.js";
 
 /** Installing does not count against a call's own time limit. */
@@ -53,7 +53,7 @@ export class PythonEnvironment {
     if (!this.ready) context.emit(say("Setting up a private Python environment…\n", "正在创建专用的 Python 环境……\n"));
     const argv = [base, "-I", "-X", "utf8", program("prepare"), this.folder, ...requirements];
     const watched = await watch({ argv, cwd, env: this.variables() }, INSTALL_SECONDS, this.settings, context);
-    const result = await conclude(watched, context.signal);
+    const result = await processResult(watched, context.signal);
     return result.failed ? result : undefined;
   }
 

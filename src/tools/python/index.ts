@@ -1,22 +1,29 @@
+import { existsSync } from "node:fs";
 import { z } from "zod";
+import type { Say } from "../../config/language.js";
 import { absolutePath } from "../../config/paths.js";
-import { type BuiltinContext, type BuiltinResult, type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { respell } from "../files/locate.js";
-import { followingFiles } from "../files/seen.js";
 import {
-  conclude,
+  type BuiltinContext,
+  type BuiltinResult,
+  type BuiltinReview,
+  type BuiltinTool,
+  defineBuiltin,
+} from "../builtin.js";
+import { respell } from "../files/locate.js";
+import { trackingKnownFiles } from "../files/seen.js";
+import {
   DEFAULT_TIMEOUT,
+  describeExecution,
   namesNear,
   type ProcessSettings,
+  processResult,
   requireFolder,
   timeoutSchema,
   watch,
 } from "../process/run.js";
-import { cellFor, outsideShape, type Sandbox } from "../sandbox/index.js";
+import { containerFor, outsideShape, type Placement, type Sandbox } from "../sandbox/index.js";
 import { PythonEnvironment, program } from "./environment.js";
-import { installPlanned } from "./install.js";
-import { makePlan, type Plan, scriptFact, type Task } from "./plan.js";
-import { reviewPlan } from "./review.js";
+import { type Install, installFact, installPlanned, makePlan, type Plan, scriptFact, type Task } from "./plan.js";
 
 const requirementSchema = z
   .string()
@@ -53,9 +60,9 @@ export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): B
     async review(args, context) {
       const task = await taskOf(args, context.workspace);
       const plan = await makePlan(task, environment);
-      const need = { tool: "python", cwd: task.cwd, script: task.file, outside: args.outside } as const;
-      const placement = await sandbox?.place(args, need, context);
-      if (placement?.cell) judgedPlans.set(args, plan);
+      const call = { tool: "python", cwd: task.cwd, script: task.file, outside: args.outside } as const;
+      const placement = await sandbox?.place(args, call, context);
+      if (placement?.container) judgedPlans.set(args, plan);
       const review = reviewPlan(task, plan, args, say, placement);
       const respelled = task.cwd !== absolutePath(args.cwd ?? ".", context.workspace);
       return respelled ? { ...review, facts: [...(review.facts ?? []), `folder ${task.cwd}`] } : review;
@@ -65,7 +72,7 @@ export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): B
       const task = await taskOf(args, context.workspace);
       const { file, cwd } = task;
       await requireFolder(cwd, context);
-      const cell = cellFor(sandbox, args, context);
+      const container = containerFor(sandbox, args, context);
       const plan = judgedPlans.get(args) ?? (await makePlan(task, environment));
       const { source, problem } = plan;
       if (problem) throw new Error(`Nothing ran. ${problem}${file ? await namesNear(file, context) : ""}`);
@@ -78,12 +85,12 @@ export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): B
       const input = JSON.stringify({ source, file, args: args.args ?? [] });
       const launch = { argv: [environment.python, program("run")], cwd, env: environment.variables(), input };
       const seconds = args.timeout ?? DEFAULT_TIMEOUT;
-      if (cell) return withNotes(await cell.run(launch, seconds, environment, context), installed);
+      if (container) return withNotes(await container.run(launch, seconds, environment, context), installed);
       const watched = await watch(launch, seconds, settings, context);
-      return withNotes(await conclude(watched, context.signal), installed);
+      return withNotes(await processResult(watched, context.signal), installed);
     },
   });
-  return followingFiles(tool);
+  return trackingKnownFiles(tool);
 }
 
 async function taskOf({ code, file, cwd: folder = ".", packages = [] }: Arguments, workspace: string): Promise<Task> {
@@ -103,4 +110,57 @@ function withNotes(result: BuiltinResult, installed: string[]): BuiltinResult {
     lines.push("[The code ran up to this error. To install what is missing, name its distribution in packages]");
   }
   return { ...result, text: lines.join("\n") };
+}
+
+interface Stated {
+  args?: string[];
+  timeout?: number;
+  purpose?: string;
+}
+
+function reviewPlan(
+  { file, cwd }: Task,
+  plan: Plan,
+  { args, timeout, purpose }: Stated,
+  say: Say,
+  placement?: Placement,
+): BuiltinReview {
+  const { source, installs, problem } = plan;
+  const listed = args?.map((arg) => JSON.stringify(arg)).join(" ");
+  const known = names(installs.filter(({ trusted }) => trusted));
+  const unknown = names(installs.filter(({ trusted }) => !trusted));
+  const container = placement?.container;
+  const notes = [
+    listed && say(`Arguments: ${listed}`, `参数：${listed}`),
+    known && say(`Installs with pip: ${known}`, `将用 pip 安装：${known}`),
+    unknown &&
+      say(
+        `Installs with pip (not well known, check the name): ${unknown}`,
+        `将用 pip 安装（不是常见的包，请核对名称）：${unknown}`,
+      ),
+    file !== undefined && !existsSync(file)
+      ? say(
+          "The script does not exist yet. You will be asked again once it does.",
+          "脚本尚不存在，生成后会再次请你确认。",
+        )
+      : problem && say(`It cannot run as things stand: ${problem}`, `目前无法运行：${problem}`),
+    placement?.note,
+    container && installs.length > 0 && say("pip runs first, outside the sandbox.", "pip 会先在沙箱之外运行。"),
+  ];
+  const title = file
+    ? say(`Run the Python script ${file}:`, `运行 Python 脚本 ${file}：`)
+    : say("Run in Python:", "运行 Python 代码：");
+  return {
+    ask: true,
+    description: describeExecution({ title, source, cwd, purpose, timeout, notes }, say),
+    paths: [cwd],
+    facts: [...(file ? [scriptFact(source)] : []), ...installs.map(installFact), ...(placement?.facts ?? [])],
+    // pip runs with the user's rights, so a call that installs is not wholly inside.
+    ...(container &&
+      installs.length === 0 && { sandboxed: true, ...(container.pure && { paths: [], onlyPaths: true }) }),
+  };
+}
+
+function names(installs: Install[]): string {
+  return installs.map(({ requirement }) => requirement).join(", ");
 }

@@ -2,16 +2,21 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
 import { isInside } from "../../config/paths.js";
 import { type Mount, systemFolders } from "../../platform/sandbox.js";
-import type { Exception, Grounds } from "./survey.js";
+import type { ProtectedPath, WritableArea } from "./protected-paths.js";
 
 /** Each mount slows the next one down, and bubblewrap takes 9,000 arguments. */
-const EXCEPTION_LIMIT = 1000;
+const PROTECTED_LIMIT = 1000;
 
 /** The file system as a call sees it. `readable` is what it needs besides the system's folders. */
-export function mountsFor(grounds: Grounds, exceptions: Exception[], readable: string[], home: string): Mount[] {
-  const { folders, boundary, userHome } = grounds;
-  if (exceptions.length > EXCEPTION_LIMIT) {
-    throw new Error(`The workspace has over ${EXCEPTION_LIMIT} paths to protect, such as .git and node_modules.`);
+export function mountsFor(
+  area: WritableArea,
+  protectedPaths: ProtectedPath[],
+  readable: string[],
+  home: string,
+): Mount[] {
+  const { folders, boundary, userHome } = area;
+  if (protectedPaths.length > PROTECTED_LIMIT) {
+    throw new Error(`The workspace has over ${PROTECTED_LIMIT} paths to protect, such as .git and node_modules.`);
   }
   const system = systemFolders();
   const inSystem = (path: string): boolean => system.some((folder) => isInside(folder, path));
@@ -26,15 +31,15 @@ export function mountsFor(grounds: Grounds, exceptions: Exception[], readable: s
     ...system.map(mountAs("read-only")),
     ...[home, userHome].filter((path) => inSystem(path) && existsSync(path)).map(mountAs("empty")),
     ...folders.map((path) => mountAs(boundary.mayWrite(path, { folders }) ? "writable" : "read-only")(path)),
-    ...exceptions.filter(({ why }) => why === "private").flatMap((one) => protect(one, inFolders)),
+    ...protectedPaths.filter(({ why }) => why === "private").flatMap((one) => protect(one, inFolders)),
     ...[...new Set([...needed.map(real), ...programs])].map(mountAs("read-only")),
   ];
-  const movable = exceptions.filter(({ why }) => why !== "private").flatMap((one) => protect(one, inFolders));
+  const movable = protectedPaths.filter(({ why }) => why !== "private").flatMap((one) => protect(one, inFolders));
   const links = needed
     .filter((path) => real(path) !== path && !inFolders(path) && !inSystem(path))
     .filter((path) => !needed.some((other) => other !== path && isInside(other, path)))
     .map((path): Mount => ({ as: "link", path, target: real(path) }));
-  return [...waysThroughTmp(fixed), ...pins(fixed, movable, inFolders), ...fixed, ...movable, ...links];
+  return [...parentsInTmp(fixed), ...pinnedParents(fixed, movable, inFolders), ...fixed, ...movable, ...links];
 }
 
 /** What an interpreter needs of the place where it is installed, which pyenv and nvm have in the user's home. */
@@ -44,14 +49,16 @@ export function installation(program: string, userHome: string): string[] {
   return [program, join(prefix, "lib"), join(prefix, "lib64")];
 }
 
-function protect({ why, path, type, link }: Exception, inFolders: (path: string) => boolean): Mount[] {
+function protect({ why, path, type, link }: ProtectedPath, inFolders: (path: string) => boolean): Mount[] {
   if (link) return link.targets.filter((target) => inFolders(target.toString())).map(mountAs("read-only"));
   if (why === "guarded" || why === "left-out") return [{ as: "read-only", path }];
   return [{ as: type === "folder" ? "empty" : "blocked", path }];
 }
 
-/** A mount point cannot be renamed. Without these, a call could move the folder above our home and put another there. */
-function pins(fixed: Mount[], movable: Mount[], inFolders: (path: string) => boolean): Mount[] {
+/**
+ * A mount point cannot be renamed. Without these, a call could move the folder above our home and put another there.
+ */
+function pinnedParents(fixed: Mount[], movable: Mount[], inFolders: (path: string) => boolean): Mount[] {
   const closed = [...fixed, ...movable].filter(({ as }) => as !== "writable").map(({ path }) => path.toString());
   const above = new Set(fixed.flatMap(({ path }) => ancestors(path.toString())));
   return [...above]
@@ -60,7 +67,7 @@ function pins(fixed: Mount[], movable: Mount[], inFolders: (path: string) => boo
 }
 
 /** The sandbox's own /tmp is writable. A write beside a workspace that lies in it should fail, and not just vanish. */
-function waysThroughTmp(mounts: Mount[]): Mount[] {
+function parentsInTmp(mounts: Mount[]): Mount[] {
   const paths = mounts.map(({ path }) => path.toString());
   const tops = new Set(paths.flatMap(ancestors).filter((path) => dirname(path) === "/tmp"));
   return [...tops].filter((top) => !paths.some((path) => isInside(path, top))).map(mountAs("empty"));

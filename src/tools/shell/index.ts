@@ -6,23 +6,23 @@ import { findShell } from "../../platform/shell.js";
 import { realPath } from "../boundary.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { respell } from "../files/locate.js";
-import { followingFiles } from "../files/seen.js";
-import { describeExecution } from "../process/describe.js";
+import { trackingKnownFiles } from "../files/seen.js";
 import {
-  conclude,
   DEFAULT_TIMEOUT,
+  describeExecution,
   type ProcessSettings,
+  processResult,
   report,
   requireFolder,
   timeoutSchema,
   watch,
 } from "../process/run.js";
 import { PythonEnvironment } from "../python/environment.js";
-import { cellFor, outsideShape, type Sandbox } from "../sandbox/index.js";
+import { containerFor, outsideShape, type Sandbox } from "../sandbox/index.js";
 import { Jobs, jobTool } from "./jobs.js";
 
 /** Long enough to see a server announce its port, or fail. */
-const FIRST_LOOK_SECONDS = 1.5;
+const STARTUP_SECONDS = 1.5;
 const USES_PYTHON = /\b(python|pip)[\d.]*\b|\.py\b/i;
 
 const schema = z.object({
@@ -41,7 +41,7 @@ type Settings = ProcessSettings & { sandbox?: Sandbox };
 /** The `shell` and `job` tools. `close` stops every job. */
 export function shellTools(settings: Settings): { tools: BuiltinTool[]; close(): Promise<void> } {
   const jobs = new Jobs();
-  return { tools: [followingFiles(shellTool(settings, jobs)), jobTool(jobs)], close: () => jobs.stopAll() };
+  return { tools: [trackingKnownFiles(shellTool(settings, jobs)), jobTool(jobs)], close: () => jobs.stopAll() };
 }
 
 function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
@@ -75,25 +75,25 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
         description,
         paths: [cwd],
         facts: [...(placement?.facts ?? []), ...(cwd === written ? [] : [`folder ${cwd}`])],
-        ...(placement?.cell && { sandboxed: true }),
+        ...(placement?.container && { sandboxed: true }),
       };
     },
 
     async run(args, context) {
       const { command, cwd: folder = ".", timeout, background } = args;
-      const cell = cellFor(sandbox, args, context);
+      const container = containerFor(sandbox, args, context);
       const cwd = await respell(absolutePath(folder, context.workspace));
       await requireFolder(cwd, context);
       if (background) jobs.requireRoom(context.thread);
-      const usersOwn = await usesOwnPython(cell && context.folders);
+      const usersOwn = await usesOwnPython(container && context.folders);
       // If this fails the command still runs, with whatever Python the system has.
       if (!usersOwn && USES_PYTHON.test(command)) await python.prepare([], cwd, context);
 
       const limit = timeout ?? DEFAULT_TIMEOUT;
-      const seconds = background ? Math.min(FIRST_LOOK_SECONDS, limit) : limit;
+      const seconds = background ? Math.min(STARTUP_SECONDS, limit) : limit;
       const env = usersOwn ? childEnvironment(settings.secrets) : python.variables();
       const launch = { ...shell.launch(command), cwd, env };
-      if (cell) return cell.run(launch, limit, python, context);
+      if (container) return container.run(launch, limit, python, context);
       const watched = await watch(launch, seconds, settings, context);
 
       if (!watched.exit && seconds < limit && !context.signal.aborted) {
@@ -101,7 +101,7 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
         const status = `Running as job ${job}${timeout ? `, for at most ${timeout} s` : ""}`;
         return { text: report(watched.transcript.take(), status), details: { exitCode: null, job } };
       }
-      const result = await conclude(watched, context.signal);
+      const result = await processResult(watched, context.signal);
       if (!watched.started.running) return result;
       const job = jobs.add(context.thread, command, watched);
       const text = `${result.text}\n[What it left running is now job ${job}]`;

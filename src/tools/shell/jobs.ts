@@ -2,13 +2,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { cut } from "../../config/cut.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
-import { describeExit, report, type Watched } from "../process/run.js";
+import { describeExit, report, type WatchedProcess } from "../process/run.js";
 
 const RUNNING_LIMIT = 20;
 const REMEMBERED = 50;
-const NEWS_WAIT_MS = 2000;
+const OUTPUT_WAIT_MS = 2000;
 
-interface Job extends Watched {
+interface Job extends WatchedProcess {
   id: string;
   command: string;
   /** Why we ended it, if we did. */
@@ -29,7 +29,7 @@ export class Jobs {
   }
 
   /** Returns the new job's id. */
-  add(thread: string, command: string, watched: Watched, timeout?: number): string {
+  add(thread: string, command: string, watched: WatchedProcess, timeout?: number): string {
     const earlier = this.of(thread);
     const job: Job = { ...watched, command, id: String(Number(earlier.at(-1)?.id ?? 0) + 1) };
     void job.started.exited.then((exit) => {
@@ -59,7 +59,7 @@ export function jobTool(jobs: Jobs): BuiltinTool {
       if (action === "list") return list(own);
       const job = id === undefined && own.length === 1 ? own[0] : own.find((job) => job.id === id);
       if (!job) throw new Error(`${id === undefined ? "Give the job's id" : `There is no job ${id}`}.\n${list(own)}`);
-      await (action === "stop" ? stop(job) : news(job, signal));
+      await (action === "stop" ? stop(job) : waitForOutput(job, signal));
       return {
         text: report(job.transcript.take() || "(no new output)", `Job ${job.id}: ${status(job)}`),
         details: { job: job.id, running: job.started.running, exitCode: job.exit?.exitCode ?? null },
@@ -73,10 +73,10 @@ async function stop(job: Job, why = "Stopped"): Promise<void> {
   await job.started.stop();
 }
 
-/** Waits a little for something to tell, so that a model that polls does not spend a step on nothing. */
-async function news({ started, transcript }: Job, signal: AbortSignal): Promise<void> {
-  const deadline = Date.now() + NEWS_WAIT_MS;
-  while (started.running && !transcript.hasNews && !signal.aborted && Date.now() < deadline) await sleep(50);
+/** Waits a little for new output, so that a model that polls does not spend a step on nothing. */
+async function waitForOutput({ started, transcript }: Job, signal: AbortSignal): Promise<void> {
+  const deadline = Date.now() + OUTPUT_WAIT_MS;
+  while (started.running && !transcript.hasNewOutput && !signal.aborted && Date.now() < deadline) await sleep(50);
 }
 
 function status({ started, stopped, exit }: Job): string {

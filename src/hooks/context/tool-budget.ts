@@ -4,17 +4,21 @@ import { TOOL_PREFIX, toolPrefixOf } from "../../tools/mcp/names.js";
 import { skillIn } from "../../tools/skills/read.js";
 import { sizeOfPrompt, tokensIn } from "./tokens.js";
 
-/** Of the room that the system prompt and the other tools leave. The rest is for messages. */
+/** MCP tools' share of the tokens left after the system prompt and the other tools. The rest is for messages. */
 const MCP_SHARE = 0.5;
 
 /** What a request holds besides its messages. */
-export type Offer = Pick<Prompt, "system" | "tools">;
+export type Preamble = Pick<Prompt, "system" | "tools">;
 
 /**
- * Leaves out the MCP tools that would crowd the messages out of `room` tokens, if any would. A server stays read for
- * good, so no compaction could make up for them. They can still be called, as only their definitions go.
+ * Leaves out the MCP tools that would crowd the messages out of `room` tokens, if any would. Once read, a server's
+ * tools stay on offer, so compacting messages would not help. They can still be called, as only their definitions go.
  */
-export function narrowed({ system, tools }: Offer, stored: readonly BaseMessage[], room: number): Offer | undefined {
+export function withinToolBudget(
+  { system, tools }: Preamble,
+  stored: readonly BaseMessage[],
+  room: number,
+): Preamble | undefined {
   const mcp = tools.filter(({ name }) => name.startsWith(TOOL_PREFIX));
   if (mcp.length === 0) return undefined;
   const others = tools.filter((tool) => !mcp.includes(tool));

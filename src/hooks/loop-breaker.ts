@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
-import type { Say } from "../../config/language.js";
-import type { Hook } from "../hook.js";
-import type { NoteWriter } from "../notes.js";
+import type { Say } from "../config/language.js";
+import type { Hook } from "./hook.js";
+import type { NoteWriter } from "./notes.js";
 
 /** How often the same calls may give the same results. Waiting for something looks alike, so success gets longer. */
 const REPEATS = { failing: 4, succeeding: 8 };
@@ -19,7 +19,7 @@ export function loopBreaker(say: Say): Hook {
     name: "breaker",
     aroundModel({ context }, next) {
       const rounds = latestRounds(context.messages, LONGEST_LOOP * REPEATS.succeeding);
-      const rejected = insistedOn(rounds);
+      const rejected = repeatedlyRejected(rounds);
       if (rejected) {
         return say(
           `I stopped because I kept asking to use ${rejected} after you rejected it. Tell me how you would like to go on.`,
@@ -68,7 +68,7 @@ function latestRounds(messages: readonly BaseMessage[], count: number): Round[] 
 }
 
 /** The tool of a call that was just rejected once too often. */
-function insistedOn(rounds: Round[]): string | undefined {
+function repeatedlyRejected(rounds: Round[]): string | undefined {
   const rejections = rounds.map((round) => round.filter(({ rejected }) => rejected));
   const inARow = rejections.slice(0, REJECTIONS.inARow).filter((calls) => calls.length > 0).length;
   return rejections[0]?.find(({ name, args }) => {
@@ -81,8 +81,8 @@ function loopIn(rounds: Round[]): { names: string; times: number } | undefined {
   for (let length = 1; length <= LONGEST_LOOP; length++) {
     const calls = rounds.slice(0, length).flat();
     const times = calls.every(({ failed }) => failed) ? REPEATS.failing : REPEATS.succeeding;
-    const laps = rounds.slice(length, length * times);
-    if (laps.length === length * (times - 1) && laps.every((round, at) => isDeepStrictEqual(round, rounds[at]))) {
+    const repeats = rounds.slice(length, length * times);
+    if (repeats.length === length * (times - 1) && repeats.every((round, at) => isDeepStrictEqual(round, rounds[at]))) {
       return { names: [...new Set(calls.map(({ name }) => name))].join(", "), times };
     }
   }

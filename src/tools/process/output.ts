@@ -2,16 +2,23 @@ import { randomUUID } from "node:crypto";
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
+import { stripVTControlCharacters } from "node:util";
 import { cut } from "../../config/cut.js";
+import type { Say } from "../../config/language.js";
 import { outputFolder } from "../../config/paths.js";
 import { clip, RESULT_LIMIT } from "../clip.js";
-import { plain } from "./plain.js";
 
 /** Leaves room in a result for the exit code and notes. */
 const SHOWN = RESULT_LIMIT - 2000;
 /** Characters kept at each end: more than are shown, because colours and redrawn lines fall away. */
 const KEPT = 64_000;
 const FILE_MB = 10;
+const INTERVAL_MS = 100;
+const EVENT_LIMIT = 8000;
+const TOTAL_LIMIT = 1_000_000;
+/** A control sequence with its parameters and command, a title or link, a shorter escape, or one control character. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it looks for
+const CONTROL = /\x1b\[([0-?]*)[ -/]*([@-~])|\x1b\][^\x07\x1b\n]*|\x1b[ -/]*[0-~]|(?!\t)\p{Cc}/gu;
 
 /** What a process prints, in bounded memory: the head and the tail for the model, and long output in a file. */
 export class Transcript {
@@ -27,7 +34,7 @@ export class Transcript {
     this.#file = join(outputFolder(home, thread), `${randomUUID().slice(0, 8)}.log`);
   }
 
-  get hasNews(): boolean {
+  get hasNewOutput(): boolean {
     return this.#length > 0;
   }
 
@@ -76,4 +83,67 @@ export class Transcript {
       this.#saveFailed = true;
     }
   }
+}
+
+/** Shows output as it comes, but no faster and no more than a front end can take. */
+export class LiveOutput {
+  #waiting = "";
+  #room = TOTAL_LIMIT;
+  #timer: NodeJS.Timeout | undefined;
+
+  constructor(
+    private readonly emit: (text: string) => void,
+    private readonly say: Say,
+  ) {}
+
+  write(text: string): void {
+    if (this.#room <= 0) return;
+    this.#waiting += text;
+    if (this.#waiting.length > EVENT_LIMIT) this.#waiting = `\n[…]\n${cut(this.#waiting, -EVENT_LIMIT)}`;
+    this.#timer ??= setTimeout(() => this.#flush(), INTERVAL_MS);
+  }
+
+  /** Shows what is left. A job prints on after its call, when nobody listens any more. */
+  end(): void {
+    this.#flush();
+    this.#room = 0;
+  }
+
+  #flush(): void {
+    clearTimeout(this.#timer);
+    this.#timer = undefined;
+    if (!this.#waiting) return;
+    this.emit(stripVTControlCharacters(this.#waiting).toWellFormed());
+    this.#room -= this.#waiting.length;
+    this.#waiting = "";
+    if (this.#room <= 0) this.emit(this.say("\n[Further output is not shown live.]\n", "\n[后续输出不再实时显示。]\n"));
+  }
+}
+
+/** Output as it would be left on a screen: no colours, and only the last state of a line that was redrawn. */
+export function plain(output: string): string {
+  const lines = [""];
+  let row = 0;
+  let redraw = false;
+  let position = 0;
+
+  function print(text: string): void {
+    if (!text) return;
+    lines[row] = redraw ? text : (lines[row] ?? "") + text;
+    redraw = false;
+  }
+
+  for (const { 0: control, 1: parameters, 2: command, index } of output.matchAll(CONTROL)) {
+    print(output.slice(position, index));
+    position = index + control.length;
+    // `find -print0` and similar commands end their items with NUL.
+    if (control === "\n" || control === "\0") row++;
+    if (command === "A" || command === "F") row = Math.max(0, row - (Number(parameters) || 1));
+    if ("\n\0\r".includes(control) || (command && "AFG".includes(command))) redraw = true;
+    if (command === "K" && (redraw || parameters === "2")) lines[row] = "";
+    if (control === "\b") lines[row] = cut(lines[row] ?? "", 0, -1);
+  }
+  print(output.slice(position));
+  lines[row] ??= "";
+  return lines.join("\n");
 }

@@ -6,7 +6,9 @@ import { visible } from "../../config/visible.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { clip } from "../clip.js";
 
-/** Hands a task to another agent. The task leaves this computer and may do anything there, so it asks like a command. */
+/**
+ * Hands a task to another agent. The task leaves this computer and may do anything there, so it asks like a command.
+ */
 export function remoteTool(remote: Remote, { env, say }: Pick<Settings, "env" | "say">): BuiltinTool {
   const { name, url, token, description = `Hand a task to the agent ${name}.` } = remote;
   // A server may quote the token back, in an answer or an error.
@@ -35,7 +37,7 @@ export function remoteTool(remote: Remote, { env, say }: Pick<Settings, "env" | 
         emit({ type: "notice", text: `${head}\n${visible(clip(masked(what)))}` });
       }
       try {
-        const { sendTask } = await import("./task.js");
+        const { sendTask } = await import("./client.js");
         const { text, failed } = await sendTask(remote, task, { env, signal, onWait });
         return { text: masked(text), failed };
       } catch (error) {

@@ -15,7 +15,7 @@ type Saved = z.infer<typeof savedSchema>;
 type Shown = Saved["refs"][number];
 
 /** What a thread was last shown: its page, and what each ref meant. It is a file, so that it outlives the browser. */
-export class Memory {
+export class PageRefs {
   url: string | undefined;
   #issued: number;
   readonly #byKey: Map<string, Shown>;
@@ -29,12 +29,12 @@ export class Memory {
     this.#byKey = new Map(saved.refs.map((shown) => [shown.key, shown]));
   }
 
-  static async of(home: string, thread: string): Promise<Memory> {
+  static async of(home: string, thread: string): Promise<PageRefs> {
     const file = join(outputFolder(home, thread), "browser.json");
     const saved = await readFile(file, "utf8")
       .then((text) => savedSchema.parse(JSON.parse(text)))
       .catch(() => ({ issued: 0, refs: [] }));
-    return new Memory(file, saved);
+    return new PageRefs(file, saved);
   }
 
   /** An element keeps its ref, and a ref is never given to another element. */
@@ -46,7 +46,7 @@ export class Memory {
   }
 
   /** Takes `e5`, `[ref=e5]` or `5`. */
-  recall(written: string): Shown | undefined {
+  find(written: string): Shown | undefined {
     const number = written.match(/^\W*(?:ref=)?e?(\d+)\W*$/i)?.[1];
     return [...this.#byKey.values()].find(({ ref }) => ref === `e${number}`);
   }

@@ -6,12 +6,11 @@ import { isInside } from "../../config/paths.js";
 import { confine, limitsProcesses, type Mount, PROCESS_LIMIT } from "../../platform/sandbox.js";
 import { type Boundary, realPath } from "../boundary.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
-import { conclude, isFolder, watch } from "../process/run.js";
+import { isFolder, processResult, watch } from "../process/run.js";
 import type { Launch } from "../process/start.js";
 import { type PythonEnvironment, program } from "../python/environment.js";
 import { installation, mountsFor } from "./mounts.js";
-import { type Exception, type Grounds, survey } from "./survey.js";
-import { sweep } from "./sweep.js";
+import { findProtected, type ProtectedPath, removeNewProtected, type WritableArea } from "./protected-paths.js";
 
 const KEPT_VARIABLES =
   /^(HOME|USER|LOGNAME|LANG|LANGUAGE|LC_\w+|TZ|TERM|NO_COLOR|(GIT_)?(PAGER|EDITOR)|MPLBACKEND|VIRTUAL_ENV|PYTHON(UNBUFFERED|UTF8|IOENCODING))$/;
@@ -20,24 +19,24 @@ const HINT = "[The sandbox has no network or home folder. If it is the cause, ca
 const OWN_MISTAKE = /^(Syntax|Indentation|Name|Type|Value|Key|Index|Attribute|Reference)Error\b|: syntax error/m;
 const LINES_SHOWN = 10;
 
-export interface Site {
+export interface SandboxOptions {
   home: string;
   say: Say;
   boundary: Boundary;
   skillFolders(workspace: string): string[];
 }
 
-/** Where one call runs. A `pure` one has no workspace and no child processes. */
-export interface Cell {
+/** The isolated environment that one call runs in. A `pure` one has no workspace and no child processes. */
+export interface Container {
   pure: boolean;
   run(launch: Launch, seconds: number, python: PythonEnvironment, context: BuiltinContext): Promise<BuiltinResult>;
 }
 
-export function createCell(bwrap: string, site: Site, pure: boolean): Cell {
+export function createContainer(bwrap: string, options: SandboxOptions, pure: boolean): Container {
   return {
     pure,
     async run(launch, seconds, python, context) {
-      const { grounds, exceptions, mounts } = await layOut(site, pure, python, context).catch((error) => {
+      const { area, protectedPaths, mounts } = await planMounts(options, pure, python, context).catch((error) => {
         throw new Error(`Nothing ran: the sandbox could not be set up. ${messageOf(error)}\n${HINT}`);
       });
       const cwd = pure ? "/tmp" : await realPath(launch.cwd);
@@ -47,20 +46,20 @@ export function createCell(bwrap: string, site: Site, pure: boolean): Cell {
         env: cleanVariables(launch.env),
         processLimit: limitsProcesses() ? undefined : PROCESS_LIMIT,
       };
-      const watched = await watch(confined, seconds, site, context);
-      const result = await conclude(watched, context.signal);
+      const watched = await watch(confined, seconds, options, context);
+      const result = await processResult(watched, context.signal);
       await watched.started.stop();
-      return withNotes(result, await sweepNotes(grounds, exceptions, site.home), context.signal);
+      return withNotes(result, await cleanUp(area, protectedPaths, options.home), context.signal);
     },
   };
 }
 
-async function layOut(
-  { home: givenHome, boundary, skillFolders }: Site,
+async function planMounts(
+  { home: givenHome, boundary, skillFolders }: SandboxOptions,
   pure: boolean,
   python: PythonEnvironment,
   context: BuiltinContext,
-): Promise<{ grounds: Grounds; exceptions: Exception[]; mounts: Mount[] }> {
+): Promise<{ area: WritableArea; protectedPaths: ProtectedPath[]; mounts: Mount[] }> {
   const [home, userHome] = await Promise.all([realPath(givenHome), realPath(homedir())]);
   const folders: string[] = [];
   for (const folder of pure ? [] : context.folders) {
@@ -83,9 +82,9 @@ async function layOut(
     ...(base ? [python.folder, ...installation(base, userHome)] : []),
     ...installation(process.execPath, userHome),
   ];
-  const grounds = { folders, boundary, userHome, special };
-  const exceptions = await survey(grounds);
-  return { grounds, exceptions, mounts: mountsFor(grounds, exceptions, readable, home) };
+  const area = { folders, boundary, userHome, special };
+  const protectedPaths = await findProtected(area);
+  return { area, protectedPaths, mounts: mountsFor(area, protectedPaths, readable, home) };
 }
 
 /** `HOME` stays, so that `~/Downloads` means what it should, and a write to the rest of it fails. */
@@ -101,8 +100,8 @@ function cleanVariables(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   };
 }
 
-async function sweepNotes(grounds: Grounds, before: Exception[], home: string): Promise<string[]> {
-  const lines = await sweep(grounds, before, home).catch((error) => [
+async function cleanUp(area: WritableArea, before: ProtectedPath[], home: string): Promise<string[]> {
+  const lines = await removeNewProtected(area, before, home).catch((error) => [
     `Tell the user that the workspace could not be checked for new files that run by themselves: ${messageOf(error)}`,
   ]);
   const more = lines.length - LINES_SHOWN;

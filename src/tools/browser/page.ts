@@ -6,7 +6,7 @@ import { statExisting } from "../files/locate.js";
 import type { Arguments } from "./arguments.js";
 import { fileOf } from "./destination.js";
 import type { AddressGuard } from "./guard.js";
-import type { Memory } from "./memory.js";
+import type { PageRefs } from "./refs.js";
 import type { BrowserOptions } from "./review.js";
 import type { Tabs } from "./tabs.js";
 import { framesOf, readTree } from "./tree.js";
@@ -14,13 +14,13 @@ import { framesOf, readTree } from "./tree.js";
 const NAVIGATION_MS = 30_000;
 const APPEAR_MS = 2000;
 
-/** What one call works with. */
-export interface Visit {
+/** What an action or a view works with. */
+export interface ActionInput {
   args: Arguments;
   options: BrowserOptions;
   context: BuiltinContext;
   tabs: Tabs;
-  memory: Memory;
+  refs: PageRefs;
   guard: AddressGuard;
   /** To be awaited before a local file opens. */
   guardFiles(): Promise<unknown>;
@@ -30,7 +30,7 @@ export interface Visit {
 }
 
 /** Loads a URL that the thread may open. */
-export async function goTo({ page, tabs, guard, guardFiles, signal }: Visit, url: URL): Promise<void> {
+export async function goTo({ page, tabs, guard, guardFiles, signal }: ActionInput, url: URL): Promise<void> {
   if (url.protocol === "file:") await Promise.all([fileOf(url).then(statExisting), guardFiles()]);
   const refusal = url.protocol.startsWith("http") && (await guard.refusal(url));
   if (refusal) throw new Error(`The browser may not open ${url.href}: ${refusal}. Do not look for another way there.`);
@@ -50,21 +50,21 @@ export async function goTo({ page, tabs, guard, guardFiles, signal }: Visit, url
 }
 
 /** The one element that the call names. */
-export async function elementOf(visit: Visit): Promise<Locator> {
-  const { args, page, memory, signal } = visit;
+export async function elementOf(input: ActionInput): Promise<Locator> {
+  const { args, page, refs, signal } = input;
   if (args.ref) {
-    const key = memory.recall(args.ref)?.key;
+    const key = refs.find(args.ref)?.key;
     const control = [...(await readTree(page, signal)).controls.values()].find((each) => each.key === key);
     if (control) return page.locator(control.selector);
     throw new Error(`Ref ${args.ref} is not on the page as it is now, so nothing was done. Use a ref from below.`);
   }
-  const [element, ...others] = await elementsOf(visit);
+  const [element, ...others] = await elementsOf(input);
   if (element && others.length === 0) return element;
   throw new Error(`${args.selector} matches ${others.length + 1} elements, so nothing was done. Use a ref.`);
 }
 
 /** What the selector matches in the first frame where it matches. Hidden elements count only if none is visible. */
-export async function elementsOf({ args, page, signal }: Visit): Promise<Locator[]> {
+export async function elementsOf({ args, page, signal }: ActionInput): Promise<Locator[]> {
   const { selector = "" } = args;
   const deadline = Date.now() + APPEAR_MS;
   do {

@@ -1,21 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SendMessageRequest, type Task, TaskState } from "@a2a-js/sdk";
-import type { Client } from "@a2a-js/sdk/client";
+import { AGENT_CARD_PATH, type Part, Role, SendMessageRequest, type Task, TaskState } from "@a2a-js/sdk";
+import { type Client, ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
 import type { Remote } from "../../config/a2a.js";
 import { messageOf } from "../../config/errors.js";
+import { fetchFor } from "../../model/fetch.js";
 import { deadline } from "../../platform/deadline.js";
 import type { BuiltinResult } from "../builtin.js";
-import { answerOf, textOf, wordsOf } from "./answer.js";
-import { connect, RefusedError } from "./connect.js";
 
 /** For each of the two requests that a cancel may have to see through. A stopped call is given five seconds in all. */
 const GRACE_MS = 2000;
 const LONGEST_PAUSE_MS = 2000;
 const POLL_LIMIT_MS = 30_000;
-
 const WAITING = [TaskState.TASK_STATE_INPUT_REQUIRED, TaskState.TASK_STATE_AUTH_REQUIRED];
+const MOST_BYTES = 16e6;
+
 const FAILURES = new Map([
   [TaskState.TASK_STATE_FAILED, "failed"],
   [TaskState.TASK_STATE_CANCELED, "was cancelled there"],
@@ -95,4 +95,82 @@ function explained(consequence: string): (error: unknown) => never {
   return (error) => {
     throw new Error(`${messageOf(error)} ${consequence}`);
   };
+}
+
+/** An answer that asking again will not change. */
+class RefusedError extends Error {}
+
+/** Reads the agent's card, and makes a client that talks to the origin that the user named and to no other. */
+async function connect({ url, token }: Remote, env: NodeJS.ProcessEnv, signal: AbortSignal): Promise<Client> {
+  const named = new URL(url);
+  const send = fetchFor(env, { patient: true });
+
+  function trusted(address: string): URL {
+    const target = new URL(address);
+    if (target.origin === named.origin) return target;
+    throw new RefusedError(`Its card points to ${target.origin}. If you trust that address, give it as the url.`);
+  }
+
+  async function fetchImpl(input: string | URL | Request, init: RequestInit = {}): Promise<Response> {
+    const target = trusted(String(input));
+    const headers = { ...(init.headers as object), ...(token && { authorization: `Bearer ${token}` }) };
+    const response = await send(target, { signal, ...init, headers, redirect: "manual" }).catch((error) => {
+      throw new Error(`No answer (${messageOf(error.cause ?? error)}).`);
+    });
+    const { status } = response;
+    const redirected = status >= 300 && status < 400;
+    if (!redirected && status !== 401 && status !== 403) return bounded(response);
+    await response.body?.cancel();
+    throw new RefusedError(
+      redirected
+        ? "It answered with a redirect, which is not followed. Give its final address as the url."
+        : `It refused the request (${status}). ${token ? "Check the token." : "No token is set for it."}`,
+    );
+  }
+
+  const rpc = new JsonRpcTransportFactory({ fetchImpl });
+  const factory = new ClientFactory({
+    // Checked here too, while the caller still knows that no task has left.
+    transports: [{ protocolName: rpc.protocolName, create: (at, card) => rpc.create(trusted(at).href, card) }],
+    cardResolver: new DefaultAgentCardResolver({ fetchImpl }),
+  });
+  const isCard = named.pathname.endsWith(".json");
+  return factory.createFromUrl(
+    url,
+    isCard ? "" : `${named.pathname.replace(/\/+$/, "")}/${AGENT_CARD_PATH.replace(/^\//, "")}`,
+  );
+}
+
+function bounded({ body, status, statusText, headers }: Response): Response {
+  let bytes = 0;
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      bytes += chunk.length;
+      if (bytes > MOST_BYTES) throw new RefusedError(`Its answer is over ${MOST_BYTES / 1e6} MB.`);
+      controller.enqueue(chunk);
+    },
+  });
+  return new Response(body?.pipeThrough(counter), { status, statusText, headers: [...headers] });
+}
+
+/** Where a task has no artifact, the agent's last message stands in. */
+function answerOf({ artifacts, status, history }: Task): string {
+  if (artifacts.length > 0) return artifacts.map(({ parts }) => textOf(parts)).join("\n\n");
+  const last = status?.message ?? history.findLast(({ role }) => role === Role.ROLE_AGENT);
+  return textOf(last?.parts ?? []);
+}
+
+/** What a status says to a person. Data beside its text is for programs. */
+function wordsOf(parts: Part[]): string {
+  return textOf(parts.filter(({ content }) => content?.$case === "text")) || textOf(parts);
+}
+
+/** Neighbouring text parts are pieces of one text, as a streamed answer leaves them. Files are named, never fetched. */
+function textOf(parts: Part[]): string {
+  const pieces = parts.map(({ content, filename }) => {
+    if (content?.$case === "text") return content.value;
+    if (content?.$case === "data") return `\n${JSON.stringify(content.value)}\n`;
+    return `\n[A file, which was not fetched: ${content?.$case === "url" ? content.value : filename}]\n`;
+  });
+  return pieces.join("").trim();
 }
