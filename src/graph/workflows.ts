@@ -2,7 +2,7 @@ import { AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messa
 import { END, type Runtime, Send, START, StateGraph } from "@langchain/langgraph";
 import { cut } from "../config/cut.js";
 import { UsageError } from "../config/errors.js";
-import { chargesByModel, turnOf } from "../hooks/spending/charges.js";
+import { chargesByModel, turnOf } from "../hooks/charges.js";
 import { asNodeName, subgraphOfCall } from "../store/langgraph-internals.js";
 import type { Store } from "../store/store.js";
 import type { BuiltinContext, BuiltinResult } from "../tools/builtin.js";

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage } from "@langchain/core/messages";
 import { UsageError } from "../config/errors.js";
 import { type Say, sayFor } from "../config/language.js";
+import { chargesIn, turnOf } from "./charges.js";
 import type { Hook } from "./hook.js";
-import { chargesIn, turnOf } from "./spending/charges.js";
 
 /** Node's timers hold no more. */
 const LONGEST_SECONDS = 2_147_483;

@@ -1,6 +1,6 @@
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
+import { turnOf } from "./charges.js";
 import type { Hook, HookContext } from "./hook.js";
-import { turnOf } from "./spending/charges.js";
 
 interface ParsedCall {
   name: string;

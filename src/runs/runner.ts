@@ -10,7 +10,7 @@ import type { AgentEvent } from "../graph/events.js";
 import type { AgentGraph } from "../graph/graph.js";
 import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
 import { VIA } from "../graph/step.js";
-import { turnOf } from "../hooks/spending/charges.js";
+import { turnOf } from "../hooks/charges.js";
 import { explainDisk } from "../store/disk.js";
 import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";

@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { SpendingSettings } from "../config/settings.js";
-import { chargesIn } from "../hooks/spending/charges.js";
+import { chargesIn } from "../hooks/charges.js";
 import type { Charge } from "../model/charge.js";
 import type { Usage } from "./types.js";
 

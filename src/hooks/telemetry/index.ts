@@ -6,9 +6,9 @@ import { messageOf } from "../../config/errors.js";
 import type { Settings } from "../../config/settings.js";
 import type { Charge } from "../../model/charge.js";
 import { ancestors, rootCheckpoint } from "../../store/langgraph-internals.js";
+import { chargesByModel, turnOf } from "../charges.js";
 import type { CallResult, Hook } from "../hook.js";
 import { type Mask, maskedJson, maskOf } from "../redact.js";
-import { chargesByModel, turnOf } from "../spending/charges.js";
 
 /** Of an error or a call's arguments. */
 const LONGEST_TEXT = 500;

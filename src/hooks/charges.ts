@@ -1,5 +1,5 @@
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { type Charge, chargeOf } from "../../model/charge.js";
+import { type Charge, chargeOf } from "../model/charge.js";
 
 /** Every use of a model behind these messages: replies, the summaries made for them, and tools that run agents. */
 export function* chargesIn(messages: readonly BaseMessage[]): Generator<Charge> {
