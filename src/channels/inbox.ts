@@ -3,7 +3,7 @@ import type { Attachment, Incoming } from "../chat-apps/contract.js";
 import { messageOf } from "../config/errors.js";
 import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
 import { createBeside, safeName } from "../platform/file-name.js";
-import { pause, repeat } from "../runs/repeat.js";
+import { pause, repeat } from "../platform/repeat.js";
 import { UPLOAD_BYTES } from "../service/files.js";
 import type { Chat, InboxEntry, ServerService, ThreadInfo } from "../service/types.js";
 import { answerRequests } from "./answers.js";

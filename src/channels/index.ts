@@ -1,7 +1,7 @@
 import { type Channel, type Port, Refused } from "../chat-apps/contract.js";
 import { CHAT_APPS } from "../chat-apps/index.js";
 import { messageOf } from "../config/errors.js";
-import { pause, repeat } from "../runs/repeat.js";
+import { pause, repeat } from "../platform/repeat.js";
 import type { ServerService } from "../service/types.js";
 import type { ChannelContext } from "./context.js";
 import { processInbox } from "./inbox.js";

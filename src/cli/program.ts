@@ -1,9 +1,47 @@
 import { Command, CommanderError } from "commander";
 import type { Say } from "../config/language.js";
 import { packageVersion } from "../config/package.js";
-import { commands } from "./commands/index.js";
+import type { AddCommand } from "./commands/command.js";
+import { diff, fork, history, rewind, undo } from "./commands/history.js";
+import { audit, rules } from "./commands/rules.js";
+import { approve, chat, reject, resume, run } from "./commands/run.js";
+import { schedules } from "./commands/schedules.js";
+import { migrate, serve, worker } from "./commands/serve.js";
+import { demo, doctor, setup } from "./commands/setup.js";
+import { skills } from "./commands/skills.js";
+import { deleteThread, exportThread, threads } from "./commands/threads.js";
+import { pair, users } from "./commands/users.js";
 import { EXIT, exitCodeOf, explain } from "./exit.js";
 import { hint } from "./hint.js";
+
+/** In the order that `--help` lists them. */
+const COMMANDS: AddCommand[] = [
+  chat,
+  run,
+  approve,
+  reject,
+  resume,
+  threads,
+  history,
+  diff,
+  undo,
+  rewind,
+  fork,
+  exportThread,
+  deleteThread,
+  audit,
+  rules,
+  skills,
+  schedules,
+  serve,
+  pair,
+  users,
+  worker,
+  migrate,
+  setup,
+  doctor,
+  demo,
+];
 
 /** Commander's own words, in Chinese. */
 const CHINESE: [RegExp, string][] = [
@@ -48,7 +86,7 @@ function createProgram(say: Say): Command {
     .showHelpAfterError(say(`For help: ${hint("--help")}`, `查看帮助：${hint("--help")}`))
     .enablePositionalOptions()
     .exitOverride();
-  for (const add of commands) add(program, say);
+  for (const add of COMMANDS) add(program, say);
   for (const command of [program, ...program.commands.flatMap((each) => [each, ...each.commands])]) {
     command.option("--verbose", say("log every step, and errors in full", "记录每一步，并显示完整的错误"));
   }

@@ -4,8 +4,7 @@ import type { AgentOptions } from "../agent.js";
 import type { Say } from "../config/language.js";
 import { loadSettings } from "../config/settings.js";
 import type { Service } from "../service/types.js";
-import { agentOptionsOf } from "./agent-options.js";
-import type { Flags } from "./flags.js";
+import { agentOptionsOf, type Flags } from "./flags.js";
 import { Keyboard } from "./input/keyboard.js";
 import { Screen } from "./screen/screen.js";
 

@@ -1,8 +1,7 @@
 import type { ResumeOptions, RunResult } from "../service/types.js";
 import { hasTerminal } from "./flags.js";
 import { printable } from "./screen/printable.js";
-import { Progress } from "./screen/progress.js";
-import { type Layout, Prose } from "./screen/prose.js";
+import { type Layout, Progress, StreamingText } from "./screen/progress.js";
 import type { Session } from "./session.js";
 
 /** Starts a run through `threads`, with the options that let the terminal watch and cancel it. */
@@ -32,7 +31,7 @@ export async function watch({ screen, say, flags }: Session, start: Start, holdA
   const layout: Layout = screen.animated
     ? (await import("./screen/markdown.js")).markdownLayout(screen)
     : (source) => ({ settled: "", open: printable(source).trim(), rest: source });
-  const answer = new Prose(layout, holdAnswer);
+  const answer = new StreamingText(layout, holdAnswer);
   const progress = new Progress(screen, say, answer, flags.verbose);
   let status: RunResult["status"] | undefined;
   try {

@@ -1,6 +1,6 @@
 import type { Say } from "../config/language.js";
+import { pause, repeat } from "../platform/repeat.js";
 import type { Queue } from "../runs/queue/queue.js";
-import { pause, repeat } from "../runs/repeat.js";
 import type { Runner } from "../runs/runner.js";
 import { SCHEDULE_VIA } from "../store/runs.js";
 import { type ScheduleRow, threadOfSchedule } from "../store/schedules.js";

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { checkModel } from "../../src/cli/doctor/model.js";
+import { checkModel } from "../../src/cli/doctor.js";
 import { sayFor } from "../../src/config/language.js";
 import { tempFolder } from "../support/folders.js";
 import { type Reply, startModel } from "../support/model.js";

@@ -1,11 +1,18 @@
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { z } from "zod";
 import type { Decision } from "../../approval/decision.js";
+import { readText } from "../../config/text.js";
 import { visible } from "../../config/visible.js";
+import { childEnvironment } from "../../platform/environment.js";
+import { editorCommand } from "../../platform/terminal.js";
 import type { PendingRequest } from "../../service/types.js";
 import { explain } from "../exit.js";
-import { menuOf, NO, readChoice, YES } from "../input/choice.js";
+import { type Keyboard, menuOf, NO, readChoice, YES } from "../input/keyboard.js";
 import { readLine } from "../input/line.js";
 import type { Session } from "../session.js";
-import { editArgs } from "./edit.js";
 import { showRequest } from "./show.js";
 
 /** Asks about each request in turn. It is undefined if the person leaves one unanswered, and then all go on waiting. */
@@ -77,5 +84,50 @@ async function askOne(
     } catch (error) {
       screen.print(red(say("Nothing was changed: ", "未作修改：") + explain(error, say)));
     }
+  }
+}
+
+type Args = Record<string, unknown>;
+
+/** Arguments that are edited as plain text, with the file that an editor gets. Any other call is edited as JSON. */
+const TEXT_ARGUMENTS = { command: "command.sh", code: "code.py", content: "content.txt" };
+
+/** Lets the person change a call. It gives the new arguments and the text that they wrote, or undefined for no change. */
+async function editArgs(
+  args: Args,
+  { keyboard, say }: Session,
+  signal: AbortSignal,
+): Promise<{ args: Args; text: string } | undefined> {
+  for (const [name, file] of Object.entries(TEXT_ARGUMENTS)) {
+    const before = args[name];
+    if (typeof before !== "string") continue;
+    const inPlace = name === "command" && !/[\n\t]/.test(before) && visible(before) === before;
+    const text = inPlace
+      ? await readLine(keyboard, { prompt: "$ ", initial: before, signal })
+      : await editInEditor(keyboard, before, file);
+    return text?.trim() && text !== before ? { args: { ...args, [name]: text }, text } : undefined;
+  }
+  const before = JSON.stringify(args, null, 2);
+  const text = await editInEditor(keyboard, before, "arguments.json");
+  if (text === before) return undefined;
+  const edited = z.record(z.string(), z.unknown()).safeParse(JSON.parse(text)).data;
+  if (!edited) throw new Error(say("the arguments must be a JSON object.", "参数必须是一个 JSON 对象。"));
+  return { args: edited, text };
+}
+
+/** Lets the person change `text` in their own editor. `name` gives the file an extension to highlight by. */
+async function editInEditor(keyboard: Keyboard, text: string, name: string): Promise<string> {
+  const editor = editorCommand();
+  // No keys, as for any child; but this one is attended, so the other variables keep their real values.
+  const env = Object.fromEntries(Object.keys(childEnvironment()).map((variable) => [variable, process.env[variable]]));
+  const folder = await mkdtemp(join(tmpdir(), "clawgraph-edit-"));
+  const file = join(folder, name);
+  try {
+    await writeFile(file, `${text}\n`);
+    // The variable holds a command line, such as `code --wait`. The editor draws on stderr, as stdout may be a pipe.
+    await keyboard.lend(() => execa(`${editor} "${file}"`, { shell: true, env, extendEnv: false, stdio: [0, 2, 2] }));
+    return (await readText(file)).replaceAll("\r\n", "\n").replace(/\n$/, "");
+  } finally {
+    await rm(folder, { recursive: true, force: true });
   }
 }

@@ -1,5 +1,8 @@
+import { appendFile, writeFile } from "node:fs/promises";
+import { join } from "node:path";
 import { UsageError } from "../../config/errors.js";
 import { absolutePath, existingFolder } from "../../config/paths.js";
+import { readText } from "../../config/text.js";
 import type { RunResult } from "../../service/types.js";
 import { createCatalog } from "../../skills/catalog.js";
 import { explain } from "../exit.js";
@@ -7,16 +10,13 @@ import type { Flags } from "../flags.js";
 import { chatHint } from "../hint.js";
 import { CTRL_C } from "../input/keyboard.js";
 import { readLine } from "../input/line.js";
+import { describeUsage } from "../screen/describe.js";
 import { printable } from "../screen/printable.js";
-import { describeUsage } from "../screen/usage.js";
 import { type Session, withSession } from "../session.js";
 import { ensureModel } from "../setup/ensure.js";
 import { runTurn, type Start } from "../turn.js";
-import { openHistory } from "./history.js";
-import { pickUp } from "./pick-up.js";
-import { slashCommands } from "./slash/index.js";
-import { isSkill, skillNames } from "./slash/skills.js";
-import type { Chat } from "./types.js";
+import { isSkill, skillNames, slashCommands } from "./commands.js";
+import { type Chat, switchThread } from "./thread.js";
 
 export async function openChat(flags: Flags): Promise<void> {
   await Promise.all((flags.folder ?? []).map(existingFolder));
@@ -66,7 +66,7 @@ async function converse(chat: Chat): Promise<void> {
   const { bold, cyan, dim, red } = screen.colors;
   const complain = (error: unknown): void => screen.print(red(explain(error, say, flags.verbose)));
   const history = await openHistory(chat.home);
-  if (flags.thread) await pickUp(chat, flags.thread).catch(complain);
+  if (flags.thread) await switchThread(chat, flags.thread).catch(complain);
 
   while (chat.open) {
     let warned = false;
@@ -125,4 +125,32 @@ async function reportUsage({ thread, usage }: RunResult, { service, screen, say 
   const total = (await service.threads.get(thread)).usage;
   const ofThread = total.input > usage.input ? say(" · thread: ", " · 本会话：") + describeUsage(total, say) : "";
   screen.print(screen.colors.dim(describeUsage(usage, say) + ofThread));
+}
+
+const KEPT = 500;
+const LONGEST = 100_000;
+
+/** What was typed in earlier chats, newest first. The file has a JSON string a line, so that two chats can append. */
+async function openHistory(home: string): Promise<{ entries: string[]; add(line: string): Promise<void> }> {
+  const file = join(home, "input-history.jsonl");
+  const lines = (await readText(file)).split("\n").filter(Boolean);
+  const recent = lines.slice(-KEPT);
+  if (lines.length > 2 * KEPT) await writeFile(file, `${recent.join("\n")}\n`);
+  const entries = recent.flatMap(parse).reverse();
+  return {
+    entries,
+    async add(line) {
+      if (line === entries[0] || line.length > LONGEST) return;
+      entries.unshift(line);
+      await appendFile(file, `${JSON.stringify(line)}\n`, { mode: 0o600 });
+    },
+  };
+}
+
+function parse(line: string): string[] {
+  try {
+    return [String(JSON.parse(line))];
+  } catch {
+    return [];
+  }
 }

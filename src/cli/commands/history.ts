@@ -1,5 +1,8 @@
-import { type AddCommand, inSession, withFlags } from "../flags.js";
+import type { Command } from "commander";
+import type { Say } from "../../config/language.js";
+import type { RewindOptions, RewindResult, Threads } from "../../service/types.js";
 import { printJson } from "../screen/printable.js";
+import { type AddCommand, inSession, withFlags } from "./command.js";
 
 export const history: AddCommand = (program, say) => {
   withFlags(program.command("history"), say, ["json"])
@@ -10,7 +13,7 @@ export const history: AddCommand = (program, say) => {
         const entries = await session.service.threads.history(thread);
         if (session.flags.json) return printJson(entries);
         const [{ showTree }, { outputOf }] = await Promise.all([
-          import("../travel/tree.js"),
+          import("../travel/history.js"),
           import("../travel/view.js"),
         ]);
         showTree(entries, await outputOf(session, thread));
@@ -29,10 +32,65 @@ export const diff: AddCommand = (program, say) => {
         const diffs = await session.service.threads.diff(thread, { from, to });
         if (session.flags.json) return printJson(diffs);
         const [{ showDiff }, { outputOf }] = await Promise.all([
-          import("../travel/diff.js"),
+          import("../travel/history.js"),
           import("../travel/view.js"),
         ]);
         showDiff(diffs, await outputOf(session, thread));
       }),
     );
 };
+
+export const undo: AddCommand = (program, say) => {
+  rewinder(program.command("undo"), say)
+    .description(say("take back the last turn, files included", "撤销上一轮，文件一并恢复"))
+    .action((thread: string, options: RewindOptions, command) =>
+      goBack(command, (threads) => threads.undo(thread, options)),
+    );
+};
+
+export const rewind: AddCommand = (program, say) => {
+  rewinder(program.command("rewind"), say)
+    .description(say("take a thread and its files to a checkpoint", "把会话和文件回退到某个检查点"))
+    .argument("<checkpoint>", checkpointHelp(say))
+    .action((thread: string, checkpoint: string, options: RewindOptions, command) =>
+      goBack(command, (threads) => threads.rewind(thread, checkpoint, options)),
+    );
+};
+
+export const fork: AddCommand = (program, say) => {
+  withFlags(program.command("fork"), say, ["json"])
+    .description(say("start a new thread from a checkpoint", "从某个检查点分出新会话"))
+    .argument("<thread>")
+    .argument("<checkpoint>", checkpointHelp(say))
+    // Not the shared flag: this folder need not exist yet, so the agent cannot be opened in it.
+    .option("-w, --workspace <dir>", say("an empty folder for that checkpoint's files", "把当时的文件放到这个空文件夹"))
+    .action(async (thread: string, checkpoint: string, _, command) => {
+      const { workspace, ...flags } = command.optsWithGlobals();
+      const [{ withSession }, { forkThread }] = await Promise.all([
+        import("../session.js"),
+        import("../travel/report.js"),
+      ]);
+      await withSession(flags, (session) => forkThread(session, thread, checkpoint, workspace));
+    });
+};
+
+function checkpointHelp(say: Say): string {
+  return say("an id from history", "history 中显示的编号");
+}
+
+function rewinder(command: Command, say: Say): Command {
+  return withFlags(command, say, ["json"])
+    .argument("<thread>")
+    .option("--dry-run", say("only show what would happen", "只预览，不作改动"))
+    .option(
+      "--force",
+      say("also restore files that you changed, keeping a copy", "你改过的文件也恢复，并另存你的版本"),
+    );
+}
+
+function goBack(command: Command, move: (threads: Threads) => Promise<RewindResult>): Promise<void> {
+  return inSession(command, async (session) => {
+    const { reportRewind } = await import("../travel/report.js");
+    await reportRewind(session, await move(session.service.threads), command.opts().dryRun);
+  });
+}

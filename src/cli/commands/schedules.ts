@@ -1,5 +1,5 @@
-import { type AddCommand, inSession, withFlags } from "../flags.js";
 import { oneLine, printJson } from "../screen/printable.js";
+import { type AddCommand, inSession, withFlags } from "./command.js";
 
 export const schedules: AddCommand = (program, say) => {
   const parent = program.command("schedules").description(say("list and remove schedules", "查看和删除定时任务"));

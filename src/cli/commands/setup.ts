@@ -1,8 +1,10 @@
 import { CHAT_APPS } from "../../chat-apps/index.js";
 import { UsageError } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
-import { type AddCommand, hasTerminal } from "../flags.js";
+import { hasTerminal } from "../flags.js";
 import { hint } from "../hint.js";
+import { type AddCommand, withFlags } from "./command.js";
+import { withPort } from "./serve.js";
 
 const CHANNELS = [...CHAT_APPS.keys()];
 
@@ -48,3 +50,16 @@ async function setUpChannel(typed: string, say: Say): Promise<void> {
   }
   await (await import("../setup/channel.js")).runChannelSetup(name, app);
 }
+
+export const doctor: AddCommand = (program, say) => {
+  withFlags(program.command("doctor"), say, ["model", "json"])
+    .description(say("check this computer and the settings", "检查本机环境和设置"))
+    .action(async (_, command) => (await import("../doctor.js")).runDoctor(command.optsWithGlobals(), say));
+};
+
+export const demo: AddCommand = (program, say) => {
+  withPort(withFlags(program.command("demo"), say, ["yes"]), say)
+    .description(say("take a tour that needs no key and no network", "观看演示，无需密钥和网络"))
+    .option("--web", say("take it on the web page", "在网页上观看演示"))
+    .action(async (_, command) => (await import("../demo/demo.js")).runDemo(command.optsWithGlobals(), say));
+};

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type AddCommand, withFlags } from "../flags.js";
+import { type AddCommand, withFlags } from "./command.js";
 
 export const skills: AddCommand = (program, say) => {
   const parent = program

@@ -1,8 +1,8 @@
 import type { ThreadSummary, Usage } from "../../service/types.js";
-import { type AddCommand, type Flags, inSession, withFlags } from "../flags.js";
+import type { Flags } from "../flags.js";
+import { describeThread, usageFigures } from "../screen/describe.js";
 import { printable, printJson } from "../screen/printable.js";
-import { describeThread } from "../screen/thread.js";
-import { usageFigures } from "../screen/usage.js";
+import { type AddCommand, inSession, withFlags } from "./command.js";
 
 export const threads: AddCommand = (program, say) => {
   withFlags(program.command("threads"), say, ["json"])

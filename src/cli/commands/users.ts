@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../config/errors.js";
 import type { Say } from "../../config/language.js";
-import { type AddCommand, inSession, withFlags } from "../flags.js";
 import { hint } from "../hint.js";
 import { printJson } from "../screen/printable.js";
 import type { Session } from "../session.js";
+import { type AddCommand, inSession, withFlags } from "./command.js";
 
 export const users: AddCommand = (program, say) => {
   const parent = program.command("users").description(say("list, add and remove named users", "查看、添加和删除用户"));

@@ -74,7 +74,7 @@ export function readLine(keyboard: Keyboard, options: LineOptions): Promise<stri
   });
 }
 
-/** Readline edits a single line, so text that does not fit in one stands there as a label until the line is sent. */
+/** Readline edits a single line, so longer text is shown as a short label, and put back when the line is sent. */
 function folds(): { fold(text: string): string; unfold(line: string): string } {
   const folded = new Map<string, string>();
   return {

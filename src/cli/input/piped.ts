@@ -5,13 +5,13 @@ import type { Say } from "../../config/language.js";
 
 const LIMIT_MB = 4;
 /** A command before us in a pipeline may be slow to start. A parent program that hands us a socket writes at once. */
-const PATIENCE_MS = { pipe: 3000, other: 100 };
+const WAIT_MS = { pipe: 3000, other: 100 };
 
 /** The text on standard input. If it is `optional`, an input that stays silent counts as empty, so nothing hangs. */
 export async function readPiped(optional: boolean, say: Say): Promise<string> {
   const { stdin } = process;
   if (stdin.isTTY) return "";
-  if (optional && !(await speaks(say))) {
+  if (optional && !(await hasInput(say))) {
     stdin.destroy();
     return "";
   }
@@ -32,22 +32,22 @@ export async function readPiped(optional: boolean, say: Say): Promise<string> {
   return legacyHookDecode(Buffer.concat(chunks)).replaceAll("\r\n", "\n").trimEnd();
 }
 
-async function speaks(say: Say): Promise<boolean> {
+async function hasInput(say: Say): Promise<boolean> {
   const pipe = fstatSync(0).isFIFO();
-  const heard = await new Promise<boolean>((resolve) => {
+  const readable = await new Promise<boolean>((resolve) => {
     // The extra tick lets input that came while we were busy be seen first.
-    const timer = setTimeout(() => setImmediate(resolve, false), PATIENCE_MS[pipe ? "pipe" : "other"]);
+    const timer = setTimeout(() => setImmediate(resolve, false), WAIT_MS[pipe ? "pipe" : "other"]);
     process.stdin.once("readable", () => {
       clearTimeout(timer);
       resolve(true);
     });
   });
-  if (pipe && !heard) {
+  if (pipe && !readable) {
     const notice = say(
       "Nothing came on standard input, so going on without it. To wait for it, add - after the task.",
       "标准输入一直没有内容，已跳过。如需等待，请在任务后面加上 -。",
     );
     process.stderr.write(`${notice}\n`);
   }
-  return heard;
+  return readable;
 }

@@ -1,7 +1,7 @@
 import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
 import { columns, widthOf } from "./columns.js";
 import { printable } from "./printable.js";
-import type { Layout } from "./prose.js";
+import type { Layout } from "./progress.js";
 import { type Screen, wrap } from "./screen.js";
 
 type Colors = Screen["colors"];

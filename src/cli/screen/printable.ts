@@ -27,6 +27,11 @@ export function oneLine(text: string, limit: number): string {
   return printable(characters.slice(0, limit).join("")) + (characters.length > limit ? "…" : "");
 }
 
+/** Untrusted text on one line. A file's name may hold a newline, which could otherwise fake another line. */
+export function inline(text: string): string {
+  return visible(text).replaceAll("\n", "\\n").replaceAll("\t", "\\t");
+}
+
 /** Prints JSON to stdout. The control characters that JSON allows raw are escaped too, which changes no value. */
 export function printJson(value: unknown): void {
   const escaped = (unit: string): string => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;

@@ -2,7 +2,6 @@ import type { Say } from "../../config/language.js";
 import type { AgentEvent } from "../../graph/events.js";
 import { CallView } from "./call.js";
 import { printable } from "./printable.js";
-import { Prose } from "./prose.js";
 import { type Screen, wrap } from "./screen.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -12,7 +11,7 @@ const FRAME_MS = 80;
 export class Progress {
   /** Whether the latest reply's text came as events. */
   answered = false;
-  readonly #reasoning: Prose;
+  readonly #reasoning: StreamingText;
   readonly #calls = new Map<string, CallView>();
   readonly #started = Date.now();
   readonly #timer: NodeJS.Timeout | undefined;
@@ -22,12 +21,12 @@ export class Progress {
   constructor(
     private readonly screen: Screen,
     private readonly say: Say,
-    private readonly answer: Prose,
+    private readonly answer: StreamingText,
     private readonly verbose = false,
   ) {
     const faint = (text: string): string =>
       wrap(printable(text).trim(), screen.width).replace(/.+/g, screen.colors.dim);
-    this.#reasoning = new Prose((source) => {
+    this.#reasoning = new StreamingText((source) => {
       const at = Math.max(0, source.lastIndexOf("\n\n"));
       return { settled: faint(source.slice(0, at)), open: faint(source.slice(at)), rest: source.slice(at) };
     });
@@ -79,7 +78,7 @@ export class Progress {
     this.#flush();
   }
 
-  /** Calls may run side by side, so a heading is printed whenever another call takes the floor. */
+  /** Calls may run side by side, so a heading is printed whenever the output switches to another call. */
   #focus(callId: string): CallView | undefined {
     const call = this.#calls.get(callId);
     if (call && call !== this.#current) {
@@ -103,8 +102,8 @@ export class Progress {
   }
 
   #draw(): void {
-    const lines = [this.#reasoning, this.answer].flatMap((prose) => {
-      const { settled, open } = prose.advance();
+    const lines = [this.#reasoning, this.answer].flatMap((stream) => {
+      const { settled, open } = stream.advance();
       this.#paragraph(settled);
       return open ? ["", ...open.split("\n")] : [];
     });
@@ -114,5 +113,48 @@ export class Progress {
     const frame = SPINNER.charAt(Math.floor(elapsed / FRAME_MS) % SPINNER.length);
     const status = this.say(`${seconds}s · Ctrl-C cancels`, `${seconds} 秒 · Ctrl-C 取消`);
     this.screen.live([...lines, ...calls, `${this.screen.colors.cyan(frame)} ${this.screen.colors.dim(status)}`]);
+  }
+}
+
+/** Splits streaming text into what is `settled` and what is still `open`, both laid out. `rest` is the source of `open`. */
+export type Layout = (source: string) => { settled: string; open: string; rest: string };
+
+/** An answer or a line of reasoning, while it streams. */
+export class StreamingText {
+  #source = "";
+  #held: string[] = [];
+  #open = "";
+  #changed = false;
+
+  /** With `hold`, nothing is released before `finish`, because the text may turn out to belong on stdout. */
+  constructor(
+    private readonly layout: Layout,
+    private readonly hold = false,
+  ) {}
+
+  add(text: string): void {
+    this.#source += text;
+    this.#changed = true;
+  }
+
+  /** The text that can be printed for good, which is given only once, and the text to show live. */
+  advance(): { settled: string; open: string } {
+    if (this.#changed) {
+      const { settled, open, rest } = this.layout(this.#source);
+      if (settled) this.#held.push(settled);
+      this.#source = rest;
+      this.#open = open;
+      this.#changed = false;
+    }
+    const settled = this.hold ? "" : this.#held.splice(0).join("\n\n");
+    return { settled, open: [...this.#held, this.#open].filter(Boolean).join("\n\n") };
+  }
+
+  /** All that has not been printed yet. What is added next starts afresh. */
+  finish(): string {
+    const { settled, open } = this.advance();
+    this.#source = this.#open = "";
+    this.#held = [];
+    return [settled, open].filter(Boolean).join("\n\n");
   }
 }

@@ -9,11 +9,9 @@ import { addSkill, existingSkill, type Outcome, removeSkill } from "../../skills
 import { parseSource } from "../../skills/source.js";
 import { EXIT } from "../exit.js";
 import { type Flags, hasTerminal } from "../flags.js";
-import { menuOf, NO, readChoice, YES } from "../input/choice.js";
-import { Keyboard } from "../input/keyboard.js";
-import { printJson } from "../screen/printable.js";
+import { Keyboard, menuOf, NO, readChoice, YES } from "../input/keyboard.js";
+import { inline, printJson } from "../screen/printable.js";
 import { Screen } from "../screen/screen.js";
-import { inline } from "../travel/files.js";
 
 interface ChangeFlags extends Flags {
   project?: boolean;
@@ -23,13 +21,13 @@ interface ChangeFlags extends Flags {
 export async function add(written: string, flags: ChangeFlags, say: Say): Promise<void> {
   const settings = await loadSettings();
   const { workspace, root } = await placesOf(flags);
-  const shelf = { root, home: settings.home, say };
+  const destination = { root, home: settings.home, say };
   const source = parseSource(written, process.cwd(), say);
   const options = { say, secrets: secretsOf(settings) };
   const candidate = await inspectSkill({ ...source, skill: flags.skill ?? source.skill }, options);
   const { name, slug } = candidate;
   const folder = join(root, slug);
-  const found = await existingSkill(candidate, shelf);
+  const found = await existingSkill(candidate, destination);
   if (found === "same")
     return report({ folder }, say(`${name} is already installed.`, `${name} 已经安装过了。`), flags, say);
 
@@ -44,7 +42,7 @@ export async function add(written: string, flags: ChangeFlags, say: Say): Promis
     process.exitCode = EXIT.failed;
     return screen.print(say("Nothing was installed.", "未安装。"));
   }
-  const outcome = await addSkill(candidate, shelf);
+  const outcome = await addSkill(candidate, destination);
   report(outcome, say(`Installed ${name} in ${folder}`, `已将 ${name} 安装到 ${folder}`), flags, say);
   const nearer = (await createCatalog(say).list(workspace)).find((skill) => skill.folder === folder)?.shadowedBy;
   if (nearer) screen.print(inline(say(`Here it is shadowed by ${nearer}`, `在这里，它被 ${nearer} 覆盖`)));

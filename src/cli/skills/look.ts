@@ -12,8 +12,7 @@ import { EXIT } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { hint } from "../hint.js";
 import { columns } from "../screen/columns.js";
-import { oneLine, printJson } from "../screen/printable.js";
-import { inline } from "../travel/files.js";
+import { inline, oneLine, printJson } from "../screen/printable.js";
 
 export async function list(flags: Flags, say: Say): Promise<void> {
   const skills = await skillsHere(flags, say);

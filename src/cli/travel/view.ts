@@ -1,12 +1,48 @@
+import { relative } from "node:path";
+import type { Say } from "../../config/language.js";
+import { isInside } from "../../config/paths.js";
+import type { FileChange } from "../../service/types.js";
+import { inline } from "../screen/printable.js";
 import { Screen } from "../screen/screen.js";
 import type { Session } from "../session.js";
-import type { View } from "./files.js";
+
+/** Where and how a thread's files are shown. */
+export interface View {
+  screen: Screen;
+  say: Say;
+  workspace: string;
+  /** Shows long lists whole. */
+  verbose?: boolean;
+}
+
+export function pathText(path: string, { workspace }: View): string {
+  return inline((isInside(workspace, path) && relative(workspace, path)) || path);
+}
+
+export function changeLine({ path, change, from }: FileChange, view: View): string {
+  const { say } = view;
+  const { green, yellow, red, cyan } = view.screen.colors;
+  const verbs = {
+    created: green(say("created", "新建")),
+    changed: yellow(say("changed", "修改")),
+    deleted: red(say("deleted", "删除")),
+    moved: cyan(say("moved  ", "移动")),
+  };
+  return `${verbs[change]} ${from ? `${pathText(from, view)} → ` : ""}${pathText(path, view)}`;
+}
+
+/** The first `limit` items as lines, and a count of the rest. */
+export function shortList<T>(items: T[], limit: number, line: (item: T) => string, { say, verbose }: View): string[] {
+  if (verbose || items.length <= limit + 1) return items.map(line);
+  const more = items.length - limit;
+  return [...items.slice(0, limit).map(line), say(`… and ${more} more`, `……还有 ${more} 项`)];
+}
 
 export async function viewOf({ service, screen, say, flags }: Session, thread: string): Promise<View> {
   return { screen, say, verbose: flags.verbose, workspace: (await service.threads.get(thread)).workspace };
 }
 
-/** For a command, whose report is its answer. It gives way on standard output to JSON. */
+/** For a command. Its report goes to standard output or, when JSON goes there, to standard error. */
 export async function outputOf(session: Session, thread: string): Promise<View> {
   return viewOf(session.flags.json ? session : { ...session, screen: new Screen(process.stdout) }, thread);
 }

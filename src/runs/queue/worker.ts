@@ -1,6 +1,6 @@
 import type { PostgresSettings } from "../../config/cluster.js";
+import { pause, repeat } from "../../platform/repeat.js";
 import { EventRows, type RunRow, type StoredEvent } from "../../store/runs.js";
-import { pause, repeat } from "../repeat.js";
 import type { Runner } from "../runner.js";
 import { onDispatch, openDispatcher } from "./cluster.js";
 import { lastEvents } from "./events.js";

@@ -1,13 +1,34 @@
-import type { Say } from "../../../config/language.js";
-import type { HistoryEntry, RewindResult } from "../../../service/types.js";
-import { menuOf, NO, readChoice, YES } from "../../input/choice.js";
-import { oneLine } from "../../screen/printable.js";
-import { isUnfinished, showReport } from "../../travel/report.js";
-import { fitted, shortId } from "../../travel/tree.js";
-import { viewOf } from "../../travel/view.js";
-import { pick } from "../pick.js";
-import { carryOn, pickUp, startedThread } from "../pick-up.js";
-import type { Chat, SlashCommand } from "../types.js";
+import type { Say } from "../../config/language.js";
+import type { HistoryEntry, RewindResult } from "../../service/types.js";
+import { menuOf, NO, readChoice, YES } from "../input/keyboard.js";
+import { oneLine } from "../screen/printable.js";
+import { fitted, shortId, showDiff, showTree } from "../travel/history.js";
+import { isUnfinished, showReport } from "../travel/report.js";
+import { viewOf } from "../travel/view.js";
+import { type Chat, pick, resumeIfWaiting, type SlashCommand, startedThread, switchThread } from "./thread.js";
+
+export function history(say: Say): SlashCommand {
+  return {
+    name: "history",
+    summary: say("show this thread's checkpoints", "显示本会话的检查点"),
+    async run(chat) {
+      const thread = await startedThread(chat);
+      showTree(await chat.service.threads.history(thread), await viewOf(chat, thread));
+    },
+  };
+}
+
+export function diff(say: Say): SlashCommand {
+  return {
+    name: "diff",
+    summary: say("show what this thread did to files", "显示本会话对文件的改动"),
+    async run(chat, range) {
+      const thread = await startedThread(chat);
+      const [from, to] = range.split(/\s+/);
+      showDiff(await chat.service.threads.diff(thread, { from, to }), await viewOf(chat, thread));
+    },
+  };
+}
 
 export function undo(say: Say): SlashCommand {
   return {
@@ -54,7 +75,7 @@ export function fork(say: Say): SlashCommand {
       if (!checkpoint) return;
       const { thread } = await chat.service.threads.fork(await startedThread(chat), checkpoint);
       chat.screen.print(say("Forked. The files stay as they are.", "已分出新会话，文件保持不变。"));
-      await pickUp(chat, thread);
+      await switchThread(chat, thread);
     },
   };
 }
@@ -109,5 +130,5 @@ async function offer(chat: Chat, question: string, preview: RewindResult, lastTu
   screen.print(bold(say(`Went back to ${id}. /rewind can take this back.`, `已回退到 ${id}。用 /rewind 可以再回来。`)));
   showReport({ ...result, reachedOut: [] }, view);
   if (result.skipped.some(isUnfinished)) screen.print(say(`To try those again: /rewind ${id}`, `重试：/rewind ${id}`));
-  await carryOn(chat, await service.threads.get(thread));
+  await resumeIfWaiting(chat, await service.threads.get(thread));
 }

@@ -1,11 +1,34 @@
 import { UsageError } from "../../config/errors.js";
 import type { ThreadSummary } from "../../service/types.js";
+import type { Catalog } from "../../skills/catalog.js";
 import { renderMarkdown } from "../screen/markdown.js";
 import { oneLine, printable } from "../screen/printable.js";
-import type { Chat } from "./types.js";
+import type { Session } from "../session.js";
+import type { Start } from "../turn.js";
 
-/** Moves the chat to a thread: recalls its last exchange, and asks again about whatever it is waiting for. */
-export async function pickUp(chat: Chat, thread: string): Promise<void> {
+export interface Chat extends Session {
+  /** Undefined until the first message makes one. */
+  thread?: string;
+  /** Folders that wait for a thread to be added to. */
+  folders: string[];
+  /** Set it to false to leave. */
+  open: boolean;
+  commands: SlashCommand[];
+  catalog: Catalog;
+  /** Shows a turn to its end, asking for approvals. Its thread becomes the chat's. */
+  turn(start: Start): Promise<void>;
+}
+
+export interface SlashCommand {
+  name: string;
+  /** For `/help`. */
+  summary: string;
+  /** A thrown error is shown, and the chat goes on. */
+  run(chat: Chat, argument: string): void | Promise<void>;
+}
+
+/** Moves the chat to a thread: shows its last exchange, and asks again about whatever it is waiting for. */
+export async function switchThread(chat: Chat, thread: string): Promise<void> {
   const { service, screen, say } = chat;
   const { dim } = screen.colors;
   chat.thread = thread;
@@ -22,11 +45,11 @@ export async function pickUp(chat: Chat, thread: string): Promise<void> {
   screen.print(dim(printable(say(`Thread ${thread}, in ${places}`, `会话 ${thread}，位于 ${places}`))));
   if (asked >= 0) screen.print(dim(`> ${oneLine(messages[asked]?.text ?? "", 200)}`));
   if (reply) screen.print(`\n${renderMarkdown(reply.text, screen)}`);
-  await carryOn(chat, details);
+  await resumeIfWaiting(chat, details);
 }
 
-/** Asks about a waiting thread's requests, or says why the thread is not at rest. */
-export async function carryOn(chat: Chat, { thread, status }: ThreadSummary): Promise<void> {
+/** Asks about a waiting thread's requests, or says that the thread is running or paused. */
+export async function resumeIfWaiting(chat: Chat, { thread, status }: ThreadSummary): Promise<void> {
   const { service, screen, say } = chat;
   const { yellow } = screen.colors;
   if (status === "waiting") await chat.turn((options) => service.threads.resume(thread, options));
@@ -55,4 +78,18 @@ export async function startedThread(chat: Chat): Promise<string> {
       "还没有任何记录。输入 /threads 回到之前的会话。",
     ),
   );
+}
+
+/** Lets the person choose from a list with the arrow keys. It is undefined after Esc. Labels must be printable. */
+export async function pick(
+  { keyboard, say }: Session,
+  question: string,
+  options: { value: string; label: string }[],
+): Promise<string | undefined> {
+  const { select } = await import("@clack/prompts");
+  const message = `${question} ${say("(↑ ↓ Enter, or Esc)", "（↑ ↓ 选择，回车确认，Esc 取消）")}`;
+  const choice = await keyboard.lend(() =>
+    select({ message, options, maxItems: 12, showInstructions: false, output: process.stderr }),
+  );
+  return typeof choice === "string" ? choice : undefined;
 }

@@ -1,7 +1,7 @@
-import type { HistoryEntry } from "../../service/types.js";
-import { oneLine } from "../screen/printable.js";
-import { localTime } from "../screen/thread.js";
-import { changeLine, shortList, type View } from "./files.js";
+import type { FileDiff, HistoryEntry } from "../../service/types.js";
+import { localTime } from "../screen/describe.js";
+import { oneLine, printable } from "../screen/printable.js";
+import { changeLine, shortList, type View } from "./view.js";
 
 const FILES_SHOWN = 5;
 /** The widest that the branch lines, the id and the mark for "now" get. */
@@ -63,4 +63,18 @@ function showEntry(entry: HistoryEntry, node: string, mark: string, view: View):
   const changes = shortList(files, FILES_SHOWN, (file) => changeLine(file, view), view);
   const heading = `${node} ${yellow(shortId(entry.checkpoint))}  ${label}${green(mark)}`;
   view.screen.print([heading, ...changes.map((line) => indent + line)].join("\n"));
+}
+
+export function showDiff(diffs: FileDiff[], view: View): void {
+  const { screen, say } = view;
+  const { bold, green, red, cyan } = screen.colors;
+  const paints: Record<string, typeof red> = { "+": green, "-": red, "@": cyan };
+  if (diffs.length === 0) screen.print(say("No files were changed.", "没有文件改动。"));
+  for (const diff of diffs) {
+    screen.print(bold(changeLine(diff, view)));
+    if (!diff.patch) continue;
+    const lines = printable(diff.patch).replace(/\n$/, "").split("\n");
+    screen.print(lines.map((line) => (paints[line.charAt(0)] ?? String)(line)).join("\n"));
+    screen.gap();
+  }
 }
