@@ -1,15 +1,14 @@
+import "./approvals.css";
 import { type MouseEvent, type ReactNode, useState } from "react";
 import type { Decision } from "../../../src/approval/decision.js";
 import { type Approval, api } from "../api.js";
 import { inline } from "../format.js";
+import { useAction } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";
-import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
-import { EditForm } from "./edit-form.js";
-import { RejectForm } from "./reject-form.js";
-import "./approvals.css";
+import { EditForm, RejectForm } from "./forms.js";
 
 export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onAnswered(): void }): ReactNode {
   const { id, thread, name, args, description, offers } = approval;

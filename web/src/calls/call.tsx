@@ -1,12 +1,15 @@
+import "./calls.css";
 import { lazy, type ReactNode, Suspense, useState } from "react";
 import type { Call } from "../chat/entries.js";
 import { ThreadImage } from "../files/thread-image.js";
 import { duration, inline } from "../format.js";
+import { Change } from "../parts/change.js";
 import { Fallback } from "../parts/fallback.js";
+import { useApi } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
+import { Lines } from "../parts/lines.js";
+import { Problem } from "../parts/problem.js";
 import { say } from "../say.js";
-import { CallDiff } from "./diff.js";
-import "./calls.css";
 
 const Terminal = lazy(() => import("./terminal.js"));
 
@@ -78,5 +81,27 @@ function Mark({ call: { result, output } }: { call: Call }): ReactNode {
     <span className={`mark ${state}`} role="img" aria-label={label} title={label}>
       {shape && <Icon name={shape} />}
     </span>
+  );
+}
+
+const SHOWN = 100;
+
+/** What one call did to files. */
+function CallDiff({ thread, callId, workspace }: Record<"thread" | "callId" | "workspace", string>): ReactNode {
+  const { value: files = [], problem } = useApi("GET /api/threads/:thread/calls/:call/diff", {
+    params: { thread, call: callId },
+  });
+  const more = files.length - SHOWN;
+  if (files.length === 0) return <Problem text={problem} />;
+  return (
+    <div className="diff">
+      {files.slice(0, SHOWN).map((file) => (
+        <div key={file.path}>
+          <Change file={file} workspace={workspace} />
+          {file.patch && <Lines text={file.patch.replace(/^--- .*\n\+\+\+ .*\n/m, "").replaceAll("\r\n", "\n")} />}
+        </div>
+      ))}
+      {more > 0 && <p className="faint">{say(`… and ${more} more`, `……还有 ${more} 项`)}</p>}
+    </div>
   );
 }

@@ -5,7 +5,7 @@ import { Empty } from "../parts/screen.js";
 import { say } from "../say.js";
 import { CallView } from "./call.js";
 
-/** The thread's calls without the talk between them, under the message that led to each. */
+/** The thread's calls without the replies between them, under the message that led to each. */
 export function TaskLog({ view: { thread, workspace, items } }: { view: LiveView }): ReactNode {
   const calls = items.filter((entry) => entry.type === "call");
   const time = duration(calls.reduce((sum, { result }) => sum + (result?.ms ?? 0), 0));

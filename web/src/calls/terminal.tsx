@@ -23,7 +23,7 @@ export default function Terminal({ output }: { output: string }): ReactNode {
     const fit = new FitAddon();
     xterm.loadAddon(fit);
     xterm.open(box.current);
-    // It only shows, so Tab has to move on through the page.
+    // This terminal takes no input, so Tab must move on through the page.
     xterm.attachCustomKeyEventHandler(() => false);
     fit.fit();
     const observer = new ResizeObserver(() => fit.fit());

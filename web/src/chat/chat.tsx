@@ -1,15 +1,17 @@
-import type { ReactNode } from "react";
+import "./chat.css";
+import { memo, type ReactNode, type RefObject, useEffect, useRef } from "react";
 import { api, type Usage } from "../api.js";
 import { ApprovalCard } from "../approvals/approval-card.js";
+import { CallView } from "../calls/call.js";
+import { ThreadImage } from "../files/thread-image.js";
 import { count } from "../format.js";
+import { useAction } from "../parts/hooks.js";
+import { Icon } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
-import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
 import { Composer } from "./composer.js";
-import type { LiveView } from "./entries.js";
-import { EntryView } from "./entry.js";
-import { useBottom } from "./use-bottom.js";
-import "./chat.css";
+import type { Entry, LiveView } from "./entries.js";
+import { Markdown } from "./markdown.js";
 
 export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[]; onChanged(): void }): ReactNode {
   const { thread, workspace, items, approvals, status, run, failure, usage } = view;
@@ -77,4 +79,71 @@ function usageLine({ input, cached, output, cost }: Usage): string {
     `输入 ${count(input)} token（缓存 ${count(cached)}），输出 ${count(output)}`,
   );
   return cost === undefined ? tokens : tokens + say(", cost ", "，费用 ") + Number(cost.toPrecision(3));
+}
+
+interface Props {
+  entry: Entry;
+  thread: string;
+  workspace: string;
+}
+
+/** Only the entry that an event changed is drawn again. */
+const EntryView = memo(function EntryView({ entry, thread, workspace }: Props): ReactNode {
+  if (entry.type === "notice") return <p className="notice">{entry.text}</p>;
+  if (entry.type === "user") {
+    return (
+      <div className="user">
+        {entry.text}
+        {entry.images.map((path) => (
+          <ThreadImage key={path} thread={thread} path={path} />
+        ))}
+      </div>
+    );
+  }
+  const nested = entry.agent === "sub-agent" ? "nested" : "";
+  if (entry.type === "call") return <CallView call={entry} className={nested} {...{ thread, workspace }} />;
+  return (
+    <div className={`reply ${nested}`}>
+      {entry.reasoning.trim() && (
+        <details className="reasoning">
+          <summary>
+            <Icon name="chevron" />
+            {say("Reasoning", "思考过程")}
+          </summary>
+          <p>{entry.reasoning}</p>
+        </details>
+      )}
+      <Markdown text={entry.text} thread={thread} />
+    </div>
+  );
+});
+
+const NEAR_PX = 40;
+
+/** Keeps a scroller at its end as its content grows, unless the person has scrolled up to read. */
+function useBottom(): { scroller: RefObject<HTMLDivElement | null>; toBottom(): void } {
+  const scroller = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  useEffect(() => {
+    const box = scroller.current;
+    if (!box?.firstElementChild) return;
+    let lastTop = 0;
+    box.onscroll = () => {
+      if (box.scrollHeight - box.scrollTop - box.clientHeight < NEAR_PX) following.current = true;
+      else if (box.scrollTop < lastTop) following.current = false;
+      lastTop = box.scrollTop;
+    };
+    // What a person unfolds should stay where it is.
+    box.onclick = ({ target }) => {
+      if ((target as Element).closest("summary")) following.current = false;
+    };
+    const observer = new ResizeObserver(() => following.current && box.scrollTo({ top: box.scrollHeight }));
+    observer.observe(box);
+    observer.observe(box.firstElementChild);
+    return () => observer.disconnect();
+  }, []);
+  function toBottom(): void {
+    following.current = true;
+  }
+  return { scroller, toBottom };
 }

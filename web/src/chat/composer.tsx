@@ -1,16 +1,16 @@
 import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { api } from "../api.js";
+import { api, Refusal } from "../api.js";
+import { upload } from "../files/transfer.js";
 import { inline } from "../format.js";
 import { FilePicker } from "../parts/file-picker.js";
 import { Form } from "../parts/form.js";
+import { useAction } from "../parts/hooks.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
-import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
-import { type Attachment, send } from "./send.js";
 
 interface Props {
-  /** Without one, the first message makes it. */
+  /** Absent for a new thread, which the first message creates. */
   thread?: string;
   note?: string;
   suggestions?: string[];
@@ -47,7 +47,7 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
   async function submit(): Promise<void> {
     if (empty || onStop) return;
     const id = await deliver(text, attachments);
-    // What was typed while it was on its way is the start of the next message.
+    // What was typed while the message was being sent is the start of the next message.
     const now = box.current?.value ?? text;
     write(now.startsWith(text) ? now.slice(text.length) : now);
     setAttachments((all) => all.filter((each) => !attachments.includes(each)));
@@ -122,4 +122,33 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
 /** On a touch screen Enter starts a new line, and focus would bring up the keyboard. */
 function hasKeyboard(): boolean {
   return !matchMedia("(pointer: coarse)").matches;
+}
+
+const SEEN_BY_MODELS = /^image\/(png|jpeg|gif|webp)$/;
+
+/** `path` is set once it is uploaded, so that sending again after a failure makes no second copy. */
+interface Attachment {
+  file: File;
+  path?: string;
+}
+
+/** Attachments go into the workspace, and the message names them. The model is shown the images too. */
+async function send(thread: string, text: string, attachments: Attachment[]): Promise<void> {
+  for (const each of attachments) each.path ??= await uploadUnderFreeName(thread, each.file);
+  const named = attachments.map(({ path }) => say("Attached: ", "附件：") + path).join("\n");
+  const images = attachments.filter(({ file }) => SEEN_BY_MODELS.test(file.type)).flatMap(({ path }) => path ?? []);
+  const message = `${text}\n\n${named}`.trim();
+  await api("POST /api/threads/:thread/messages", { params: { thread }, body: { message, images } });
+}
+
+async function uploadUnderFreeName(thread: string, file: File): Promise<string> {
+  for (let copy = 1; ; copy++) {
+    const path = `attachments/${copy === 1 ? file.name : file.name.replace(/(\.[^.]*)?$/, ` (${copy})$1`)}`;
+    try {
+      await upload(thread, path, file);
+      return path;
+    } catch (error) {
+      if (!(error instanceof Refusal && error.status === 409) || copy === 1000) throw error;
+    }
+  }
 }

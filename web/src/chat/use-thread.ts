@@ -1,7 +1,6 @@
 import { useEffect, useEffectEvent, useReducer, useState } from "react";
-import { api, messageOf, Refusal, type ThreadView } from "../api.js";
+import { type AgentEvent, api, messageOf, Refusal, request, type ThreadView } from "../api.js";
 import { type Entry, type LiveView, withEvent } from "./entries.js";
-import { eventsOf } from "./events.js";
 
 const RETRY_MS = 1500;
 
@@ -71,4 +70,17 @@ export function useThread(thread: string, stamp: string, onRunEnd: () => void): 
   }, [stamp]);
 
   return { view: view && !view.run ? { ...view, items: [...view.items, ...notices] } : view, problem, reload };
+}
+
+/** A run's events from its start, in the batches that they arrive in. `EventSource` cannot send the token. */
+async function* eventsOf(thread: string, run: string, signal: AbortSignal): AsyncGenerator<AgentEvent[]> {
+  const { body } = await request("GET /api/threads/:thread/runs/:run/events", { params: { thread, run }, signal });
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let piece = await reader?.read(); piece?.done === false; piece = await reader?.read()) {
+    const lines = (rest + piece.value).split("\n");
+    rest = lines.pop() ?? "";
+    // The data is JSON, and so always one line.
+    yield lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
+  }
 }

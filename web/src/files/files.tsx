@@ -1,18 +1,17 @@
-import type { ReactNode } from "react";
-import { messageOf } from "../api.js";
-import { inline } from "../format.js";
+import "./files.css";
+import { type ReactNode, useState } from "react";
+import { type FileEntry, messageOf } from "../api.js";
+import { inline, moment, size } from "../format.js";
 import { FilePicker } from "../parts/file-picker.js";
+import { useAction, useApi } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
-import { useAction } from "../parts/use-action.js";
-import { useApi } from "../parts/use-load.js";
+import { Empty } from "../parts/screen.js";
 import { go, linkTo, type Place } from "../place.js";
 import { say } from "../say.js";
-import { Listing } from "./listing.js";
 import { joinPath, nameOf } from "./paths.js";
 import { Preview } from "./preview.js";
 import { upload } from "./transfer.js";
-import "./files.css";
 
 /** The workspace of the place's thread or, without one, of new threads. */
 export function Files({ place, workspace, stamp }: { place: Place; workspace: string; stamp?: string }): ReactNode {
@@ -61,5 +60,35 @@ export function Files({ place, workspace, stamp }: { place: Place; workspace: st
         <Preview key={file} thread={thread} path={file} entry={entry} onClose={() => go({ thread, view, folder })} />
       )}
     </div>
+  );
+}
+
+const PAGE = 500;
+
+function Listing({ entries, place }: { entries: FileEntry[]; place: Place }): ReactNode {
+  const [shown, setShown] = useState(PAGE);
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  const sorted = entries.toSorted((a, b) => compare(b.kind, a.kind) || compare(a.name, b.name));
+  if (entries.length === 0) return <Empty icon="folder">{say("This folder is empty.", "这个文件夹是空的。")}</Empty>;
+  return (
+    <nav className="listing" aria-label={say("This folder", "当前文件夹")}>
+      {sorted.slice(0, shown).map((entry) => {
+        const path = joinPath(place.folder ?? "", entry.name);
+        const target = entry.kind === "file" ? { file: path } : { folder: path, file: undefined };
+        return (
+          <a key={path} href={linkTo({ ...place, ...target })} aria-current={path === place.file}>
+            <Icon name={entry.kind} />
+            <span className="grow cut">{inline(entry.name)}</span>
+            <small className="faint">{entry.kind === "file" && size(entry.size)}</small>
+            <small className="faint when">{moment(entry.modifiedAt)}</small>
+          </a>
+        );
+      })}
+      {entries.length > shown && (
+        <button type="button" className="quiet" onClick={() => setShown(shown + PAGE)}>
+          {say("Show more", "显示更多")}
+        </button>
+      )}
+    </nav>
   );
 }

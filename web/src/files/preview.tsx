@@ -2,14 +2,12 @@ import { type ReactNode, useState } from "react";
 import type { FileEntry } from "../api.js";
 import { Markdown } from "../chat/markdown.js";
 import { inline } from "../format.js";
+import { useAction, useLoad } from "../parts/hooks.js";
 import { IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
 import { Empty } from "../parts/screen.js";
-import { useAction } from "../parts/use-action.js";
-import { useLoad } from "../parts/use-load.js";
 import { say } from "../say.js";
-import { bundle } from "./bundle.js";
-import { Player } from "./player.js";
+import { bundle, Player } from "./player.js";
 import { dataUrl, download, imageType, readFile } from "./transfer.js";
 
 const TEXT_BYTES = 2e6;

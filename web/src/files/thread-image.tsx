@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import { request } from "../api.js";
 import { inline } from "../format.js";
-import { useLoad } from "../parts/use-load.js";
+import { useLoad } from "../parts/hooks.js";
 import { say } from "../say.js";
 import { dataUrl } from "./transfer.js";
 

@@ -27,7 +27,7 @@ export function FilePicker({ label, className, children, onPick }: Props): React
         hidden
         onChange={({ target }) => {
           onPick([...(target.files ?? [])]);
-          // Or picking the same file again would be no change.
+          // Cleared, because picking the same file again would otherwise fire no event.
           target.value = "";
         }}
       />

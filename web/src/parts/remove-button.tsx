@@ -1,9 +1,9 @@
 import { type ReactNode, useState } from "react";
 import { say } from "../say.js";
 import { Dialog } from "./dialog.js";
+import { useAction } from "./hooks.js";
 import { IconButton } from "./icon.js";
 import { Problem } from "./problem.js";
-import { useAction } from "./use-action.js";
 
 interface Props {
   label: string;

@@ -1,10 +1,10 @@
 import type { ReactNode } from "react";
 import { api, type ThreadSummary } from "../api.js";
 import { dateTime } from "../format.js";
+import { useApi } from "../parts/hooks.js";
 import { Problem } from "../parts/problem.js";
 import { RemoveButton } from "../parts/remove-button.js";
 import { Empty, Screen } from "../parts/screen.js";
-import { useApi } from "../parts/use-load.js";
 import { linkTo } from "../place.js";
 import { say } from "../say.js";
 

@@ -1,11 +1,13 @@
+import "./shell.css";
 import { type ReactNode, useEffect, useState } from "react";
 import { api, keepToken, LOGGED_OUT, messageOf, Refusal, type Status } from "../api.js";
+import { useAction } from "../parts/hooks.js";
+import { Problem } from "../parts/problem.js";
 import { usePlace } from "../place.js";
 import { say } from "../say.js";
+import { FormPage } from "./form-page.js";
 import { Layout } from "./layout.js";
-import { Login } from "./login.js";
 import { Setup } from "./setup.js";
-import "./shell.css";
 
 type Entry = { status: Status } | { problem?: string };
 
@@ -30,7 +32,7 @@ export function App(): ReactNode {
   return <Layout status={entry.status} />;
 }
 
-/** A spent link is no trouble to a browser that has the token already. */
+/** A link that was used already is no error in a browser that has the token. */
 async function enter(code: string | undefined): Promise<Entry> {
   let problem: string | undefined;
   if (code) {
@@ -49,4 +51,38 @@ async function enter(code: string | undefined): Promise<Entry> {
 
 function spent(): string {
   return say("That link was used already, or is over an hour old.", "这个链接已经用过，或已超过一小时。");
+}
+
+function Login({ problem, onDone }: { problem?: string; onDone(status: Status): void }): ReactNode {
+  const [token, setToken] = useState("");
+  const action = useAction();
+
+  async function logIn(): Promise<void> {
+    const wrong = new Error(say("That is not the token.", "令牌不正确。"));
+    // An HTTP header can hold no other characters.
+    if (!/^[ -~]+$/.test(token.trim())) throw wrong;
+    keepToken(token.trim());
+    await api("GET /api/status", {}).then(onDone, (error) => {
+      throw error instanceof Refusal && error.status === 401 ? wrong : error;
+    });
+  }
+
+  return (
+    <FormPage title={say("Log in to Clawgraph", "登录 Clawgraph")} onSubmit={() => action.run(logIn)}>
+      <p className="faint">
+        {say(
+          "Open the link that the server printed, or paste your token. It is CLAWGRAPH_TOKEN, in the .env file in Clawgraph's home.",
+          "请打开服务器启动时给出的链接，或粘贴令牌。令牌是 Clawgraph 主目录下 .env 文件中的 CLAWGRAPH_TOKEN。",
+        )}
+      </p>
+      <label>
+        {say("Token", "令牌")}
+        <input autoFocus type="password" required value={token} onChange={({ target }) => setToken(target.value)} />
+      </label>
+      <Problem text={action.problem ?? problem} />
+      <button type="submit" className="primary" disabled={action.busy}>
+        {say("Log in", "登录")}
+      </button>
+    </FormPage>
+  );
 }

@@ -1,9 +1,9 @@
 import { type ChangeEvent, type ReactNode, useState } from "react";
 import { api, Refusal, type Status } from "../api.js";
+import { useAction } from "../parts/hooks.js";
 import { Problem } from "../parts/problem.js";
-import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
-import { Door } from "./door.js";
+import { FormPage } from "./form-page.js";
 
 type Provider = Status["providers"][number];
 type Fields = Record<"name" | "baseURL" | "apiKey", string>;
@@ -44,7 +44,7 @@ export function Setup({ providers, onDone }: { providers: Provider[]; onDone(sta
   }
 
   return (
-    <Door title={say("Choose a model", "选择模型")} onSubmit={() => run(() => save(true))}>
+    <FormPage title={say("Choose a model", "选择模型")} onSubmit={() => run(() => save(true))}>
       <p className="faint">
         {say(
           "Clawgraph needs a model that can call tools. The key is saved on the computer that runs Clawgraph.",
@@ -90,6 +90,6 @@ export function Setup({ providers, onDone }: { providers: Provider[]; onDone(sta
           {say("Save anyway", "仍然保存")}
         </button>
       )}
-    </Door>
+    </FormPage>
   );
 }

@@ -11,7 +11,7 @@ interface Props {
   status: Status;
   place: Place;
   overview: Overview;
-  /** A link was followed. */
+  /** Called when a link is followed. */
   onLeave(): void;
 }
 

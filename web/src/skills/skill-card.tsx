@@ -2,10 +2,10 @@ import { type ReactNode, useState } from "react";
 import { api, type Skill } from "../api.js";
 import { inline } from "../format.js";
 import { Dialog } from "../parts/dialog.js";
+import { useApi } from "../parts/hooks.js";
 import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";
 import { RemoveButton } from "../parts/remove-button.js";
-import { useApi } from "../parts/use-load.js";
 import { say } from "../say.js";
 
 /** Without `onRemoved` it cannot be removed. */

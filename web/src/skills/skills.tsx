@@ -1,9 +1,9 @@
 import type { ReactNode } from "react";
+import { useApi } from "../parts/hooks.js";
 import { Problem } from "../parts/problem.js";
 import { Screen } from "../parts/screen.js";
-import { useApi } from "../parts/use-load.js";
 import { say } from "../say.js";
-import { Market } from "./market.js";
+import { FindSkills } from "./find-skills.js";
 import { SkillCard } from "./skill-card.js";
 import "./skills.css";
 
@@ -16,7 +16,7 @@ export function Skills({ mayChange }: { mayChange: boolean }): ReactNode {
   );
   return (
     <Screen title={say("Skills", "技能")} about={about}>
-      {mayChange && <Market onInstalled={reload} />}
+      {mayChange && <FindSkills onInstalled={reload} />}
       <h2>{say("Installed", "已安装")}</h2>
       <Problem text={problem} />
       <div className="skills">

@@ -1,10 +1,9 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { api, type HistoryEntry, Refusal, type RewindResult } from "../api.js";
 import { dateTime, inline } from "../format.js";
+import { useAction, useLoad } from "../parts/hooks.js";
 import { IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
-import { useAction } from "../parts/use-action.js";
-import { useLoad } from "../parts/use-load.js";
 import { go, linkTo } from "../place.js";
 import { say } from "../say.js";
 import { Report } from "./report.js";
@@ -91,7 +90,7 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
   );
 }
 
-/** The preview of the checkpoint chosen just before may still hold the thread. */
+/** The preview of the checkpoint chosen just before may still have the thread locked. */
 async function whenFree<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {

@@ -9,7 +9,7 @@ const SHOWN = 200;
 interface Props {
   result: RewindResult;
   workspace: string;
-  /** It has not happened yet. */
+  /** The rewind has not happened yet. */
   preview?: boolean;
 }
 

@@ -1,8 +1,8 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import type { ThreadSummary } from "../api.js";
+import { useApi } from "../parts/hooks.js";
 import { Problem } from "../parts/problem.js";
 import { Empty } from "../parts/screen.js";
-import { useApi } from "../parts/use-load.js";
 import { say } from "../say.js";
 import { Checkpoint } from "./checkpoint.js";
 import { Tree } from "./tree.js";

@@ -2,12 +2,11 @@ import { type ReactNode, useEffect, useMemo, useRef } from "react";
 import type { HistoryEntry } from "../api.js";
 import { inline, moment } from "../format.js";
 import { say } from "../say.js";
-import { layOut, type Point } from "./lanes.js";
 
 const ROW = 40;
 const LANE = 18;
-const x = ({ lane }: Point): number => LANE * (lane + 1);
-const y = ({ row }: Point): number => ROW * (row + 0.5);
+const x = ({ lane }: TreeNode): number => LANE * (lane + 1);
+const y = ({ row }: TreeNode): number => ROW * (row + 0.5);
 
 interface Props {
   history: HistoryEntry[];
@@ -62,10 +61,45 @@ export function Tree({ history, chosen, onChoose }: Props): ReactNode {
   );
 }
 
-/** A branch turns into its lane at once, and runs down it from there. */
-function edgeTo(point: Point): string {
+/** A branch's line curves into its lane at once, and goes straight down from there. */
+function edgeTo(point: TreeNode): string {
   const { parent = point } = point;
   if (parent === point) return "";
   const [bend, end] = [y(parent) + ROW / 2, y(parent) + ROW];
   return `M${x(parent)} ${y(parent)}C${x(parent)} ${bend} ${x(point)} ${bend} ${x(point)} ${end}V${y(point)}`;
+}
+
+interface TreeNode {
+  entry: HistoryEntry;
+  row: number;
+  lane: number;
+  parent?: TreeNode;
+}
+
+/** Places a history, oldest first. The current branch is lane 0, and each other takes the first lane that is free. */
+function layOut(history: HistoryEntry[]): TreeNode[] {
+  const points = new Map<string | null, TreeNode>();
+  const branches: TreeNode[][] = [];
+  const byTip = new Map<TreeNode | undefined, TreeNode[]>();
+  for (const [row, entry] of history.toReversed().entries()) {
+    const point = { entry, row, lane: 0, parent: points.get(entry.parent) };
+    points.set(entry.checkpoint, point);
+    if (entry.current) continue;
+    const branch = byTip.get(point.parent) ?? [];
+    if (branch.push(point) === 1) branches.push(branch);
+    byTip.delete(point.parent);
+    byTip.set(point, branch);
+  }
+
+  const startOf = ([first]: TreeNode[]): number => (first?.parent ?? first)?.row ?? 0;
+  const takenUntil = [Number.POSITIVE_INFINITY];
+  for (const branch of branches.sort((a, b) => startOf(a) - startOf(b))) {
+    const free = takenUntil.findIndex((row) => row < startOf(branch));
+    const lane = free < 0 ? takenUntil.length : free;
+    for (const point of branch) {
+      point.lane = lane;
+      takenUntil[lane] = point.row;
+    }
+  }
+  return [...points.values()];
 }

@@ -1,7 +1,7 @@
-import { useEffect, useReducer, useState } from "react";
+import { useEffect, useReducer, useRef, useState } from "react";
 import { type Answer, api, type Input, type JsonRoute, messageOf } from "../api.js";
 
-export interface Loaded<T> {
+interface Loaded<T> {
   value?: T;
   problem?: string;
   reload(): void;
@@ -27,4 +27,25 @@ export function useLoad<T>(key: string, load: (signal: AbortSignal) => Promise<T
 /** Loads a route's answer. */
 export function useApi<At extends JsonRoute>(at: At, input: Input<At>, stamp?: string): Loaded<Answer<At>> {
   return useLoad(JSON.stringify([at, input]), (signal) => api(at, { ...input, signal }), stamp);
+}
+
+interface Action {
+  busy: boolean;
+  problem?: string;
+  /** Does nothing while earlier work is under way. It never rejects: a failure becomes `problem`. */
+  run(work: () => Promise<unknown>): Promise<void>;
+}
+
+export function useAction(): Action {
+  const [state, setState] = useState<{ busy: boolean; problem?: string }>({ busy: false });
+  const working = useRef(false);
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    if (working.current) return;
+    working.current = true;
+    setState({ busy: true });
+    const problem = await work().then(() => undefined, messageOf);
+    working.current = false;
+    setState({ busy: false, problem });
+  }
+  return { ...state, run };
 }

@@ -1,14 +1,15 @@
 import { type ReactNode, useState } from "react";
 import { api, type SkillOffer, type SkillPreview } from "../api.js";
 import { count, inline } from "../format.js";
+import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
+import { useAction } from "../parts/hooks.js";
+import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";
-import { useAction } from "../parts/use-action.js";
 import { say } from "../say.js";
-import { InstallDialog } from "./install-dialog.js";
 
 /** Finds skills in the public directory, or takes a source as it is typed. */
-export function Market({ onInstalled }: { onInstalled(): void }): ReactNode {
+export function FindSkills({ onInstalled }: { onInstalled(): void }): ReactNode {
   const [text, setText] = useState("");
   const [offers, setOffers] = useState<SkillOffer[]>();
   const [preview, setPreview] = useState<SkillPreview>();
@@ -59,5 +60,37 @@ export function Market({ onInstalled }: { onInstalled(): void }): ReactNode {
       ))}
       {preview && <InstallDialog skill={preview} onInstalled={onInstalled} onClose={() => setPreview(undefined)} />}
     </>
+  );
+}
+
+interface Props {
+  skill: SkillPreview;
+  onInstalled(): void;
+  onClose(): void;
+}
+
+function InstallDialog({ skill: { name, preview, ticket }, onInstalled, onClose }: Props): ReactNode {
+  const { busy, problem, run } = useAction();
+  const install = (): Promise<void> =>
+    api("POST /api/skills/install", { body: { ticket } }).then(onInstalled).then(onClose);
+  return (
+    <Dialog title={inline(name)} onClose={onClose}>
+      <Lines text={preview} />
+      <p className="faint">
+        {say(
+          "The model will follow this skill's instructions. Install it only if you trust its source.",
+          "模型会照这个技能的说明行事，请只安装来源可信的技能。",
+        )}
+      </p>
+      <Problem text={problem} />
+      <div className="actions">
+        <button type="button" className="primary" disabled={busy} onClick={() => run(install)}>
+          {say("Install", "安装")}
+        </button>
+        <button type="button" onClick={onClose}>
+          {say("Cancel", "取消")}
+        </button>
+      </div>
+    </Dialog>
   );
 }

@@ -2,8 +2,8 @@ import type { ReactNode } from "react";
 import { Form } from "../parts/form.js";
 import { Preferences } from "./preferences.js";
 
-/** The one form that stands between a person and the page. */
-export function Door({
+/** A page that is one form, for logging in and for setting up. */
+export function FormPage({
   title,
   children,
   onSubmit,
@@ -13,7 +13,7 @@ export function Door({
   onSubmit(): void;
 }): ReactNode {
   return (
-    <main className="door">
+    <main className="form-page">
       <Form className="card stack" onSubmit={onSubmit}>
         <img src="/icon.svg" alt="" width={40} height={40} />
         <h1>{title}</h1>
