@@ -9,7 +9,7 @@ export const wecom = {
     baseURL: serviceUrl("wss://openws.work.weixin.qq.com", /^wss?$/),
   }),
   secrets: ["secret"],
-  connect: async (settings, port) => (await import("./connect.js")).openWecom(settings, port),
+  connect: async (settings, context) => (await import("./connect.js")).openWecom(settings, context),
   guide: (say) => ({
     title: say("WeCom", "企业微信"),
     steps: [
