@@ -31,6 +31,8 @@ interface Flags {
 
 const PACKAGES = ["pdfplumber", "pypdf", "PyPDF2", "pandas"];
 
+const WARM_UP: Task = { id: "warm-up", prompt: "Say OK.", grade() {} };
+
 const settings = await loadSettings();
 const { say } = settings;
 
@@ -70,6 +72,9 @@ async function evaluate(words: string[], flags: Flags): Promise<void> {
   process.once("SIGINT", () => stop.abort());
   const conditions = { model, root: isolate(), maxSteps: flags.steps, seconds: flags.seconds, signal: stop.signal };
   if (bwrap) await preparePython(join(conditions.root, "home"), stop.signal);
+
+  // A local model takes minutes over its first prompt, which would count against the first task.
+  await attempt(contender, WARM_UP, { ...conditions, maxSteps: 1, seconds: 1800 });
 
   console.log(`${model.name()}\n${row("task", "result", "steps", "input", "cached", "output", "seconds")}`);
   const results: Omit<Attempt, "transcript">[] = [];

@@ -4,6 +4,7 @@ import { flatSchema } from "../model/schema.js";
 import type { AskOptions, Prompt, ToolSpec } from "../model/types.js";
 import type { BuiltinTool } from "../tools/builtin.js";
 import { callsOf, newId, repliesOfTurn, resultMessage, revised } from "./conversation.js";
+import { withFewerPaths } from "./instructions.js";
 import { closeCalls } from "./recovery.js";
 import { converted, type Reviewed, requestFor, reviewCall, withCalls } from "./review.js";
 import type { Update } from "./state.js";
@@ -71,8 +72,9 @@ async function ask(
   const fresh = new Set<string | undefined>();
   const reply = await throughModelHooks(agent.hooks, step.context, states, async (request) => {
     const convert: AskOptions["convert"] = (call) => converted(step.tools, call);
-    const { signal, workspace } = step.context;
-    const streamed = await agent.ask(request, { signal, workspace, onProgress: step.emit, convert });
+    const { signal, workspace, messages } = step.context;
+    const simplify = (system: string): string => withFewerPaths(system, workspace, messages);
+    const streamed = await agent.ask(request, { signal, onProgress: step.emit, convert, simplify });
     for (const { id } of [streamed, ...callsOf(streamed)]) fresh.add(id);
     return streamed;
   })(prompt);

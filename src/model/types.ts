@@ -27,8 +27,8 @@ export interface AskOptions {
   /** `false` reports the first failure at once. */
   retry?: boolean;
   onProgress(progress: Progress): void;
-  /** The folder that the system prompt names as the workspace. */
-  workspace?: string;
+  /** Rewords the system prompt for a small local model. */
+  simplify?(system: string): string;
   /** Puts a call into the form in which it will be stored, before it is streamed. */
   convert?(call: ToolCall): Promise<ToolCall>;
   /** More fields for this Chat Completions request, such as a local model's grammar. The user's `extraBody` wins. */

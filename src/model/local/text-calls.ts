@@ -26,14 +26,25 @@ export function withTextCalls(ask: Ask): Ask {
     // stays the same; the grammar lets one through once the user or a result has named it.
     const said = new Set(messages.flatMap(({ type, text }) => (type === "ai" ? [] : (text.match(/\w+/g) ?? []))));
     const shown = [...tools.map((tool) => withArguments(tool, () => false)), ANSWER];
-    const allowed = [...tools.map((tool) => withArguments(tool, (name) => said.has(name))), ANSWER];
-    // Shown the workspace's full path, it would spell that out in every call, at several seconds each time.
-    const short = system.replace(`: ${options.workspace}`, ": . (the current folder)");
+    const usable = tools.filter(({ name }) => name !== repeatedTool(messages));
+    const allowed = [...usable.map((tool) => withArguments(tool, (name) => said.has(name))), ANSWER];
+    const short = options.simplify?.(system) ?? system;
     return ask(
       { system: `${short}\n\n${toolSection(shown)}`, messages: asPlainTurns(messages, true), tools: [] },
       { ...options, body: { ...body, grammar: callGrammar(allowed) }, textFilter: answerFilter },
     );
   };
+}
+
+/** Being told that it repeats itself does not stop a small model, so for one step it cannot call that tool. */
+function repeatedTool(messages: BaseMessage[]): string | undefined {
+  const last = messages.at(-1);
+  return last?.type === "tool" && noteOn(last) ? last.name : undefined;
+}
+
+/** What Clawgraph added to a message's text. On a result, that is only ever a warning of a repeat. */
+function noteOn(message: BaseMessage): string | undefined {
+  return (message.response_metadata as { note?: string }).note;
 }
 
 function withArguments({ advanced = [], parameters, ...tool }: ToolSpec, wanted: (name: string) => boolean): ToolSpec {
@@ -81,7 +92,7 @@ function textOf(message: BaseMessage, calling: boolean): string {
     return `<tool_response>\n${text.replace(/<(?=\/?tool_response>)/g, "&lt;")}\n</tool_response>`;
   }
   // A small model copies a note that follows the request into its files, as if it were a part of it.
-  const { note } = message.response_metadata as { note?: string };
+  const note = noteOn(message);
   return note ? `${note.trim()}\n\n${text.replace(note, "")}` : text;
 }
 
