@@ -1,4 +1,4 @@
-import { type Channel, type ChannelContext, Refused } from "../chat-apps/contract.js";
+import { type Channel, type Port, Refused } from "../chat-apps/contract.js";
 import { CHAT_APPS } from "../chat-apps/index.js";
 import { messageOf } from "../config/errors.js";
 import { pause, repeat } from "../platform/repeat.js";
@@ -29,14 +29,14 @@ export async function startChannels(
     if (!config.channels[name]) continue;
     const report = (problem: unknown): void => onNews(`${name}: ${messageOf(problem)}`);
     const chats = service.chats(name);
-    const context: ChannelContext = {
+    const port: Port = {
       home,
       say,
       receive: (message) => chats.inbox.add(message.id, JSON.stringify(message)),
       state: chats.state,
     };
     try {
-      const channel = await app.connect(config.channels[name], context);
+      const channel = await app.connect(config.channels[name], port);
       open.set(name, channel);
       running.push(serve({ name, channel, chats, say, report }, service, signal));
     } catch (error) {

@@ -9,7 +9,7 @@ export interface ChatApp<Settings = Record<string, unknown>> {
   /** The settings whose values are hidden from child processes, results and the screen. Of a map, all values are. */
   secrets: readonly (keyof Settings)[];
   guide(say: Say): Guide<Settings>;
-  connect(settings: Settings, context: ChannelContext): Promise<Channel>;
+  connect(settings: Settings, port: Port): Promise<Channel>;
 }
 
 /** What `clawgraph setup NAME` says and asks, in this order. */
@@ -66,7 +66,7 @@ export interface Channel {
 }
 
 /** What Clawgraph gives a channel. */
-export interface ChannelContext {
+export interface Port {
   home: string;
   say: Say;
   /** Stores a message. Acknowledge it to the app only after this has resolved, and not at all if it rejects. */

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { z } from "zod";
-import { type Address, type Channel, type ChannelContext, Refused, readAtMost } from "../contract.js";
+import { type Address, type Channel, type Port, Refused, readAtMost } from "../contract.js";
 import type { DingtalkSettings } from "./api.js";
 import { Api } from "./api.js";
 import { parseIncoming } from "./incoming.js";
@@ -15,13 +15,13 @@ const sentSchema = z.object({ invalidStaffIdList: users, flowControlledStaffIdLi
 const addressSchema = z.object({ downloadUrl: z.url({ protocol: /^https?$/ }) });
 
 /** DingTalk, in stream mode. Buttons would need a template made in its console, so approvals are typed. */
-export async function openDingtalk(settings: DingtalkSettings, context: ChannelContext): Promise<Channel> {
-  const { say } = context;
+export async function openDingtalk(settings: DingtalkSettings, port: Port): Promise<Channel> {
+  const { say } = port;
   const api = new Api(settings, say);
 
   async function onEvent(data: unknown): Promise<void> {
     const message = parseIncoming(data, settings.clientId);
-    if (message) await context.receive(message);
+    if (message) await port.receive(message);
   }
 
   async function send({ chat, group, handle }: Address, msgKey: string, content: object): Promise<void> {

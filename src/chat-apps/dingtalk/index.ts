@@ -9,7 +9,7 @@ export const dingtalk = {
     baseURL: serviceUrl("https://api.dingtalk.com"),
   }),
   secrets: ["clientSecret"],
-  connect: async (settings, context) => (await import("./connect.js")).openDingtalk(settings, context),
+  connect: async (settings, port) => (await import("./connect.js")).openDingtalk(settings, port),
   guide: (say) => ({
     title: say("DingTalk", "钉钉"),
     steps: [

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Address, type Channel, type ChannelContext, Refused, readAtMost } from "../contract.js";
+import { type Address, type Channel, type Port, Refused, readAtMost } from "../contract.js";
 import { Api, type FeishuSettings } from "./api.js";
 import { type Button, parseIncoming } from "./incoming.js";
 import { longConnection } from "./long-connection.js";
@@ -9,14 +9,14 @@ import { loadSdk } from "./sdk.js";
 import { answerWebhook } from "./webhook.js";
 
 /** Feishu or Lark. Events come over the long connection or, where it is set, by webhook. */
-export async function openFeishu(settings: FeishuSettings, context: ChannelContext): Promise<Channel> {
-  const { home, say } = context;
+export async function openFeishu(settings: FeishuSettings, port: Port): Promise<Channel> {
+  const { home, say } = port;
   const { webhook } = settings;
   const api = new Api(settings, say);
 
   async function onEvent(event: unknown): Promise<void> {
     const message = parseIncoming(event, await api.botId());
-    if (message) await context.receive(message);
+    if (message) await port.receive(message);
   }
 
   return {

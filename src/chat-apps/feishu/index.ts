@@ -13,7 +13,7 @@ export const feishu = {
     webhook: z.strictObject({ verificationToken: credential, encryptKey: credential }).optional(),
   }),
   secrets: ["appSecret", "webhook"],
-  connect: async (settings, context) => (await import("./connect.js")).openFeishu(settings, context),
+  connect: async (settings, port) => (await import("./connect.js")).openFeishu(settings, port),
   guide: (say) => ({
     title: say("Feishu or Lark", "飞书或 Lark"),
     steps: [

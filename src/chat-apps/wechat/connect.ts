@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { type Address, type Channel, type ChannelContext, type Incoming, Refused } from "../contract.js";
+import { type Address, type Channel, type Incoming, type Port, Refused } from "../contract.js";
 import { literal } from "../literal.js";
 import { type Api, apiFor, type WechatSettings } from "./api.js";
 import { attachmentOf, download, mediaItemSchema, upload } from "./media.js";
 
 /** Personal WeChat, over Tencent's iLink protocol. Experimental. */
-export async function openWechat(settings: WechatSettings, context: ChannelContext): Promise<Channel> {
-  const api = apiFor(settings, context.say);
+export async function openWechat(settings: WechatSettings, port: Port): Promise<Channel> {
+  const api = apiFor(settings, port.say);
   /** For each chat, a file that is uploaded but whose message is not yet sent, so that a retry does not upload it again. */
   const uploaded = new Map<string, { key: string; item: object }>();
 
@@ -22,16 +22,16 @@ export async function openWechat(settings: WechatSettings, context: ChannelConte
     // WeChat takes 4,000 characters, and escaping makes a text at most a quarter longer.
     size: 3100,
     gapMs: 1000,
-    listen: (signal, onOpen) => poll(api, settings.token, context, signal, onOpen),
+    listen: (signal, onOpen) => poll(api, settings.token, port, signal, onOpen),
     sendText: (to, text) => send(to, { type: 1, text_item: { text: literal(text) } }),
     async sendFile(to, file) {
       const earlier = uploaded.get(to.chat);
-      const item = earlier?.key === to.key ? earlier.item : await upload(api, to.chat, file, context.say);
+      const item = earlier?.key === to.key ? earlier.item : await upload(api, to.chat, file, port.say);
       uploaded.set(to.chat, { key: to.key, item });
       await send(to, item);
       uploaded.delete(to.chat);
     },
-    download: (attachment, maxBytes) => download(attachment, maxBytes, context.say),
+    download: (attachment, maxBytes) => download(attachment, maxBytes, port.say),
   };
 }
 
@@ -42,16 +42,10 @@ const updatesSchema = z.object({
 });
 
 /** Receives messages until `signal` aborts or a poll fails. Sending a cursor back acknowledges all before it. */
-async function poll(
-  api: Api,
-  token: string,
-  context: ChannelContext,
-  signal: AbortSignal,
-  onOpen: () => void,
-): Promise<void> {
+async function poll(api: Api, token: string, port: Port, signal: AbortSignal, onOpen: () => void): Promise<void> {
   // A cursor belongs to the login that got it.
   const login = `${createHash("sha256").update(token).digest("hex").slice(0, 8)}:`;
-  const stored = await context.state.get();
+  const stored = await port.state.get();
   let cursor = stored?.startsWith(login) ? stored.slice(login.length) : "";
   let holdMs = 35_000;
 
@@ -70,8 +64,8 @@ async function poll(
     const { msgs, get_updates_buf: next, longpolling_timeout_ms } = updatesSchema.parse(answer);
     if (!open) onOpen();
     open = true;
-    for (const message of (msgs ?? []).map(parseIncoming)) if (message) await context.receive(message);
-    if (next && next !== cursor) await context.state.set(login + next);
+    for (const message of (msgs ?? []).map(parseIncoming)) if (message) await port.receive(message);
+    if (next && next !== cursor) await port.state.set(login + next);
     cursor = next || cursor;
     holdMs = longpolling_timeout_ms ?? holdMs;
     // A service that answers at once must not be asked without a pause.

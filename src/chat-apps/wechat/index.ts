@@ -7,7 +7,7 @@ const WECHAT = "https://ilinkai.weixin.qq.com";
 export const wechat = {
   settings: z.strictObject({ token: credential, baseURL: serviceUrl(WECHAT) }),
   secrets: ["token"],
-  connect: async (settings, context) => (await import("./connect.js")).openWechat(settings, context),
+  connect: async (settings, port) => (await import("./connect.js")).openWechat(settings, port),
   guide: (say) => ({
     title: say("WeChat (experimental)", "微信（实验性）"),
     steps: [

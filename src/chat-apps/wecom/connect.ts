@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type SendMsgBody, type TemplateCard, WSClient, type WsFrame } from "@wecom/aibot-node-sdk";
 import { z } from "zod";
 import type { Say } from "../../config/language.js";
-import { type Address, type Channel, type ChannelContext, Refused } from "../contract.js";
+import { type Address, type Channel, type Port, Refused } from "../contract.js";
 import { literal } from "../literal.js";
 import { parseIncoming } from "./incoming.js";
 import { download, uploadType } from "./media.js";
@@ -14,8 +14,8 @@ export type WecomSettings = {
 };
 
 /** WeCom's smart robot, over its long connection. */
-export async function openWecom(settings: WecomSettings, context: ChannelContext): Promise<Channel> {
-  const { say } = context;
+export async function openWecom(settings: WecomSettings, port: Port): Promise<Channel> {
+  const { say } = port;
   let connected: WSClient | undefined;
   /** For each chat, the key of a card whose text went out and whose buttons have not. */
   const halfSent = new Map<string, string>();
@@ -42,7 +42,7 @@ export async function openWecom(settings: WecomSettings, context: ChannelContext
     // 30 messages a minute.
     gapMs: 2000,
     listen: (signal, onOpen) =>
-      longConnection(settings, context, signal, (client) => {
+      longConnection(settings, port, signal, (client) => {
         connected = client;
         onOpen();
       }),
@@ -71,7 +71,7 @@ const ignore = (): void => {};
 /** One connection, from its login to its end. The SDK sends the heartbeats, and hangs up when two go unanswered. */
 async function longConnection(
   { botId, secret, baseURL }: WecomSettings,
-  { say, receive }: ChannelContext,
+  { say, receive }: Port,
   signal: AbortSignal,
   onOpen: (client: WSClient) => void,
 ): Promise<void> {

@@ -9,7 +9,7 @@ export const wecom = {
     baseURL: serviceUrl("wss://openws.work.weixin.qq.com", /^wss?$/),
   }),
   secrets: ["secret"],
-  connect: async (settings, context) => (await import("./connect.js")).openWecom(settings, context),
+  connect: async (settings, port) => (await import("./connect.js")).openWecom(settings, port),
   guide: (say) => ({
     title: say("WeCom", "企业微信"),
     steps: [

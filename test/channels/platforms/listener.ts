@@ -1,12 +1,12 @@
 import { onTestFinished } from "vitest";
-import type { Address, Channel, ChannelContext, Incoming } from "../../../src/chat-apps/contract.js";
+import type { Address, Channel, Incoming, Port } from "../../../src/chat-apps/contract.js";
 import { tempFolder } from "../../support/folders.js";
 
 /** A port that keeps what it receives, for trying one channel alone. */
 export function recordingPort() {
   const received: Incoming[] = [];
   const store = { full: false };
-  const port: ChannelContext = {
+  const port: Port = {
     home: tempFolder(),
     say: (english) => english,
     async receive(message) {

@@ -1,11 +1,11 @@
 import { onTestFinished } from "vitest";
-import type { Channel, ChannelContext, Incoming } from "../../../src/chat-apps/contract.js";
+import type { Channel, Incoming, Port } from "../../../src/chat-apps/contract.js";
 
 /** A port that keeps what it is given in memory. While `disk.full`, it stores nothing. */
 export function memoryPort() {
   const received: Incoming[] = [];
   const disk = { full: false, state: undefined as string | undefined };
-  const port: ChannelContext = {
+  const port: Port = {
     home: "",
     say: (english) => english,
     async receive(message) {
