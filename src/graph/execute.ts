@@ -96,7 +96,7 @@ export async function execute(
       made.map(({ key }) => key),
     );
   } finally {
-    // A hook may have returned early, caught our own failure or paused the graph. The call's own result is recorded first.
+    // A hook may have returned early, caught our own failure or paused the graph. The result is recorded all the same.
     const own = await outcome;
     await recordChanges();
     if (grant && own) await ledger.finish(grant, toMessage(result ?? own));
@@ -107,8 +107,8 @@ export async function execute(
     changed ??= outcome?.then(async ({ silent, failed }: BuiltinResult) => {
       if (!grant || !snapshot) return undefined;
       const { changes, whole } = await snapshots.after(grant.thread, grant.key, snapshot);
-      const isNews = changes.length > 0 || (whole && silent && !failed);
-      if (!tool.reportsChanges || !isNews) return undefined;
+      const worthTelling = changes.length > 0 || (whole && silent && !failed);
+      if (!tool.reportsChanges || !worthTelling) return undefined;
       return maskOf(hooks)(describeChanges(changes, context.workspace));
     });
     return changed;
