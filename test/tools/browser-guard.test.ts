@@ -70,6 +70,8 @@ test("a registered server gets no request: direct, redirected, or from a frame, 
   expect((await browse({ action: "navigate", url: site.url })).text).toContain(`Blocked ${own.url}`);
   await expect.poll(() => site.requests).toContain("/tried");
   await browse({ action: "click", selector: "a" });
+  // The new tab is there once its request has been answered or blocked.
+  await expect.poll(async () => (await browse({ action: "tabs" })).text).toContain("Tab 2");
   expect(own.requests).toEqual([]);
 
   await unregister();

@@ -54,6 +54,28 @@ test("it logs in, fills a form in a frame, follows a new tab, downloads a file a
   expect((await browse({ action: "tabs", text: "close" })).details.url).toBe(`${site.url}/report`);
 });
 
+test("a tab that opens after its click was answered is mentioned, and takes over no later action", async (t) => {
+  const site = await serveSite({
+    "/": `<button onclick="onhashchange = () => window.open('/late')">Later</button>Main page`,
+    "/late": `<script>opener.document.body.append("It has opened")</script>Late page`,
+  });
+  const { browse } = await testBrowser(t);
+  await browse({ action: "navigate", url: site.url });
+  await browse({ action: "click", selector: "button" });
+  const later = [
+    await browse({ action: "navigate", url: `${site.url}/#now` }),
+    await browse({ action: "wait", text: "It has opened" }),
+  ];
+  async function toldSoFar() {
+    later.push(await browse({ action: "snapshot" }));
+    return later.map(({ text }) => text).join();
+  }
+  await expect.poll(toldSoFar, { interval: 500 }).toContain("A page opened tab 2.");
+  later.push(await browse({ action: "click", selector: "button" }));
+  expect(later.filter(({ text }) => !text.includes("Main page"))).toEqual([]);
+  expect((await browse({ action: "tabs", text: 2 })).text).toContain("Late page");
+});
+
 test("a table of 5,000 rows comes in bounded parts that leave nothing out", async (t) => {
   const rows = Array.from({ length: 5000 }, (_, n) => `<tr><td>row ${n}<td><button>Open</button>`);
   const site = await serveSite({

@@ -22,6 +22,8 @@ const ACTION_MS = 45_000;
 const VIEW_MS = 20_000;
 /** The actions during which the workspace is recorded for undo, so that a download may be saved there. */
 const SAVES_DOWNLOADS: Action[] = ["navigate", "click", "fill", "select", "press", "upload", "back", "wait"];
+/** Those that move on to a tab which opens while they run. Any other answers for the tab that it acted on. */
+const OPENS_TABS: Action[] = ["click", "press", "select"];
 const WAIT_MS = 60_000;
 const QUIET_MS = 200;
 const SETTLE_MS = 4000;
@@ -67,6 +69,7 @@ export async function perform(args: Arguments, given: Omit<CallInput, "args" | "
 async function act(call: CallInput): Promise<void> {
   const { args, options, tabs, refs } = call;
   await tabs.closeForbidden();
+  tabs.mentionOpened();
   const page = tabs.current ?? (await reopen(call));
   if (asksFirst(args.action, options.settings) && page.url() !== refs.url) {
     throw new Error("The page is no longer the one that this call was approved for, so nothing was done.");
@@ -91,8 +94,9 @@ async function readPage(
   call: CallInput,
   view: (input: ActionInput) => Promise<View>,
 ): Promise<(View & { title: string }) | undefined> {
-  const { tabs } = call;
+  const { args, tabs } = call;
   await tabs.closeForbidden();
+  if (!OPENS_TABS.includes(args.action)) tabs.mentionOpened();
   await tabs.follow();
   const page = tabs.current;
   return page && onPage(call, page, VIEW_MS, async (input) => ({ ...(await view(input)), title: await page.title() }));

@@ -47,6 +47,13 @@ export class Tabs {
     await page.bringToFront();
   }
 
+  /** Tells of the tab that a page has opened, so that `follow` does not move to it. */
+  mentionOpened(): void {
+    const number = this.#opened ? this.pages.indexOf(this.#opened) + 1 : 0;
+    this.#opened = undefined;
+    if (number > 0) this.note(`A page opened tab ${number}. To see it, use tabs with text ${number}.`, true);
+  }
+
   /** Moves to the tab that a page has opened or, if ours has closed, to the newest. Never done before an action. */
   async follow(): Promise<void> {
     const opened = this.#opened?.isClosed() === false ? this.#opened : undefined;
