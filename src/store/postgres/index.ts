@@ -51,6 +51,8 @@ export async function openPostgres(settings: PostgresSettings): Promise<Database
   async function close(): Promise<void> {
     closed = true;
     await latest.close();
+    // Until then it is never freed, and before Node 24 it slows every promise of the process.
+    pinned.disable();
   }
 
   try {
