@@ -1,17 +1,18 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 
 /** These run on SQLite, and again on PostgreSQL. */
 const ON_BOTH = [
   "test/store/{messages,saver}.test.ts",
   "test/runs/{memory,threads,time-travel}.test.ts",
-  "test/graph/{approval,closing}.test.ts",
+  "test/graph/approval.test.ts",
   "test/server/langgraph.test.ts",
 ];
 /** So do these, which depend less on the database. Their second run is left to the system tests. */
 const LATER_ON_POSTGRES = [
   "test/store/{snapshots,snapshots-travel}.test.ts",
   "test/runs/schedules.test.ts",
-  "test/graph/sub-agents.test.ts",
+  "test/graph/{closing,sub-agents}.test.ts",
   "test/server/{a2a,users}.test.ts",
 ];
 const POSTGRES_ONLY = "test/cluster/*.test.ts";
@@ -22,6 +23,8 @@ const SYSTEM_CLUSTER = "test/system/cluster-*.test.ts";
 
 const common = {
   setupFiles: ["test/support/environment.ts"],
+  // For the examples.
+  alias: { clawgraph: fileURLToPath(new URL("src/index.ts", import.meta.url)) },
   testTimeout: 60_000,
   hookTimeout: 60_000,
   expect: { poll: { timeout: 30_000 } },

@@ -2,22 +2,25 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { format } from "node:util";
 import { execa } from "execa";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "./support/folders.js";
+import { gate } from "./support/gate.js";
 import { type Script, startModel } from "./support/model.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 
-/** Runs an example on the built library, with a scripted model. */
-async function example(name: string, script: Script, { env = {}, input = "" } = {}) {
+/** Runs an example in this process, with a scripted model. */
+async function example(name: string, script: Script, { env = {} } = {}) {
   const model = await startModel(script);
   const temporary = tempFolder();
-  const { stdout } = await execa(process.execPath, ["--import", "tsx", `examples/${name}.ts`], {
-    cwd: root,
-    input,
-    env: { ...model.env, CLAWGRAPH_HOME: tempFolder(), TMPDIR: temporary, TEMP: temporary, ...env },
-  });
+  const all = { ...model.env, CLAWGRAPH_HOME: tempFolder(), TMPDIR: temporary, TEMP: temporary, ...env };
+  for (const [variable, value] of Object.entries(all)) vi.stubEnv(variable, value);
+  const log = vi.spyOn(console, "log").mockReturnValue();
+  onTestFinished(() => void vi.unstubAllEnvs().restoreAllMocks());
+  await import(`../examples/${name}.ts`);
+  const stdout = log.mock.calls.map((parts) => format(...parts)).join("\n");
   return { stdout, lines: stdout.split("\n").map((line) => line.trim()), requests: model.requests };
 }
 
@@ -53,16 +56,13 @@ test("the support assistant answers by rule, refunds through a skill and reports
 });
 
 test("the workflow plans, runs the steps side by side, and writes from their answers", async () => {
-  let bothStarted: () => void;
-  const together = new Promise<void>((resolve) => {
-    bothStarted = resolve;
-  });
+  const together = gate();
   let working = 0;
   const { stdout } = await example("plan-and-write", async ({ messages: [system, request] }) => {
     if (system.content.startsWith("Plan")) return "speed\nsafety";
     if (system.content.startsWith("Write")) return request.content.match(/found \w+/g).join();
-    if (++working === 2) bothStarted();
-    await together;
+    if (++working === 2) together.open();
+    await together.opened;
     return `found ${request.content.split("\n").at(-1)}`;
   });
   expect(stdout).toBe("found speed,found safety");
@@ -70,7 +70,10 @@ test("the workflow plans, runs the steps side by side, and writes from their ans
 
 test("inside the user's own graph, the butler asks and then the next node runs", async () => {
   const script: Script = [{ calls: [["shell", { command: "echo hi > hello.txt" }]] }, "Made."];
-  const { stdout } = await example("own-graph", script, { input: "y\n" });
+  // This one reads its input, so it has a process of its own, and the built library.
+  const env = { ...(await startModel(script)).env, TMPDIR: tempFolder(), TEMP: tempFolder() };
+  const args = ["--import", "tsx", "examples/own-graph.ts"];
+  const { stdout } = await execa(process.execPath, args, { cwd: root, env, input: "y\n" });
   expect(stdout).toMatch(/echo hi > hello\.txt.*Run it\?.*Files: hello\.txt$/s);
 });
 

@@ -1,5 +1,4 @@
-import { readdirSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { findBrowser } from "../../src/platform/browser.js";
 import { testCli } from "../support/cli.js";
@@ -55,12 +54,4 @@ test("the demo runs real tools unattended, and leaves nothing behind", async (co
   expect(stderr).toMatch(/backup.*\/undo.*thesis\.txt +Three years/s);
   expect(exitCode).toBe(0);
   expect([home, workspace, temporary].flatMap((folder) => readdirSync(folder))).toEqual([]);
-});
-
-test.skipIf(process.platform === "win32")("the demo skips by name what needs a missing Python", async () => {
-  const broken = tempFolder();
-  for (const name of ["python", "python3"]) writeFileSync(join(broken, name), "#!/bin/sh\nexit 1", { mode: 0o755 });
-  const { spawn } = await testCli(undefined, { env: { PATH: broken + delimiter + process.env.PATH, CI: "true" } });
-  const { stderr, exitCode } = await spawn(["demo", "--yes"]);
-  expect([exitCode, stderr]).toEqual([0, expect.stringContaining("Skipped: Python")]);
 });

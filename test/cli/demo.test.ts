@@ -1,4 +1,4 @@
-import { existsSync, symlinkSync } from "node:fs";
+import { existsSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { expect, test } from "vitest";
 import { testCli } from "../support/cli.js";
@@ -13,6 +13,8 @@ test.runIf(process.platform === "linux")(
       const places = process.env.PATH.split(delimiter).map((folder) => join(folder, name));
       symlinkSync(places.find(existsSync), join(bare, name));
     }
+    // A Python that does not work counts as none.
+    writeFileSync(join(bare, "python3"), "#!/bin/sh\nexit 1", { mode: 0o755 });
     const { spawn } = await testCli(undefined, { env: { PATH: bare, PLAYWRIGHT_BROWSERS_PATH: tempFolder() } });
     const { stderr, exitCode } = await spawn(["demo", "--yes"]);
     expect(stderr.match(/^Skipped: .*/gm)).toEqual([

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { Command } from "@langchain/langgraph";
 import { expect, test } from "vitest";
 import { ThreadBusyError } from "../../src/index.js";
@@ -101,10 +103,12 @@ test("editing the state forges no approval", async () => {
 });
 
 test("two agents that answer at once run the call once", async () => {
-  const slow = ["shell", { command: "sleep 0.3; echo a >> runs.txt" }];
+  const slow = ["shell", { command: "until [ -e go ]; do sleep 0.02; done; echo a >> runs.txt" }];
   const { graph, reopen, workspace } = await testAgent([{ calls: [slow] }, "done", "done"]);
   await graph.invoke(input, config);
   const both = [graph, (await reopen()).graph].map((one) => one.invoke(new Command({ resume: "approve" }), config));
+  // The call lasts until the other agent has been refused.
+  await Promise.race(both).catch(() => writeFileSync(join(workspace, "go"), ""));
   const failures = (await Promise.allSettled(both)).flatMap(({ reason }) => reason ?? []);
   expect(failures).toEqual([expect.any(ThreadBusyError)]);
   expect(marks(workspace)).toEqual(["a"]);

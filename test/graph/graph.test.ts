@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { tool } from "@langchain/core/tools";
 import { Command, MemorySaver, MessagesAnnotation, START, StateGraph } from "@langchain/langgraph";
 import { getEncoding } from "js-tiktoken";
@@ -8,6 +9,7 @@ import { z } from "zod";
 import { defineTool } from "../../src/index.js";
 import { runCalls, testAgent } from "../support/agent.js";
 import { mark, marks } from "../support/counter.js";
+import { gate } from "../support/gate.js";
 
 const config = { configurable: { thread_id: "t1" } };
 const input = { messages: [{ role: "user", content: "go" }] };
@@ -104,6 +106,7 @@ test("a tool's failure goes back to the model as a result", async () => {
 
 test("neighbouring reads run together, and calls with effects run alone and in order", async () => {
   const log = [];
+  const bothReading = gate();
   const step = (name, effect) =>
     defineTool({
       name,
@@ -112,14 +115,16 @@ test("neighbouring reads run together, and calls with effects run alone and in o
       schema: z.object({ n: z.number() }),
       async run({ n }) {
         log.push(`+${n}`);
-        await new Promise((resolve) => setTimeout(resolve, 10));
+        if (log.length === 2) bothReading.open();
+        await bothReading.opened;
+        await sleep(10);
         log.push(`-${n}`);
         return "ok";
       },
     });
   const calls = ["look", "look", "change", "change", "look"].map((name, n) => [name, { n }]);
   await runCalls(calls, { tools: [step("look", "read"), step("change", "write")] });
-  expect(log.join(" ")).toBe("+0 +1 -0 -1 +2 -2 +3 -3 +4 -4");
+  expect(log.join(" ")).toMatch(/^\+[01] \+[01] -[01] -[01] \+2 -2 \+3 -3 \+4 -4$/);
 });
 
 test("a LangChain tool asks, then runs", async () => {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { z } from "zod";
@@ -47,7 +48,10 @@ test("a call limit holds across a restart, asks about nothing past it, and start
 test("a timeout stops a command and a read, but does not deny a change that went through late", async () => {
   const tools = [
     tool("slow", "read", (_, { signal }) => sleep(60_000, "late", { signal })),
-    tool("deaf", "write", () => sleep(400, "saved")),
+    tool("deaf", "write", async (_, { signal }) => {
+      if (!signal.aborted) await once(signal, "abort");
+      return "saved";
+    }),
   ];
   const calls = [
     ["shell", { command: "sleep 60" }],

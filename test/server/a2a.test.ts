@@ -2,6 +2,7 @@ import { StreamResponse } from "@a2a-js/sdk";
 import { TaskNotCancelableError, TaskNotFoundError } from "@a2a-js/sdk/errors";
 import { expect, test, vi } from "vitest";
 import { mark, marks } from "../support/counter.js";
+import { gate } from "../support/gate.js";
 import { testServer } from "../support/server.js";
 import { a2aServer, clientOf, decisionsFor, pendingOf, requestOf } from "./a2a.js";
 
@@ -160,12 +161,16 @@ test("a task outlives restarts, while it works and while it waits", async () => 
 });
 
 test("a client that comes back can follow a task to its end", async () => {
-  const { operator } = await a2aServer([{ text: "late", delayMs: 1000 }]);
+  const following = gate();
+  const { operator } = await a2aServer(() => following.opened.then(() => "late"));
   const { client, start } = await operator();
   const { id } = await start("go");
-  const follow = () => collect(client.resubscribeTask({ id, tenant: "" }));
-  expect((await follow()).at(-1).statusUpdate).toMatchObject(inState("COMPLETED"));
-  await expect(follow()).rejects.toThrow("has ended");
+  const follow = () => client.resubscribeTask({ id, tenant: "" });
+  const events = follow();
+  await events.next();
+  following.open();
+  expect((await collect(events)).at(-1).statusUpdate).toMatchObject(inState("COMPLETED"));
+  await expect(collect(follow())).rejects.toThrow("has ended");
 });
 
 test("another user's task does not exist", async () => {

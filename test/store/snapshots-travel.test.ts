@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import fc from "fast-check";
-import { expect, test, vi } from "vitest";
+import { expect, inject, test, vi } from "vitest";
 import { testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import type { RequestBody } from "../support/model.js";
@@ -121,5 +121,6 @@ test("after random calls, rewinds and forks, the files are as they were at the c
       }
     }
   });
-  await fc.assert(property, { seed: 20_240_607, numRuns: 6, endOnFailure: true });
+  // The system tests, which run this file on PostgreSQL, have time for more.
+  await fc.assert(property, { seed: 20_240_607, numRuns: inject("postgres") ? 6 : 2, endOnFailure: true });
 });

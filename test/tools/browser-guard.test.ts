@@ -6,7 +6,9 @@ import { registerServer } from "../../src/store/own-servers.js";
 import { refusalOf } from "../../src/tools/browser/guard.js";
 import { approveAll } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
-import { redirect, refOf, serveSite, testBrowser } from "./browser.js";
+import { redirect, refOf, serveSite, sharedBrowserAgent, testBrowser } from "./browser.js";
+
+const newThread = sharedBrowserAgent();
 
 // A pure function: none of these addresses is ever contacted or looked up.
 const judge = (host: string, resolved: string[] = []) =>
@@ -61,7 +63,7 @@ test("a registered server gets no request: direct, redirected, or from a frame, 
     "/worker": (_request, response) =>
       response.setHeader("content-type", "text/javascript").end(`fetch("${own.url}").catch(() => fetch("/tried"))`),
   });
-  const { browse, home } = await testBrowser(t);
+  const { browse, home } = await newThread(t);
   await browse({ action: "navigate", url: `${site.url}/none` });
   const unregister = await registerServer(home, own.port);
 
@@ -81,7 +83,7 @@ test("a registered server gets no request: direct, redirected, or from a frame, 
 test("a file outside the workspace asks, and no page reaches it before that", async (t) => {
   const outside = tempFolder({ "a.txt": "PRIVATE", "b.js": "document.title = 'PRIVATE'" });
   const file = `${pathToFileURL(outside)}/a.txt`;
-  const { browse, workspace } = await testBrowser(t, {
+  const { browse, workspace } = await newThread(t, {
     files: {
       "index.html": `<script src="${pathToFileURL(outside)}/b.js"></script><script src=own.js></script>
         <iframe src="${file}"></iframe><iframe src=link.txt></iframe><object data="${file}"></object>

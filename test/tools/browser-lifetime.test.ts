@@ -86,23 +86,3 @@ test.skipIf(process.platform !== "linux")("after a crash of the page or the brow
   expect(await recovered()).toMatch(/reopened.*Hello/s);
   expect(browserPid(home)).not.toBe(pid);
 });
-
-test("cancel stops a page that never arrives, and the tab works on", async (t) => {
-  const stop = new AbortController();
-  let hungUp = false;
-  const site = await serveSite({
-    "/": "Fine",
-    "/never": (_request, response) => {
-      response.on("close", () => {
-        hungUp = true;
-      });
-      stop.abort();
-    },
-  });
-  const { browse } = await testBrowser(t);
-  await browse({ action: "navigate", url: site.url });
-  const { status } = await browse({ action: "navigate", url: `${site.url}/never` }, { signal: stop.signal });
-  expect(status).toBe("cancelled");
-  await expect.poll(() => hungUp, { timeout: 10_000 }).toBe(true);
-  expect((await browse({ action: "snapshot" })).text).toContain("Fine");
-});

@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { attachment, redirect, refOf, serveSite, testBrowser } from "./browser.js";
+import { attachment, redirect, refOf, serveSite, sharedBrowserAgent } from "./browser.js";
+
+const newThread = sharedBrowserAgent();
 
 test("it logs in, fills a form in a frame, follows a new tab, downloads a file and extracts a table", async (t) => {
   const other = await serveSite({
@@ -19,7 +21,7 @@ test("it logs in, fills a form in a frame, follows a new tab, downloads a file a
       <table><tr><th>City<th>Sum<tr><td>杭州<td>1|2</table></main>`,
     "/file": attachment("报表.csv", "a,b"),
   });
-  const { browse, workspace, threads } = await testBrowser(t, { files: { "报表.csv": "mine" } });
+  const { browse, workspace, threads, thread } = await newThread(t, { files: { "报表.csv": "mine" } });
 
   const login = await browse({ action: "navigate", url: site.url });
   await browse({ action: "fill", ref: refOf(login, "User"), text: "mei" });
@@ -46,7 +48,7 @@ test("it logs in, fills a form in a frame, follows a new tab, downloads a file a
   const download = await browse({ action: "click", ref: refOf(report, "CSV") });
   expect(download).toMatchObject({ ok: true, asked: undefined, text: expect.stringContaining(saved) });
   expect(readFileSync(saved, "utf8")).toBe("a,b");
-  await threads.undo("t");
+  await threads.undo(thread);
   expect(readdirSync(workspace)).toEqual(["报表.csv"]);
   expect(readFileSync(join(workspace, "报表.csv"), "utf8")).toBe("mine");
 
@@ -59,7 +61,7 @@ test("a tab that opens after its click was answered is mentioned, and takes over
     "/": `<button onclick="onhashchange = () => window.open('/late')">Later</button>Main page`,
     "/late": `<script>opener.document.body.append("It has opened")</script>Late page`,
   });
-  const { browse } = await testBrowser(t);
+  const { browse } = await newThread(t);
   await browse({ action: "navigate", url: site.url });
   await browse({ action: "click", selector: "button" });
   const later = [
@@ -81,7 +83,7 @@ test("a table of 5,000 rows comes in bounded parts that leave nothing out", asyn
   const site = await serveSite({
     "/": `<table onclick="document.title=event.target.closest('tr').innerText">${rows.join("")}`,
   });
-  const { browse } = await testBrowser(t);
+  const { browse } = await newThread(t);
   const numbers = ({ text }) => [...text.matchAll(/\| row (\d+)/g)].map((match) => Number(match[1]));
   const next = ({ text }) => Number(text.match(/with offset (\d+)/)?.[1]);
 
@@ -106,7 +108,7 @@ test("dialogs are reported, and a confirm is accepted only on request", async (t
   const site = await serveSite({
     "/": `<script>alert("欢迎")</script><button onclick="this.innerText = confirm('Sure?') ? 'Gone' : 'Kept'">Delete</button>`,
   });
-  const { browse } = await testBrowser(t);
+  const { browse } = await newThread(t);
   expect((await browse({ action: "navigate", url: site.url })).text).toContain('Dialog (alert): "欢迎"');
   expect((await browse({ action: "click", selector: "button" })).text).toMatch(/"Sure\?"\. Dismissed.*"Kept"/s);
   expect((await browse({ action: "click", selector: "button", accept: true })).text).toMatch(/Accepted.*"Gone"/s);
@@ -123,7 +125,7 @@ test("a ref stays with its row when a list is sorted by swapping text, and a dea
       </script>`,
     "/other": "<button>Delete</button><button>Delete</button>",
   });
-  const { browse } = await testBrowser(t);
+  const { browse } = await newThread(t);
   const list = await browse({ action: "navigate", url: site.url });
   await browse({ action: "press", text: "s" });
   await browse({ action: "click", ref: refOf(list, "Ann") });
@@ -142,7 +144,7 @@ test("an attachment is saved under a safe name, and a late one only by a call th
     "/": `<p onmouseover="location = '/late'">Here`,
     "/late": attachment("late.txt", "y"),
   });
-  const { browse, workspace, threads } = await testBrowser(t);
+  const { browse, workspace, threads, thread } = await newThread(t);
   const result = await browse({ action: "navigate", url: `${site.url}/file` });
   const [name] = readdirSync(workspace);
   expect(name).toMatch(/^[^.].*envrc$/);
@@ -152,12 +154,12 @@ test("an attachment is saved under a safe name, and a late one only by a call th
   await browse({ action: "hover", selector: "p" });
   expect(readdirSync(workspace)).toEqual([name]);
   expect((await browse({ action: "wait", text: "0.5" })).text).toContain(join(workspace, "late.txt"));
-  await threads.undo("t");
+  await threads.undo(thread);
   expect(readdirSync(workspace)).toEqual([name]);
 });
 
 test("extract keeps structure, merged cells, frames and shadow DOM, and leaves out what is hidden", async (t) => {
-  const { browse } = await testBrowser(t, {
+  const { browse } = await newThread(t, {
     files: {
       "文 档.html": `<meta charset=utf-8><h2>Plan</h2><p>One<b> bold </b>word<br>next <i hidden>secret</i></p>
         <ol><li>a<ul><li>b</ul><li>c</ol><pre>if x:\n    y</pre>
@@ -183,20 +185,20 @@ test("it hovers, waits and goes back, and undo lists only the actions that could
     "/": `<p onmouseover="setTimeout(() => document.body.innerHTML = '<a href=/next>Ready</a>', 600)">Menu`,
     "/next": "Next",
   });
-  const { browse, threads } = await testBrowser(t);
+  const { browse, threads, thread } = await newThread(t);
   await browse({ action: "navigate", url: `127.0.0.1:${site.port}` });
   await browse({ action: "hover", selector: "text=Menu" });
   const ready = await browse({ action: "wait", text: "Ready" });
   await browse({ action: "click", ref: refOf(ready, "Ready") });
-  expect(JSON.stringify(await threads.undo("t"))).toContain("browser");
+  expect(JSON.stringify(await threads.undo(thread))).toContain("browser");
   const { images } = await browse({ action: "screenshot" });
   expect(existsSync(images[0])).toBe(true);
-  expect(JSON.stringify(await threads.undo("t"))).not.toContain("browser");
+  expect(JSON.stringify(await threads.undo(thread))).not.toContain("browser");
   expect((await browse({ action: "back" })).details.url).toBe(`${site.url}/`);
 });
 
 test("mistakes come back with what to try", async (t) => {
-  const { browse } = await testBrowser(t, {
+  const { browse } = await newThread(t, {
     files: { "a.html": "<button disabled>Go</button><script>oops()</script>" },
   });
   for (const [args, advice] of [
@@ -210,4 +212,24 @@ test("mistakes come back with what to try", async (t) => {
   ] as const) {
     expect((await browse(args)).text).toContain(advice);
   }
+});
+
+test("cancel stops a page that never arrives, and the tab works on", async (t) => {
+  const stop = new AbortController();
+  let hungUp = false;
+  const site = await serveSite({
+    "/": "Fine",
+    "/never": (_request, response) => {
+      response.on("close", () => {
+        hungUp = true;
+      });
+      stop.abort();
+    },
+  });
+  const { browse } = await newThread(t);
+  await browse({ action: "navigate", url: site.url });
+  const { status } = await browse({ action: "navigate", url: `${site.url}/never` }, { signal: stop.signal });
+  expect(status).toBe("cancelled");
+  await expect.poll(() => hungUp).toBe(true);
+  expect((await browse({ action: "snapshot" })).text).toContain("Fine");
 });

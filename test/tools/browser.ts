@@ -1,10 +1,15 @@
+import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
-import { onTestFinished, type TestContext } from "vitest";
+import { join } from "node:path";
+import { afterAll, beforeAll, onTestFinished, type TestContext } from "vitest";
+import { type Agent, createAgent } from "../../src/index.js";
 import { findBrowser } from "../../src/platform/browser.js";
 import { approveAll, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
+import { type Reply, type RequestBody, serveModel } from "../support/model-server.js";
 import { needs } from "../support/programs.js";
 
 /** A site on loopback. A string is a page's HTML. */
@@ -33,25 +38,48 @@ export async function browserHome(test: TestContext, settings = {}) {
   return tempFolder({ "config.yaml": JSON.stringify({ browser: { headless: true, ...settings } }) });
 }
 
-/** An agent whose scripted model makes the browser call that it is sent. `browse` approves whatever asks. */
-export async function testBrowser(test: TestContext, { settings = {}, files = {} } = {}) {
-  const home = await browserHome(test, settings);
-  const script = ({ messages }) =>
-    messages.at(-1).role === "user" && messages.at(-1).content.startsWith("{")
-      ? { calls: [["browser", JSON.parse(messages.at(-1).content)]] }
-      : "done";
-  const agent = await testAgent(script, { home, workspace: tempFolder(files) });
+/** The scripted model makes the browser call that it is sent. */
+function obedient({ messages }: RequestBody): Reply {
+  const { role, content } = messages.at(-1);
+  return role === "user" && content.startsWith("{") ? { calls: [["browser", JSON.parse(content)]] } : "done";
+}
 
-  async function browse(args: object, { threads = agent.threads, thread = "t", signal = undefined } = {}) {
+/** Makes one call as a turn, approving whatever asks. */
+function browsing(own: { threads: Agent["threads"]; thread: string; workspace: string }) {
+  return async (args: object, { threads = own.threads, thread = own.thread, signal = undefined } = {}) => {
     let result: { text: string; ok: boolean; images?: string[]; details?: { url: string; snapshotAt?: number } };
     const onEvent = (event) => {
       if (event.type === "result") result = event;
     };
-    const run = await threads.run(JSON.stringify(args), { thread, onEvent, signal });
+    const run = await threads.run(JSON.stringify(args), { thread, workspace: own.workspace, onEvent, signal });
     if (run.status === "waiting") await threads.decide(thread, approveAll(run), { onEvent });
     return { ...result, status: run.status, asked: run.pending[0]?.description };
-  }
-  return { ...agent, browse };
+  };
+}
+
+/** An agent with a browser of its own, for a test of the browser's settings or lifetime. It browses in thread `t`. */
+export async function testBrowser(test: TestContext, { settings = {}, files = {} } = {}) {
+  const agent = await testAgent(obedient, { home: await browserHome(test, settings), workspace: tempFolder(files) });
+  return { ...agent, browse: browsing({ ...agent, thread: "t" }) };
+}
+
+/** One agent, and so one browser, for a test file. Each test gets a thread, tabs and a workspace of its own. */
+export function sharedBrowserAgent() {
+  const home = process.env.CLAWGRAPH_HOME;
+  let agent: Agent;
+  let model: Awaited<ReturnType<typeof serveModel>>;
+  beforeAll(async () => {
+    mkdirSync(home);
+    writeFileSync(join(home, "config.yaml"), "browser: { headless: true }");
+    model = await serveModel(obedient, { record: false });
+    agent = await createAgent({ home, model: model.settings });
+  });
+  afterAll(() => agent.close().finally(model.close));
+  return async function newThread(test: TestContext, { files = {} } = {}) {
+    if (!(await findBrowser())) needs(test, "chromium");
+    const own = { threads: agent.threads, thread: randomUUID(), workspace: tempFolder(files) };
+    return { ...own, home, browse: browsing(own) };
+  };
 }
 
 /** The first ref after some text in a snapshot. */

@@ -135,7 +135,7 @@ test("children get the user's variables, but no keys and nothing that npm said a
 test("a here-document of 260 KB runs as written, with no input or arguments", async () => {
   const body = `${"汉 $HOME `x` \\ 'q' \"d\" %s\r".padEnd(98, "-")}\n`.repeat(2600);
   const { text, workspace } = await shell(`cat\ncat > big <<'END'\n${body}END\necho $# $LINENO; exit 3\n\n`);
-  expect(text).toBe("0 2604\n[Exit code 3]");
+  expect(text).toBe('0 2604\n[Exit code 3]\n[Files: created "big"]');
   expect(readFileSync(join(workspace, "big"), "utf8") === body).toBe(true);
 });
 
