@@ -28,6 +28,7 @@ const common = {
   testTimeout: 60_000,
   hookTimeout: 60_000,
   expect: { poll: { timeout: 30_000 } },
+  tags: [{ name: "slow", description: "Tests of scale, left to the system tests.", timeout: 300_000 }],
   // Loading LangChain and the product costs more than most files' tests, so a worker does it once for all its files.
   isolate: false,
 };
@@ -35,9 +36,9 @@ const onPostgres = {
   globalSetup: "test/support/shared-postgres.ts",
   setupFiles: [...common.setupFiles, "test/support/on-postgres.ts"],
 };
-const slow = { testTimeout: 300_000, hookTimeout: 600_000 };
+const patient = { testTimeout: 300_000, hookTimeout: 600_000 };
 
-// `npm test` runs the first two projects, and `npm run test:system` the others.
+// `npm test` runs the first two projects. `npm run test:system` runs the others, and the tests tagged slow.
 export default defineConfig({
   test: {
     // One more than a small machine has cores, because tests spend part of their time waiting.
@@ -45,12 +46,12 @@ export default defineConfig({
     projects: [
       { test: { ...common, name: "sqlite", include: ["test/**/*.test.ts"], exclude: [POSTGRES_ONLY, SYSTEM] } },
       { test: { ...common, ...onPostgres, name: "postgres", include: [...ON_BOTH, POSTGRES_ONLY] } },
-      { test: { ...common, ...slow, name: "system", include: [SYSTEM], exclude: [SYSTEM_CLUSTER] } },
+      { test: { ...common, ...patient, name: "system", include: [SYSTEM], exclude: [SYSTEM_CLUSTER] } },
       {
         test: {
           ...common,
           ...onPostgres,
-          ...slow,
+          ...patient,
           name: "system-postgres",
           include: [...LATER_ON_POSTGRES, SYSTEM_CLUSTER],
         },

@@ -236,7 +236,7 @@ test("on PowerShell only exact commands match", async () => {
   expect(await typesOf(judge, Object.keys(expected))).toEqual(expected);
 });
 
-test("under real bash, an allowed line runs no program but the allowed ones", { timeout: 180_000 }, async (context) => {
+async function tryRandomLines(numRuns: number, context) {
   needs(context, "bash");
   // biome-ignore lint/suspicious/noTemplateCurlyInString: this is shell
   const standIn = '#!/bin/sh\necho "RAN ${0##*/} $1" >> "$RECORD"\n';
@@ -323,7 +323,10 @@ test("under real bash, an allowed line runs no program but the allowed ones", { 
     ran++;
     if (command.includes("evil")) tempting++;
   });
-  await fc.assert(property, { seed: 7, numRuns: 2500 });
-  expect(ran).toBeGreaterThan(300);
-  expect(tempting).toBeGreaterThan(30);
-});
+  await fc.assert(property, { seed: 7, numRuns });
+  expect(ran).toBeGreaterThan(numRuns * 0.12);
+  expect(tempting).toBeGreaterThan(numRuns * 0.012);
+}
+
+test("under real bash, an allowed line runs no program but the allowed ones", (t) => tryRandomLines(400, t));
+test("that holds for 2,500 random lines", { tags: "slow" }, (t) => tryRandomLines(2500, t));

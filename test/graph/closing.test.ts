@@ -24,7 +24,9 @@ test("closing a workflow leaves the agents that it was given open, with their MC
   expect(model.requests.at(-1).messages.at(-1).content).toContain("Echo: still here");
 });
 
-test("a program that closes only its workflow exits, though a member used the browser and an MCP server", async (test) => {
+test("a program that closes only its workflow exits, though a member used the browser and an MCP server", {
+  tags: "slow",
+}, async (test) => {
   const home = await browserHome(test);
   const config = { browser: { headless: true }, mcpServers: { demo: everything } };
   writeFileSync(join(home, "config.yaml"), JSON.stringify(config));

@@ -229,7 +229,9 @@ describe("without llama-server, with a stand-in registry and library", () => {
     expect(notices).toEqual(["Loading a…"]);
   });
 
-  test("a cancelled fetch leaves nothing, a killed one is cleared away, and two at once give one engine", async () => {
+  test("a cancelled fetch leaves nothing, a killed one is cleared away, and two at once give one engine", {
+    tags: "slow",
+  }, async () => {
     const { registry, home, fetched, start } = await bareComputer();
     registry.hang = true;
     const stop = new AbortController();

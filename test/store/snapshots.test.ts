@@ -243,7 +243,9 @@ describe("the store", () => {
     expect(stored(home)).toEqual([]);
   });
 
-  test("calls that change nothing store next to nothing, and the user's old versions are let go", async () => {
+  test("calls that change nothing store next to nothing, and the user's old versions are let go", {
+    tags: "slow",
+  }, async () => {
     const { snapshots, folder, home, db } = await recordedFolder("seq 100 | xargs touch");
     async function idle() {
       await snapshots.after("t", "idle", await snapshots.before("t", { folders: [folder], paths: [] }, quietly));

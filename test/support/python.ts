@@ -1,17 +1,19 @@
 import { execFileSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import type { TestContext } from "vitest";
 import { findPython } from "../../src/platform/python.js";
 import { tempFolder } from "./folders.js";
 import { needs } from "./programs.js";
 
-/** A home whose Python environment is ready but has no pip yet. Adding pip takes seconds, and most code needs none. */
-export async function homeWithPython(test: TestContext) {
+/** Gives a home a ready Python environment, which borrows the system's pip. Installing its own would take seconds. */
+export async function homeWithPython(test: TestContext, home = tempFolder()) {
   needs(test, "python3");
-  const [home, { path }] = [tempFolder(), await findPython()];
-  execFileSync(path, ["-m", "venv", "--without-pip", join(home, "python")]);
-  writeFileSync(join(home, "python/made-from"), path);
+  const marker = join(home, "python/made-from");
+  if (existsSync(marker)) return home;
+  const { path } = await findPython();
+  execFileSync(path, ["-m", "venv", "--without-pip", "--system-site-packages", dirname(marker)]);
+  writeFileSync(marker, path);
   return home;
 }
 

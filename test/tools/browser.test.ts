@@ -78,7 +78,7 @@ test("a tab that opens after its click was answered is mentioned, and takes over
   expect((await browse({ action: "tabs", text: 2 })).text).toContain("Late page");
 });
 
-test("a table of 5,000 rows comes in bounded parts that leave nothing out", async (t) => {
+test("a table of 5,000 rows comes in bounded parts that leave nothing out", { tags: "slow" }, async (t) => {
   const rows = Array.from({ length: 5000 }, (_, n) => `<tr><td>row ${n}<td><button>Open</button>`);
   const site = await serveSite({
     "/": `<table onclick="document.title=event.target.closest('tr').innerText">${rows.join("")}`,
@@ -102,7 +102,7 @@ test("a table of 5,000 rows comes in bounded parts that leave nothing out", asyn
     offset = next(part);
   }
   expect(read).toEqual(rows.map((_, n) => n));
-}, 120_000);
+});
 
 test("dialogs are reported, and a confirm is accepted only on request", async (t) => {
   const site = await serveSite({

@@ -8,15 +8,14 @@ import { afterEach, beforeEach, describe, expect, onTestFinished, test, vi } fro
 import { approveAll, runCalls, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { needs } from "../support/programs.js";
-import { wheelOf } from "../support/python.js";
+import { homeWithPython, wheelOf } from "../support/python.js";
 
-// One home for the whole file, because creating an environment takes seconds.
 const home = process.env.CLAWGRAPH_HOME;
 const sandboxed = { home, approval: "sandboxed" } as const;
 
-beforeEach((context) => {
+beforeEach(async (context) => {
   needs(context, "bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]);
-  needs(context, "python3");
+  await homeWithPython(context, home);
 });
 afterEach(() => vi.unstubAllEnvs());
 
