@@ -7,7 +7,7 @@ import { postgresOf } from "./config/cluster.js";
 import { UsageError } from "./config/errors.js";
 import { absolutePath, existingFolder } from "./config/paths.js";
 import { loadSettings, type ModelSettings, secretsOf } from "./config/settings.js";
-import { closeAll, combineFeatures, discoversSkills, type Feature } from "./features/feature.js";
+import { closeAll, combineFeatures, discoversSkills, type Feature, watchDeletedThreads } from "./features/feature.js";
 import { builtinFeatures } from "./features/index.js";
 import { withModules } from "./features/modules.js";
 import { type AgentGraph, buildGraph } from "./graph/graph.js";
@@ -104,7 +104,7 @@ export async function assembleAgent(
           : undefined,
       runAgent: (call, context) => runSubAgent(subAgent(), call, context),
     });
-    opened.push(...features);
+    opened.push(...features, watchDeletedThreads(features, store));
     const { tools, hooks, builtins } = combineFeatures(features, own, { builtinTools, home, catalog, boundary });
     const telemetry = await openTelemetry(settings, hooks, metrics);
     opened.push(telemetry);
@@ -139,10 +139,12 @@ export async function assembleAgent(
 
     const releaseIdle = (): Promise<unknown> =>
       Promise.all([telemetry.flush(), ...features.map((feature) => feature.releaseIdle?.())]);
+    const releaseThread = (thread: string): Promise<unknown> =>
+      Promise.all(features.map((feature) => feature.releaseThread?.(thread)));
     const { prices } = config.spending;
     return agentOf(
       buildGraph(setup, saver),
-      { store, rulebook, saver, workspace, say, prices, metrics: telemetry.metrics, releaseIdle },
+      { store, rulebook, saver, workspace, say, prices, metrics: telemetry.metrics, releaseIdle, releaseThread },
       close,
     );
   } catch (error) {

@@ -63,7 +63,9 @@ function workflow(name: string, members: Agent[], build: (store: Store) => Workf
   const graph = build(resources.store).compile({ checkpointer: resources.saver, name }).withConfig(RUN_CONFIG);
   // The members belong to the caller, and stay open. A program that closes only the workflow can still exit.
   const releaseIdle = (): Promise<unknown> => Promise.all([resources, ...others].map((each) => each.releaseIdle()));
-  return agentOf(graph as unknown as AgentGraph, { ...resources, releaseIdle }, releaseIdle);
+  const releaseThread = (thread: string): Promise<unknown> =>
+    Promise.all([resources, ...others].map((each) => each.releaseThread(thread)));
+  return agentOf(graph as unknown as AgentGraph, { ...resources, releaseIdle, releaseThread }, releaseIdle);
 }
 
 function graphsOf(agents: Agent[]): AgentGraph[] {

@@ -3,6 +3,7 @@ import { UsageError } from "../config/errors.js";
 import { type Hook, threadTools } from "../hooks/hook.js";
 import { skillsHook } from "../hooks/skills.js";
 import type { Catalog } from "../skills/catalog.js";
+import type { Store } from "../store/store.js";
 import type { Boundary } from "../tools/boundary.js";
 import type { BuiltinTool } from "../tools/builtin.js";
 import { adoptTool } from "../tools/langchain.js";
@@ -27,7 +28,13 @@ export interface Feature {
 export interface BuiltinFeature extends Feature {
   /** Stops a program that is not in use and would keep the process from exiting. The next call starts it again. */
   releaseIdle?(): Promise<unknown>;
+  /** The threads for which it keeps something alive, such as background jobs or browser tabs. */
+  heldThreads?(): string[] | Promise<string[]>;
+  /** Ends all that it keeps for a thread that was deleted. */
+  releaseThread?(thread: string): Promise<unknown>;
 }
+
+const DELETION_CHECK_MS = 2000;
 
 export interface CombineOptions {
   /** The names of the built-in tools to keep. Defaults to all. */
@@ -95,6 +102,33 @@ export function combineFeatures(builtin: Feature[], own: Feature, options: Combi
 export async function closeAll(closables: Pick<Feature, "close">[]): Promise<void> {
   const results = await Promise.allSettled(closables.map(async (each) => each.close?.()));
   for (const result of results) if (result.status === "rejected") throw result.reason;
+}
+
+/**
+ * Releases what the features keep for deleted threads. Another process may delete one, as the terminal does while a
+ * server has its jobs, so this checks regularly. While nothing is kept, it does not touch the database.
+ */
+export function watchDeletedThreads(features: BuiltinFeature[], { threads }: Store): Pick<Feature, "close"> {
+  async function check(): Promise<void> {
+    for (const feature of features) {
+      for (const thread of (await feature.heldThreads?.()) ?? []) {
+        if (!(await threads.get(thread))) await feature.releaseThread?.(thread);
+      }
+    }
+  }
+  let checking: Promise<void> | undefined;
+  const timer = setInterval(() => {
+    // After a failure, such as a database that is away, the next check tries again.
+    checking ??= check()
+      .catch(() => {})
+      .finally(() => (checking = undefined));
+  }, DELETION_CHECK_MS).unref();
+  return {
+    async close() {
+      clearInterval(timer);
+      await checking;
+    },
+  };
 }
 
 function toolsOf({ tools = [] }: Feature): BuiltinTool[] {

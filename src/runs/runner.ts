@@ -37,6 +37,8 @@ export interface Resources {
   metrics?(): Promise<string>;
   /** Lets the process exit although the agent stays open: stops its idle browser and servers, and sends its traces. */
   releaseIdle(): Promise<unknown>;
+  /** Ends what the agent's features keep alive for a thread, such as background jobs and browser tabs. */
+  releaseThread(thread: string): Promise<unknown>;
 }
 
 /** What a queued run needs beyond the public options. */

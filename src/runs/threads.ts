@@ -85,6 +85,8 @@ export function createThreads(runner: Runner, owner?: string): Threads {
     delete: (thread) =>
       runner.exclusively(thread, async () => {
         await runner.rowOf(thread);
+        // First, because a job writes its output into the folder that is removed below.
+        await runner.resources.releaseThread(thread);
         await store.snapshots.forget(thread);
         await rm(outputFolder(store.home, thread), { recursive: true, force: true });
         for (const saver of new Set([runner.saver, store.saver])) await saver.deleteThread(thread);

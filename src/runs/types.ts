@@ -144,6 +144,6 @@ export interface Threads {
   fork(thread: string, checkpoint: string, options?: { workspace?: string }): Promise<ForkResult>;
   /** The current branch, as Markdown unless `format` says otherwise. */
   export(thread: string, options?: { format?: "markdown" | "json" }): Promise<string>;
-  /** Removes the thread with its snapshots and saved output. The user's files stay as they are. */
+  /** Removes the thread with its snapshots and saved output, and ends its jobs. The user's files stay as they are. */
   delete(thread: string): Promise<void>;
 }

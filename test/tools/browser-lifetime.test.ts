@@ -42,6 +42,26 @@ test("a browser that is not there is explained", async () => {
   expect(results[0]).toMatchObject({ ok: false, text: expect.stringContaining("~/no/such/chrome, which is not a") });
 });
 
+test("deleting a thread closes its tabs, and the browser with the last of them", async (t) => {
+  const open = new Set<string>();
+  const site = await serveSite({
+    "/": "<script>fetch('/held' + location.search)</script>",
+    "/held": ({ url }, response) => {
+      open.add(url);
+      response.on("close", () => open.delete(url)).flushHeaders();
+    },
+  });
+  const { browse, threads, reopen, home } = await testBrowser(t);
+  for (const thread of ["a", "b"]) await browse({ action: "navigate", url: `${site.url}/?${thread}` }, { thread });
+  await expect.poll(() => open.size).toBe(2);
+  const pid = browserPid(home);
+
+  await threads.delete("a");
+  await expect.poll(() => [...open]).toEqual(["/held?b"]);
+  await (await reopen()).threads.delete("b");
+  await expect.poll(() => isAlive(pid), { interval: 200 }).toBe(false);
+});
+
 test("threads have their own tabs, a second agent gets a temporary profile, and a restart keeps page and login", async (t) => {
   const site = await account();
   const { browse, close, reopen } = await testBrowser(t);

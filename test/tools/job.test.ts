@@ -24,6 +24,19 @@ test("a job outlives its call, gives only new output, and can be stopped without
   expect(pidsIn(results[0].text).map(isAlive)).toEqual([false]);
 });
 
+test("deleting a thread ends its jobs and no others, whichever agent on the home deletes it", async () => {
+  const script = ({ messages }) => (messages.at(-1).role === "user" ? { calls: [["shell", server]] } : "started");
+  const { threads, reopen } = await testAgent(script, { approval: "auto" });
+  const pids = [];
+  const onEvent = (event) => event.type === "result" && pids.push(...pidsIn(event.text));
+  for (const thread of ["a", "b", "c"]) await threads.run("start it", { thread, onEvent });
+
+  await threads.delete("a");
+  expect(pids.map(isAlive)).toEqual([false, true, true]);
+  await (await reopen()).threads.delete("b");
+  await expect.poll(() => pids.map(isAlive), { interval: 200 }).toEqual([false, false, true]);
+});
+
 test("a background command that fails at once is a failure, not a job", async () => {
   const { results } = await runCalls([
     ["shell", { command: "echo port in use; exit 1", background: true }],

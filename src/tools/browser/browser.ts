@@ -44,9 +44,14 @@ export class Browser {
       const { guardFiles } = running;
       return await perform(args, { options: this.options, context, tabs, guard: this.#guard, guardFiles });
     } finally {
-      const idle = setTimeout(() => this.#closeTabs(thread), this.options.settings.idleMinutes * 60_000);
+      const idle = setTimeout(() => this.closeTabs(thread), this.options.settings.idleMinutes * 60_000);
       this.#idleTimers.set(thread, idle.unref());
     }
+  }
+
+  /** The threads that have tabs. */
+  threads(): string[] {
+    return [...this.#idleTimers.keys()];
   }
 
   /** Closes, unless a thread is in a call. */
@@ -73,8 +78,9 @@ export class Browser {
     return tabs;
   }
 
-  async #closeTabs(thread: string): Promise<void> {
-    this.#idleTimers.delete(thread);
+  async closeTabs(thread: string): Promise<void> {
+    clearTimeout(this.#idleTimers.get(thread));
+    if (!this.#idleTimers.delete(thread)) return;
     if (this.#idleTimers.size === 0) return this.close();
     const running = await this.#running?.catch(() => undefined);
     const tabs = running?.threads.get(thread);

@@ -7,6 +7,8 @@ import { type BrowserOptions, reviewAction, touchesOf } from "./review.js";
 export function browserTools(options: BrowserOptions): {
   tools: BuiltinTool[];
   releaseIdle(): Promise<void>;
+  heldThreads(): Promise<string[]>;
+  releaseThread(thread: string): Promise<void>;
   close(): Promise<void>;
 } {
   // One for each owner, so that nobody is given another's logins.
@@ -36,6 +38,8 @@ export function browserTools(options: BrowserOptions): {
   return {
     tools: [tool],
     releaseIdle: () => forEach((browser) => browser.releaseIdle()),
+    heldThreads: async () => (await Promise.all(browsers.values())).flatMap((browser) => browser.threads()),
+    releaseThread: (thread) => forEach((browser) => browser.closeTabs(thread)),
     close: () => forEach((browser) => browser.close()),
   };
 }

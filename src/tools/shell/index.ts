@@ -39,9 +39,19 @@ const schema = z.object({
 type Settings = ProcessSettings & { sandbox?: Sandbox };
 
 /** The `shell` and `job` tools. `close` stops every job. */
-export function shellTools(settings: Settings): { tools: BuiltinTool[]; close(): Promise<void> } {
+export function shellTools(settings: Settings): {
+  tools: BuiltinTool[];
+  heldThreads(): string[];
+  releaseThread(thread: string): Promise<void>;
+  close(): Promise<void>;
+} {
   const jobs = new Jobs();
-  return { tools: [trackingKnownFiles(shellTool(settings, jobs)), jobTool(jobs)], close: () => jobs.stopAll() };
+  return {
+    tools: [trackingKnownFiles(shellTool(settings, jobs)), jobTool(jobs)],
+    heldThreads: () => jobs.threadsWithRunningJobs(),
+    releaseThread: (thread) => jobs.remove(thread),
+    close: () => jobs.stopAll(),
+  };
 }
 
 function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {

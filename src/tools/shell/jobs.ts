@@ -41,6 +41,18 @@ export class Jobs {
     return job.id;
   }
 
+  threadsWithRunningJobs(): string[] {
+    return [...this.#byThread]
+      .filter(([, jobs]) => jobs.some(({ started }) => started.running))
+      .map(([thread]) => thread);
+  }
+
+  /** Stops the thread's jobs, and forgets them. */
+  async remove(thread: string): Promise<void> {
+    await Promise.all(this.of(thread).map((job) => stop(job)));
+    this.#byThread.delete(thread);
+  }
+
   async stopAll(): Promise<void> {
     await Promise.all([...this.#byThread.values()].flat().map((job) => stop(job)));
   }
