@@ -52,7 +52,7 @@ export async function openPostgres(settings: PostgresSettings): Promise<Database
     closed = true;
     await latest.close();
     // Until then it is never freed, and before Node 24 it slows every promise of the process.
-    pinned.disable();
+    leaseOfWork.disable();
   }
 
   try {
