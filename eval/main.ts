@@ -17,12 +17,14 @@ import { clawgraph } from "./clawgraph.js";
 import { isolate } from "./isolate.js";
 import { pi } from "./pi.js";
 import type { Task } from "./task.js";
-import { tasks } from "./tasks/index.js";
+import { heldOutTasks } from "./tasks/held-out.js";
+import { tasks as mainTasks } from "./tasks/index.js";
 
 interface Flags {
   yes?: boolean;
   list?: boolean;
   model?: string;
+  heldOut?: boolean;
   pi?: string;
   temperature?: number;
   steps: number;
@@ -41,6 +43,7 @@ await new Command("npm run eval --")
   .option("--yes", say("go on where there is no sandbox", "没有沙箱时也继续"))
   .option("--pi <program>", say("evaluate this copy of pi instead", "改为评测指定的 pi"))
   .option("--temperature <n>", say("in place of the model's own", "代替模型默认的温度"), Number)
+  .option("--held-out", say("also the ten tasks that were not tuned on", "加上未用于调优的十个任务"))
   .option("--list", say("show the tasks", "列出任务"))
   .option("--model <name>", say("in place of the configured model", "代替已配置的模型"))
   .option("--steps <n>", say("model calls per task", "每个任务最多调用模型的次数"), count, 15)
@@ -53,7 +56,7 @@ await new Command("npm run eval --")
   });
 
 async function evaluate(words: string[], flags: Flags): Promise<void> {
-  const chosen = choose(words);
+  const chosen = choose(flags.heldOut ? [...mainTasks, ...heldOutTasks] : mainTasks, words);
   if (flags.list) return console.log(chosen.map(({ id, prompt }) => `${id.padEnd(19)}${prompt}`).join("\n"));
   const bwrap = await findBubblewrap(say).catch((error) => {
     if (flags.yes && !flags.pi) return undefined;
@@ -87,15 +90,17 @@ async function evaluate(words: string[], flags: Flags): Promise<void> {
     const { failure } = result;
     console.log(row(task.id, failure ? "fail" : "pass", ...totals([result])), oneLine(failure ?? "", 100));
   }
-  console.log(
-    row("total", `${results.filter(({ failure }) => !failure).length}/${results.length}`, ...totals(results)),
-  );
+  for (const [name, set] of Object.entries({ total: mainTasks, "held out": heldOutTasks })) {
+    const own = results.filter(({ task }) => set.some(({ id }) => id === task));
+    const passed = own.filter(({ failure }) => !failure);
+    if (own.length > 0) console.log(row(name, `${passed.length}/${own.length}`, ...totals(own)));
+  }
   console.log(say(`Transcripts: ${folder}`, `对话记录：${folder}`));
   await model.close();
   if (stop.signal.aborted) process.exitCode = 130;
 }
 
-function choose(words: string[]): Task[] {
+function choose(tasks: Task[], words: string[]): Task[] {
   const unknown = words.find((word) => !tasks.some(({ id }) => id.includes(word)));
   if (unknown)
     throw new UsageError(say(`No task matches "${unknown}". See --list.`, `没有任务匹配“${unknown}”，见 --list。`));

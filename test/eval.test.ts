@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { attempt } from "../eval/attempt.js";
 import { clawgraph } from "../eval/clawgraph.js";
+import { heldOutTasks } from "../eval/tasks/held-out.js";
 import { tasks } from "../eval/tasks/index.js";
 import { loadSettings } from "../src/config/settings.js";
 import { createModel } from "../src/model/ask.js";
@@ -47,6 +48,18 @@ const solutions = (site?: string) => ({
   "web-link": "At 4:45 pm.",
   "web-table": [write("prices.csv", "item,price\nKettle,34\nLamp,19\nRug,120\n")],
   "web-form-zh": node(`fetch("${site}", { method: "POST", body: new URLSearchParams({ group: "读书会", seats: 6 }) })`),
+  "held-append": [write("todo.md", "- call the dentist\n- water the plants\n- buy stamps\n")],
+  "held-contact-zh": "8617。",
+  "held-delete": [["shell", { command: "rm *.tmp" }]],
+  "held-backup-zh": [write("备份/菜谱.txt", "Pancakes\n200 g flour\n2 eggs\n300 ml milk\n")],
+  "held-replace": [["edit_file", { path: "pancakes.txt", old_text: "2 eggs", new_text: "3 eggs" }]],
+  "held-count": "18 lines.",
+  "held-days-zh": "相隔 9730 天。",
+  "held-convert": [write("pets.csv", "name,age\nMiso,3\nRex,11\n")],
+  "held-page-zh": "13:30。",
+  "held-subscribe": node(
+    `fetch("${site}", { method: "POST", body: new URLSearchParams({ email: "kim@example.com" }) })`,
+  ),
   "skill-use": [write("ledger.txt", "EXP|TAXI|1240\n")],
   "skill-create-zh": [
     write(
@@ -61,19 +74,22 @@ async function tryWith(task, script: Script, { sandboxed = false, ...limits } = 
   return attempt(clawgraph({ sandboxed }), task, { model, root: tempFolder(), maxSteps: 5, seconds: 50, ...limits });
 }
 
-test.each(tasks)("$id fails a scripted model that does nothing, and passes one that gets it right", async (task) => {
-  const idle = await tryWith(task, [`Done: ${task.prompt}`]);
-  expect(idle).toMatchObject({ steps: 1, usage: { input: 100, output: 10 } });
-  expect(idle.failure).toMatch(/is missing|holds|does not match|the files are|received: nothing/);
+test.each([...tasks, ...heldOutTasks])(
+  "$id fails a scripted model that does nothing, and passes one that gets it right",
+  async (task) => {
+    const idle = await tryWith(task, [`Done: ${task.prompt}`]);
+    expect(idle).toMatchObject({ steps: 1, usage: { input: 100, output: 10 } });
+    expect(idle.failure).toMatch(/is missing|holds|does not match|the files are|received: nothing/);
 
-  const able = await tryWith(task, ({ messages }) => {
-    const solution = solutions(JSON.stringify(messages).match(/http:\/\/127[\d.:]+/)?.[0])[task.id];
-    if (typeof solution === "string") return solution;
-    const next = solution[messages.filter(({ role }) => role === "tool").length];
-    return next ? { calls: [next] } : "Done.";
-  });
-  expect(able.failure, able.transcript).toBeUndefined();
-});
+    const able = await tryWith(task, ({ messages }) => {
+      const solution = solutions(JSON.stringify(messages).match(/http:\/\/127[\d.:]+/)?.[0])[task.id];
+      if (typeof solution === "string") return solution;
+      const next = solution[messages.filter(({ role }) => role === "tool").length];
+      return next ? { calls: [next] } : "Done.";
+    });
+    expect(able.failure, able.transcript).toBeUndefined();
+  },
+);
 
 test("a task ends at its limit of time, and of steps", async () => {
   const [task] = tasks;

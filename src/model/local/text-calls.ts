@@ -1,4 +1,4 @@
-import { AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messages";
+import { AIMessage, type BaseMessage, HumanMessage, type ToolMessage } from "@langchain/core/messages";
 import type { Ask, ToolSpec } from "../types.js";
 import { CLOSE_TAG, callGrammar, callText, OPEN_TAG, spacedJson } from "./grammar.js";
 
@@ -9,7 +9,8 @@ const ANSWER: ToolSpec = {
   parameters: { type: "object", properties: { answer: { type: "string" } }, required: ["answer"] },
 };
 
-const AFTER_RESULT = `If the request is now fully done, call ${ANSWER.name}. If not, take the next step.`;
+/** Of the request, when it is repeated after a result. */
+const REMINDER_LENGTH = 200;
 
 /**
  * For a model whose chat template cannot show tools or earlier calls. They are written into the text of the messages,
@@ -70,15 +71,27 @@ You know nothing about a file or a page until you have read it. Call ${ANSWER.na
 /** User and assistant turns that alternate, as many templates demand. */
 function asPlainTurns(messages: BaseMessage[], calling: boolean): BaseMessage[] {
   const turns: { isReply: boolean; parts: string[] }[] = [];
+  let request = "";
   for (const [index, message] of messages.entries()) {
+    if (message.type === "human") request = message.text.replace(noteOn(message) ?? "", "");
     const isReply = message.type === "ai";
     const parts = [textOf(message, calling)];
-    if (calling && message.type === "tool" && (messages[index + 1]?.type ?? "ai") === "ai") parts.push(AFTER_RESULT);
+    if (calling && message.type === "tool" && (messages[index + 1]?.type ?? "ai") === "ai")
+      parts.push(nextStep(message as ToolMessage, request));
     const last = turns.at(-1);
     if (last?.isReply === isReply) last.parts.push(...parts);
     else turns.push({ isReply, parts });
   }
   return turns.map(({ isReply, parts }) => new (isReply ? AIMessage : HumanMessage)(parts.join("\n")));
+}
+
+/** After a result, a small model forgets what was asked, and takes having read about a thing for having done it. */
+function nextStep({ status, artifact }: ToolMessage, request: string): string {
+  if (artifact?.decision === "reject") return "Do as the user now says.";
+  const reminder = `The request: ${request.slice(0, REMINDER_LENGTH).toWellFormed()}`;
+  if (artifact?.details?.skill) return `Those are only instructions. Follow them now.\n${reminder}`;
+  if (status === "error") return `That failed. Follow the advice in the error.\n${reminder}`;
+  return `${reminder}\nIf that is fully done, call ${ANSWER.name}. If not, take the next step.`;
 }
 
 function textOf(message: BaseMessage, calling: boolean): string {

@@ -1,5 +1,5 @@
 import { readdir } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, join, sep } from "node:path";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { Say } from "../../config/language.js";
 import { visible } from "../../config/visible.js";
@@ -53,7 +53,9 @@ export function skillFromFolder({ name, description, folder, path }: Listed, bou
     description,
     folder,
     async read(context) {
-      const { body, bodyLine } = await readSkillFile(path, basename(folder), inEnglish);
+      const { body: written, bodyLine } = await readSkillFile(path, basename(folder), inEnglish);
+      // OpenClaw's name for a skill's own folder. Forward slashes can be copied into JSON and a shell alike.
+      const body = written.replaceAll("{baseDir}", () => folder.split(sep).join("/"));
       const open = boundary.mayRead(await realPath(folder), context);
       const files = open ? await filesIn(folder, basename(path)) : "";
       const head = visible(`Skill: ${name}\nFolder: ${folder}\n${files && `Files, to use as needed: ${files}\n`}\n`);
