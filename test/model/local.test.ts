@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { createHash, randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -35,7 +35,7 @@ require("node:http").createServer(({ headers }, response) => {
 `;
 
 /** A stand-in for Hugging Face, which gives the checksum on a redirect to its storage. */
-async function standInHub(...faults: ("cut" | "corrupt" | "no-range" | "hang")[]) {
+async function standInHub(...faults: ("corrupt" | "no-range" | "hang")[]) {
   const ranges: string[] = [];
   const server = createServer(({ url, headers }, response) => {
     if (url !== "/storage") {
@@ -49,14 +49,13 @@ async function standInHub(...faults: ("cut" | "corrupt" | "no-range" | "hang")[]
     if (fault === "no-range") return response.end(WEIGHTS);
     const rest = WEIGHTS.subarray(Number(headers.range.match(/\d+/)));
     response.writeHead(206, { "content-length": rest.length });
-    if (fault === "cut") response.write(rest.subarray(0, 100_000), () => setTimeout(() => response.destroy(), 300));
-    else if (fault === "hang") response.write(rest.subarray(0, 100_000));
+    if (fault === "hang") response.write(rest.subarray(0, 100_000));
     else response.end(fault === "corrupt" ? Buffer.alloc(rest.length) : rest);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const close = () => server.close().closeAllConnections();
   onTestFinished(close);
-  return { env: `HF_ENDPOINT=http://127.0.0.1:${server.address().port}/`, ranges, close };
+  return { env: `HF_ENDPOINT=http://127.0.0.1:${server.address().port}/`, ranges, close, cut: () => server.closeAllConnections() };
 }
 
 function computer(env: string, files = {}) {
@@ -88,9 +87,13 @@ describe.skipIf(process.platform === "win32")("a local model, with a stand-in hu
   });
 
   test.each([[[]], [["no-range"]]])("a cut download is not used, and the next try completes it %j", async (then) => {
-    const hub = await standInHub("cut", ...then);
+    const hub = await standInHub("hang", ...then);
     const { start, file } = computer(hub.env);
-    await expect(start(NAME)).rejects.toThrow(/download stopped/);
+    const stopped = expect(start(NAME)).rejects.toThrow(/download stopped/);
+    const sizes = () => readdirSync(join(file, "..")).map((name) => statSync(join(file, "..", name)).size);
+    await expect.poll(sizes).toContain(100_000);
+    hub.cut();
+    await stopped;
     expect(existsSync(file)).toBe(false);
     await start(NAME);
     expect(hub.ranges).toEqual(["bytes=0-", "bytes=100000-"]);

@@ -1,3 +1,4 @@
+import pRetry from "p-retry";
 import { onTestFinished } from "vitest";
 import type { AgentOptions } from "../../src/index.js";
 import { startServer } from "../../src/server/server.js";
@@ -22,7 +23,9 @@ export async function testServer(script?: Script, options: AgentOptions = {}) {
   /** Stops it and starts it again on the same port. */
   async function restart() {
     await server.close();
-    server = await start(Number(new URL(url).port));
+    // In between, the system may have given the port to another test.
+    const shouldRetry = ({ error }) => error.message.includes("is in use");
+    server = await pRetry(() => start(Number(new URL(url).port)), { shouldRetry, minTimeout: 100 });
     return server;
   }
 
