@@ -28,7 +28,7 @@ const common = {
   testTimeout: 60_000,
   hookTimeout: 60_000,
   expect: { poll: { timeout: 30_000 } },
-  tags: [{ name: "slow", description: "Tests of scale, left to the system tests.", timeout: 300_000 }],
+  tags: [{ name: "slow", description: "Takes many seconds, so it is left to the system tests.", timeout: 300_000 }],
   // Loading LangChain and the product costs more than most files' tests, so a worker does it once for all its files.
   isolate: false,
 };

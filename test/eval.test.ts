@@ -115,7 +115,7 @@ test("in the sandbox, no call of the model's reaches beyond the workspace", asyn
   expect(transcript.match(/Nobody is here to approve/g)).toHaveLength(3);
 });
 
-test("without a sandbox, the evaluation does not start unless told --yes", () => {
+test("without a sandbox, the evaluation does not start unless told --yes", { tags: "slow" }, () => {
   const options = { encoding: "utf8", env: { ...process.env, PATH: "" } } as const;
   const { status, stderr } = spawnSync(process.execPath, ["--import", "tsx", "eval/main.ts"], options);
   expect([status, stderr]).toEqual([2, expect.stringMatching(/unattended.*--yes/)]);

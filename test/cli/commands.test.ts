@@ -44,7 +44,7 @@ test("doctor fails without a model, and only warns without Python", async () => 
   expect(stdout).not.toContain(env.OPENAI_API_KEY);
 });
 
-test("the demo runs real tools unattended, and leaves nothing behind", async (context) => {
+test("the demo runs real tools unattended, and leaves nothing behind", { tags: "slow" }, async (context) => {
   needs(context, "python3");
   const temporary = tempFolder();
   const { spawn, home, workspace } = await testCli(undefined, { env: { TMPDIR: temporary, CI: "true" } });

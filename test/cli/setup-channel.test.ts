@@ -9,7 +9,9 @@ import { inTerminal } from "./terminal.js";
 
 async function setUp(context: TestContext, channel: string, config?: string) {
   const home = tempFolder(config ? { "config.yaml": config } : {});
-  const terminal = await inTerminal(context, await testCli(undefined, { home }), ["setup", channel]);
+  // Under its real path, the command might wrap in the middle of a word that a test looks for.
+  const cli = await testCli(undefined, { home, env: { CLAWGRAPH_COMMAND: "clawgraph" } });
+  const terminal = await inTerminal(context, cli, ["setup", channel]);
   const file = join(home, "config.yaml");
   async function enter(question: string, text: string) {
     await terminal.see(new RegExp(`[◆▲] +${question}`));

@@ -47,7 +47,7 @@ test("an attachment outlives its original, and a lost copy does not stop the thr
   rmSync(join(blind.home, "output"), { recursive: true });
   expect(await threads.run("And now?", { thread: "t" })).toMatchObject({ status: "done" });
   expect(requests.map(imagesIn)).toEqual([1, 1, 0]);
-  expect(requests[2].messages[1].content).toMatch(/^What is it\?\n.*missing/);
+  expect(requests[2].messages[1]).toMatchObject({ content: "What is it?", notes: expect.stringContaining("missing") });
 });
 
 test("old screenshots are dropped four at a time, and the user's image stays", async () => {
@@ -91,5 +91,5 @@ test("/image takes a path with spaces, and asks for the question if there is non
   await terminal.press("Enter");
   await terminal.see("Still a dot.");
   expect(cli.model.requests.map(imagesIn)).toEqual([1, 2]);
-  expect(JSON.stringify(cli.model.requests[1].messages)).toMatch(/"这是什么".*"And this\?"/);
+  expect(JSON.stringify(cli.model.requests[1].messages)).toMatch(/"这是什么\\n.*"And this\?\\n/);
 });

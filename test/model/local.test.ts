@@ -55,7 +55,12 @@ async function standInHub(...faults: ("corrupt" | "no-range" | "hang")[]) {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const close = () => server.close().closeAllConnections();
   onTestFinished(close);
-  return { env: `HF_ENDPOINT=http://127.0.0.1:${server.address().port}/`, ranges, close, cut: () => server.closeAllConnections() };
+  return {
+    env: `HF_ENDPOINT=http://127.0.0.1:${server.address().port}/`,
+    ranges,
+    close,
+    cut: () => server.closeAllConnections(),
+  };
 }
 
 function computer(env: string, files = {}) {

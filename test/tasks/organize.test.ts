@@ -180,7 +180,9 @@ describe("move_files", () => {
     expect((await approve()).pending[0].description).toContain(`→ ${join(elsewhere, "a.txt")}`);
   });
 
-  test("shows all of 1,000 moves, and stops at a file that appears among them, saying where", async () => {
+  test("shows all of 1,000 moves, and stops at a file that appears among them, saying where", {
+    tags: "slow",
+  }, async () => {
     const files = Array.from({ length: 1000 }, (_, index) => `${index}.txt`);
     const folder = tempFolder(Object.fromEntries(files.map((name) => [name, name])));
     const { description, approve } = await propose(folder, [{ files, into: "all" }]);

@@ -136,7 +136,7 @@ test("pip really installs a missing import, and no line runs twice", async () =>
   const code = "open('log', 'a').write('once')\nimport six\nsix.PY3";
   const { text, description, workspace } = await python({ code });
   expect(description).toContain("Installs with pip: six");
-  expect(text).toBe("True\n[Exit code 0]\n[Installed first: six]");
+  expect(text).toBe('True\n[Exit code 0]\n[Installed first: six]\n[Files: created "log"]');
   expect(readFileSync(join(workspace, "log"), "utf8")).toBe("once");
   expect((await python({ code, packages: ["six>=1"] })).description).not.toContain("Installs");
 });
