@@ -1,6 +1,6 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { messageOf } from "../src/config/errors.js";
+import { messageOf } from "../src/base/errors.js";
 import type { RunResult } from "../src/index.js";
 import type { Model } from "../src/model/types.js";
 import { serveSite } from "./site.js";

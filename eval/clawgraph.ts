@@ -1,7 +1,7 @@
 import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { assembleAgent } from "../src/agent.js";
-import { absolutePath, isInside } from "../src/config/paths.js";
+import { absolutePath, isInside } from "../src/base/files.js";
 import type { Decision, Hook, RunResult } from "../src/index.js";
 import { realPath } from "../src/tools/boundary.js";
 import type { Assignment, Contender } from "./attempt.js";

@@ -1,7 +1,7 @@
 // Checks the agent against the real engine or llama-server, with any chat model. No tool is offered, so nothing can run.
 import assert from "node:assert/strict";
+import { messageOf } from "../src/base/errors.js";
 import { oneLine } from "../src/cli/screen/printable.js";
-import { messageOf } from "../src/config/errors.js";
 import { loadSettings } from "../src/config/settings.js";
 import { type AgentEvent, createAgent } from "../src/index.js";
 import { startLocalModel } from "../src/model/local/index.js";

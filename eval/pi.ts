@@ -14,7 +14,7 @@ import {
   coerceMessageLikeToMessage,
 } from "@langchain/core/messages";
 import { execa } from "execa";
-import { messageOf } from "../src/config/errors.js";
+import { messageOf } from "../src/base/errors.js";
 import { flatSchema } from "../src/model/schema.js";
 import type { ToolSpec } from "../src/model/types.js";
 import { systemFolders } from "../src/platform/sandbox.js";

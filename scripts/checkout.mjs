@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { root } from "./ready.mjs";
 
-const { readText } = await import("../dist/lib/config/text.js");
+const { readText } = await import("../dist/lib/base/files.js");
 for (const [name, value] of Object.entries(parseEnv(await readText(join(root, ".env"))))) process.env[name] ||= value;
 
 export const workspace = join(root, "workspace");

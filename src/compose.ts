@@ -1,4 +1,4 @@
-import { UsageError } from "./config/errors.js";
+import { UsageError } from "./base/errors.js";
 import { type AgentGraph, RUN_CONFIG } from "./graph/graph.js";
 import {
   buildLoop,

@@ -1,7 +1,7 @@
 export { type AgentOptions, createAgent } from "./agent.js";
 export type { Decision } from "./approval/decision.js";
+export { ThreadBusyError } from "./base/errors.js";
 export { agentTool, loop, parallel, route, sequence } from "./compose.js";
-export { ThreadBusyError } from "./config/errors.js";
 export type { AgentEvent } from "./graph/events.js";
 export type { Hook } from "./hooks/hook.js";
 export * from "./kit.js";

@@ -1,9 +1,9 @@
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
 import { type AgentOptions, createAgent } from "./agent.js";
+import { UsageError } from "./base/errors.js";
+import { absolutePath } from "./base/files.js";
 import { remoteName, remoteSchema } from "./config/a2a.js";
-import { UsageError } from "./config/errors.js";
-import { absolutePath } from "./config/paths.js";
 import { loadSettings } from "./config/settings.js";
 import type { Hook } from "./hooks/hook.js";
 import type { Agent } from "./runs/agent.js";

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { absolutePath, isInside } from "../config/paths.js";
+import { absolutePath, isInside } from "../base/files.js";
 import { type Rule, ruleText } from "../config/rules.js";
 import { realPath } from "../tools/boundary.js";
 import { allOf, type Finding, type RuleContext } from "./finding.js";

@@ -1,4 +1,4 @@
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { Boundary } from "../tools/boundary.js";
 
 /** What the user's rules say of a call. */

@@ -2,7 +2,7 @@ import { stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, parse, sep } from "node:path";
 import picomatch from "picomatch";
-import { absolutePath, isInside } from "../config/paths.js";
+import { absolutePath, isInside } from "../base/files.js";
 import { type Rule, ruleText } from "../config/rules.js";
 import { type Boundary, realPath } from "../tools/boundary.js";
 import { respell } from "../tools/files/locate.js";

@@ -1,4 +1,4 @@
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import { isPosixShell } from "../platform/shell.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";

@@ -1,7 +1,6 @@
 import { mkdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { ownerFolder } from "../config/paths.js";
-import { rewrite } from "../config/rewrite.js";
+import { ownerFolder, rewrite } from "../base/files.js";
 import { parseRule, type Rule, type RuleLists } from "../config/rules.js";
 import { readConfig } from "../config/settings.js";
 import type { Store } from "../store/store.js";

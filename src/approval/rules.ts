@@ -1,4 +1,4 @@
-import { absolutePath } from "../config/paths.js";
+import { absolutePath } from "../base/files.js";
 import { patternKindOf, type Rule } from "../config/rules.js";
 import { checkArguments } from "../tools/arguments/check.js";
 import type { BuiltinContext, BuiltinTool } from "../tools/builtin.js";

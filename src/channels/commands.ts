@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { Chat, ChatService, RewindResult, ServerService } from "../service/types.js";
 
 /** Returns the reply. The service has the rights of the chat's owner. */

@@ -1,5 +1,5 @@
+import type { Say } from "../base/text.js";
 import type { Channel, Incoming } from "../chat-apps/contract.js";
-import type { Say } from "../config/language.js";
 import type { Chat, ChatService, ServerService } from "../service/types.js";
 
 /** One connected chat app. */

@@ -1,6 +1,6 @@
 import { join, relative } from "node:path";
+import { messageOf } from "../base/errors.js";
 import type { Attachment, Incoming } from "../chat-apps/contract.js";
-import { messageOf } from "../config/errors.js";
 import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
 import { createBeside, safeName } from "../platform/file-name.js";
 import { pause, repeat } from "../platform/repeat.js";

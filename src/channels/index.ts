@@ -1,6 +1,6 @@
+import { messageOf } from "../base/errors.js";
 import { type Channel, type Port, Refused } from "../chat-apps/contract.js";
 import { CHAT_APPS } from "../chat-apps/index.js";
-import { messageOf } from "../config/errors.js";
 import { pause, repeat } from "../platform/repeat.js";
 import type { ServerService } from "../service/types.js";
 import type { ChannelContext } from "./context.js";

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
+import { codeOf, messageOf } from "../base/errors.js";
 import { type Address, Refused } from "../chat-apps/contract.js";
-import { codeOf, messageOf } from "../config/errors.js";
 import { pause, repeat } from "../platform/repeat.js";
 import type { OutboxEntry } from "../service/types.js";
 import type { ChannelContext } from "./context.js";

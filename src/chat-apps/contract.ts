@@ -1,6 +1,6 @@
 // What a chat app has to provide. Pairing, commands, approvals, ordering and retries are shared, in src/channels.
 import { z } from "zod";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 
 /** Describes one chat app. Every start loads this, so its methods import the code that does the work on first use. */
 export interface ChatApp<Settings = Record<string, unknown>> {

@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { promisify } from "node:util";
-import { messageOf } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { messageOf } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import { loadSettings, type ModelSettings, type Settings } from "../config/settings.js";
 import { describeProgram } from "../model/local/program.js";
 import { localPreset } from "../model/presets.js";

@@ -1,5 +1,5 @@
-import { messageOf, ThreadBusyError, UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { messageOf, ThreadBusyError, UsageError } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import { printable } from "./screen/printable.js";
 
 export const EXIT = { done: 0, failed: 1, usage: 2, waiting: 3, cancelled: 130 } as const;

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { sayFor } from "../config/language.js";
+import { sayFor } from "../base/text.js";
 import { runProgram } from "./program.js";
 
 // A reader that leaves early, as `head` does, must not crash a turn that is changing files.

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
-import type { Say } from "../config/language.js";
-import { packageVersion } from "../config/package.js";
+import { packageVersion } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import type { AddCommand } from "./commands/command.js";
 import { diff, fork, history, rewind, undo } from "./commands/history.js";
 import { audit, rules } from "./commands/rules.js";

@@ -1,7 +1,7 @@
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentOptions } from "../agent.js";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import { loadSettings } from "../config/settings.js";
 import type { Service } from "../service/types.js";
 import { agentOptionsOf, type Flags } from "./flags.js";

@@ -1,4 +1,4 @@
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { RunResult } from "../service/types.js";
 import { showAnswerHints, showWaiting } from "./approval/show.js";
 import { EXIT, explain } from "./exit.js";

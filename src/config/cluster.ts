@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { UsageError } from "./errors.js";
+import { UsageError } from "../base/errors.js";
 
 export const clusterSchema = z.strictObject({
   /** How long a process may be silent before the others take it for dead. */

@@ -1,7 +1,7 @@
 import { chmod, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isMap, parseDocument } from "yaml";
-import { rewrite } from "./rewrite.js";
+import { rewrite } from "../base/files.js";
 import type { ModelApi } from "./settings.js";
 
 export interface Choice {

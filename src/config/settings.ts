@@ -2,15 +2,14 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { z } from "zod";
+import { messageOf, UsageError } from "../base/errors.js";
+import { absolutePath, readText } from "../base/files.js";
+import { type Say, sayFor } from "../base/text.js";
 import { CHAT_APPS } from "../chat-apps/index.js";
 import { remotesOf, remotesSchema } from "./a2a.js";
 import { clusterSchema } from "./cluster.js";
-import { messageOf, UsageError } from "./errors.js";
-import { type Say, sayFor } from "./language.js";
 import { mcpSecrets, mcpServersSchema } from "./mcp.js";
-import { absolutePath } from "./paths.js";
 import { rulesSchema } from "./rules.js";
-import { readText } from "./text.js";
 
 /** The `browser:` section of `config.yaml`. */
 const browserSchema = z.strictObject({

@@ -1,5 +1,5 @@
 import type { StructuredToolInterface } from "@langchain/core/tools";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
 import { type Hook, threadTools } from "../hooks/hook.js";
 import { skillsHook } from "../hooks/skills.js";
 import type { Catalog } from "../skills/catalog.js";

@@ -1,7 +1,7 @@
 import { interrupt } from "@langchain/langgraph";
 import { type Decision, readAnswer } from "../approval/decision.js";
 import { type ApprovalRequest, type Call, hashCall, interruptValue } from "../approval/request.js";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { Ledger } from "../store/ledger.js";
 import { lastReply } from "./conversation.js";
 import { converted, withCalls } from "./review.js";

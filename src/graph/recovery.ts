@@ -1,7 +1,7 @@
 import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { Call } from "../approval/request.js";
-import { ThreadBusyError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { ThreadBusyError } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import type { Entry } from "../store/ledger.js";
 import type { Store } from "../store/store.js";
 import { openCalls, resultMessage } from "./conversation.js";

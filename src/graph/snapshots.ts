@@ -1,6 +1,6 @@
 import { stat } from "node:fs/promises";
-import type { Say } from "../config/language.js";
-import { absolutePath, isInside } from "../config/paths.js";
+import { absolutePath, isInside } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import type { Scope } from "../store/snapshots/types.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";

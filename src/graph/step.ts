@@ -1,7 +1,7 @@
 import type { Runtime } from "@langchain/langgraph";
 import { type Judge, stricterOf } from "../approval/policy.js";
-import type { Say } from "../config/language.js";
-import { outputFolder } from "../config/paths.js";
+import { outputFolder } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import type { Hook, ThreadContext } from "../hooks/hook.js";
 import type { Ask } from "../model/types.js";
 import type { Store } from "../store/store.js";

@@ -1,7 +1,7 @@
 import { AIMessage, type BaseMessage, HumanMessage } from "@langchain/core/messages";
 import { END, type Runtime, Send, START, StateGraph } from "@langchain/langgraph";
-import { cut } from "../config/cut.js";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
+import { cut } from "../base/text.js";
 import { chargesByModel, turnOf } from "../hooks/charges.js";
 import { asNodeName, subgraphOfCall } from "../store/langgraph-internals.js";
 import type { Store } from "../store/store.js";

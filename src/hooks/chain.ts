@@ -1,6 +1,6 @@
 import { AIMessage } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
-import { messageOf, ThreadBusyError } from "../config/errors.js";
+import { messageOf, ThreadBusyError } from "../base/errors.js";
 import type { Prompt } from "../model/types.js";
 import type { CallResult, Hook, HookContext, HookedCall } from "./hook.js";
 

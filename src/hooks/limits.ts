@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage } from "@langchain/core/messages";
-import { UsageError } from "../config/errors.js";
-import { type Say, sayFor } from "../config/language.js";
+import { UsageError } from "../base/errors.js";
+import { type Say, sayFor } from "../base/text.js";
 import { chargesIn, turnOf } from "./charges.js";
 import type { Hook } from "./hook.js";
 

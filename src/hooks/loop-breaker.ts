@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { Hook } from "./hook.js";
 import type { NoteWriter } from "./notes.js";
 

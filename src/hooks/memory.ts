@@ -1,5 +1,5 @@
-import { cut } from "../config/cut.js";
-import { readText } from "../config/text.js";
+import { readText } from "../base/files.js";
+import { cut } from "../base/text.js";
 import { MEMORY_LIMIT, memoryFile } from "../tools/memory.js";
 import type { Hook, ThreadContext } from "./hook.js";
 

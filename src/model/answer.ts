@@ -1,5 +1,5 @@
 import { type AIMessage, HumanMessage } from "@langchain/core/messages";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import { type Charge, chargeOf } from "./charge.js";
 import { ModelError } from "./failure.js";
 import type { Ask, Model, Progress, Prompt } from "./types.js";

@@ -1,6 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { messageOf } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { messageOf } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import type { ModelSettings, Settings } from "../config/settings.js";
 import { ChatAdapter, nameOf } from "./adapter.js";
 import { withAnswers } from "./answer.js";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { ToolCall } from "@langchain/core/messages";
-import { messageOf } from "../config/errors.js";
+import { messageOf } from "../base/errors.js";
 import { isObject, parseJson } from "./json.js";
 
 /** A piece of a call in a stream. Providers leave out any of these fields, or send them empty. */

@@ -1,5 +1,5 @@
 import { raceWithSignal } from "@langchain/core/runnables";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
 import type { Settings } from "../config/settings.js";
 import { ModelError } from "./failure.js";
 import { withImages } from "./images.js";

@@ -1,5 +1,5 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { Draft } from "./apis/draft.js";
 import { explain, ModelError, tooLongAdvice } from "./failure.js";
 import { cutAdvice, leastTokens } from "./overflow.js";

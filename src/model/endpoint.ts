@@ -2,8 +2,8 @@ import type { CallbackManagerForLLMRun } from "@langchain/core/callbacks/manager
 import { BaseChatModel, type LangSmithParams } from "@langchain/core/language_models/chat_models";
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { ChatResult } from "@langchain/core/outputs";
-import { messageOf, UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import type { ModelApi, Settings } from "../config/settings.js";
 import type { Api, HttpRequest } from "./apis/api.js";
 import { filledText } from "./apis/history.js";

@@ -1,5 +1,5 @@
-import { codeOf, messageOf } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { codeOf, messageOf } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import { overflowIn } from "./overflow.js";
 import type { ResolvedModel } from "./resolve.js";
 

@@ -1,5 +1,5 @@
-import { messageOf, UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import { ModelError } from "./failure.js";
 import type { Ask, Model } from "./types.js";
 

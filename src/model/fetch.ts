@@ -1,7 +1,7 @@
 import { BlockList, isIPv4 } from "node:net";
 import type { Dispatcher } from "undici";
-import { UsageError } from "../config/errors.js";
-import { sayFor } from "../config/language.js";
+import { UsageError } from "../base/errors.js";
+import { sayFor } from "../base/text.js";
 
 export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>;
 

@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 
 /** Encoded, this stays under the 10 MB that providers commonly take. */
 const LARGEST_MB = 7;

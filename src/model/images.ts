@@ -1,5 +1,5 @@
 import { type BaseMessage, type ContentBlock, HumanMessage, type ToolMessage } from "@langchain/core/messages";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import { ModelError } from "./failure.js";
 import { IMAGES_PER_MESSAGE, readImage } from "./image-file.js";
 import { withText } from "./prompt.js";

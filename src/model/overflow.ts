@@ -1,4 +1,4 @@
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 
 /** How each provider says that a prompt is too long. A group captures the window that it states. */
 const wordings = [

@@ -1,5 +1,5 @@
-import { UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { UsageError } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import type { ModelApi, ModelSettings, Settings } from "../config/settings.js";
 import { familyOf } from "./families.js";
 import { localPreset, type Preset, presets } from "./presets.js";

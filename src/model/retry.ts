@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import pRetry from "p-retry";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import { ModelError } from "./failure.js";
 import type { AskOptions } from "./types.js";
 

@@ -1,6 +1,6 @@
 import { toJsonSchema } from "@langchain/core/utils/json_schema";
 import { z } from "zod";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
 
 interface Schema {
   [keyword: string]: unknown;

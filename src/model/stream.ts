@@ -1,5 +1,5 @@
 import { OpenAIClient } from "@langchain/openai";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { HttpRequest } from "./apis/api.js";
 import type { Fetch } from "./fetch.js";
 import type { ResolvedModel } from "./resolve.js";

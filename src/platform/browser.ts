@@ -1,9 +1,8 @@
 import { access, constants, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { delimiter, isAbsolute, join } from "node:path";
-import type { Say } from "../config/language.js";
-import { packageRoot } from "../config/package.js";
-import { absolutePath } from "../config/paths.js";
+import { absolutePath, packageRoot } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import type { BrowserSettings } from "../config/settings.js";
 
 type Chosen = Pick<BrowserSettings, "path">;

@@ -1,5 +1,5 @@
 import { delimiter, dirname } from "node:path";
-import { isInside } from "../config/paths.js";
+import { isInside } from "../base/files.js";
 
 const KEYS = /_API_KEY$|^CLAWGRAPH_(TOKEN|DATABASE_URL)$/i;
 

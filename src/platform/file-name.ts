@@ -1,5 +1,5 @@
 import { extname } from "node:path";
-import { codeOf } from "../config/errors.js";
+import { codeOf } from "../base/errors.js";
 
 /** In characters. Disks allow 255 bytes, and a character takes up to four. */
 const STEM_LENGTH = 50;

@@ -2,10 +2,9 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { codeOf, UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
-import { packageRoot } from "../config/package.js";
-import { absolutePath } from "../config/paths.js";
+import { codeOf, UsageError } from "../base/errors.js";
+import { absolutePath, packageRoot } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import { type Settings, secretsOf } from "../config/settings.js";
 import { childEnvironment } from "./environment.js";
 

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { packageFolder } from "../config/paths.js";
+import { packageFolder } from "../base/files.js";
 import { type Settings, secretsOf } from "../config/settings.js";
 import { childEnvironment } from "./environment.js";
 

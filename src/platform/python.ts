@@ -2,8 +2,8 @@ import { execFile } from "node:child_process";
 import { existsSync } from "node:fs";
 import { isAbsolute, join } from "node:path";
 import { promisify } from "node:util";
-import type { Say } from "../config/language.js";
-import { packageRoot } from "../config/package.js";
+import { packageRoot } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import { childEnvironment } from "./environment.js";
 
 export interface Python {

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
-import { messageOf } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { messageOf } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import { canFilter, systemCallFilter } from "./seccomp.js";
 
 export const PROCESS_LIMIT = 512;

@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { type CheckpointTuple, uuid6 } from "@langchain/langgraph-checkpoint";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
 import type { State } from "../graph/state.js";
 import { rootConfig, withoutInput } from "../store/langgraph-internals.js";
 import type { Runner } from "./runner.js";

@@ -1,6 +1,6 @@
 import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
-import { UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { UsageError } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import { artifactOf, callLine, callsOf, displayedCalls, grantsIn, isOutcomeUnknown } from "../graph/conversation.js";
 import { encode } from "../store/messages.js";
 import type { FileDiff } from "../store/snapshots/types.js";

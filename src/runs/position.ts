@@ -1,7 +1,7 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { type BaseCheckpointSaver, Command, type Interrupt } from "@langchain/langgraph";
 import type { InterruptValue } from "../approval/request.js";
-import { visible } from "../config/visible.js";
+import { visible } from "../base/text.js";
 import type { AgentGraph } from "../graph/graph.js";
 import { hasDueNode } from "../store/langgraph-internals.js";
 import type { Store } from "../store/store.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { mkdir, readdir } from "node:fs/promises";
 import { HumanMessage } from "@langchain/core/messages";
-import { codeOf, UsageError } from "../config/errors.js";
-import { absolutePath, existingFolder } from "../config/paths.js";
+import { codeOf, UsageError } from "../base/errors.js";
+import { absolutePath, existingFolder } from "../base/files.js";
 import { grantsIn } from "../graph/conversation.js";
 import { newThreadId } from "../store/threads.js";
 import { copyCheckpoint, currentBranch, deltasOf, findCheckpoint, stateOf } from "./checkpoints.js";

@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
-import { UsageError } from "../config/errors.js";
-import { existingFolder, outputFolder } from "../config/paths.js";
+import { UsageError } from "../base/errors.js";
+import { existingFolder, outputFolder } from "../base/files.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
 import { diff, exportThread, history } from "./history.js";
 import { hasNextStep, type Position } from "./position.js";

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
-import { packageRoot } from "../config/package.js";
+import { packageRoot } from "../base/files.js";
 import { refusal } from "./route.js";
 
 /** Nothing remote loads, so an image in a model's answer cannot carry data away. */

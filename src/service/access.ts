@@ -1,6 +1,6 @@
 import { mkdir, realpath } from "node:fs/promises";
-import { UsageError } from "../config/errors.js";
-import { ownerWorkspace } from "../config/paths.js";
+import { UsageError } from "../base/errors.js";
+import { ownerWorkspace } from "../base/files.js";
 import type { Runner } from "../runs/runner.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
 

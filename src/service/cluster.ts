@@ -1,8 +1,8 @@
 // What the operator of a cluster does besides serving: start workers, and copy a home into PostgreSQL.
 import { existsSync } from "node:fs";
 import type { AgentOptions } from "../agent.js";
+import { UsageError } from "../base/errors.js";
 import { postgresOf } from "../config/cluster.js";
-import { UsageError } from "../config/errors.js";
 import { loadSettings } from "../config/settings.js";
 import type { Worker, WorkerOptions } from "../runs/queue/worker.js";
 import { copyDatabase } from "../store/postgres/copy.js";

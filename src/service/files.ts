@@ -1,7 +1,7 @@
 import { mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Readable } from "node:stream";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
 import { readImage } from "../model/image-file.js";
 import { createBoundary, realPath } from "../tools/boundary.js";
 import { type Access, ForbiddenError, NotFoundError, TooLargeError } from "./access.js";

@@ -1,4 +1,4 @@
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import { pause, repeat } from "../platform/repeat.js";
 import type { Queue } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";

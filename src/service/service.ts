@@ -1,7 +1,7 @@
 // The service is all that a front end knows of the agent. It checks the caller's rights, and hides the store and the runner.
 import { type AgentOptions, createAgent } from "../agent.js";
 import type { Rules } from "../approval/rulebook.js";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import { runnerOf } from "../runs/agent.js";
 import type { PendingRequest, ThreadDetails } from "../runs/types.js";
 import type { AuditEntry } from "../store/ledger.js";

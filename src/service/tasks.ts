@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BaseMessage } from "@langchain/core/messages";
-import { ThreadBusyError } from "../config/errors.js";
+import { ThreadBusyError } from "../base/errors.js";
 import { callsOf } from "../graph/conversation.js";
 import type { AgentEvent } from "../graph/events.js";
 import { inputOf, type Queue } from "../runs/queue/queue.js";

@@ -1,4 +1,4 @@
-import { ThreadBusyError } from "../config/errors.js";
+import { ThreadBusyError } from "../base/errors.js";
 import { createThreads } from "../runs/threads.js";
 import type { Threads } from "../runs/types.js";
 import type { FileDiff } from "../store/snapshots/types.js";

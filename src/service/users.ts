@@ -1,5 +1,5 @@
-import { UsageError } from "../config/errors.js";
-import { existingFolder, ownerWorkspace } from "../config/paths.js";
+import { UsageError } from "../base/errors.js";
+import { existingFolder, ownerWorkspace } from "../base/files.js";
 import { PAIRING_MINUTES, type Sender, type User, type Users } from "../store/users.js";
 import type { Access, Caller } from "./access.js";
 

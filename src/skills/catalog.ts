@@ -1,9 +1,8 @@
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
-import { messageOf } from "../config/errors.js";
-import type { Say } from "../config/language.js";
-import { packageRoot } from "../config/package.js";
-import { isInside } from "../config/paths.js";
+import { messageOf } from "../base/errors.js";
+import { isInside, packageRoot } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import { readSkillFile } from "./parse.js";
 import { findSkillFiles, SKILL_FILE, type SkillLocation } from "./walk.js";
 

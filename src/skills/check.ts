@@ -1,6 +1,6 @@
 import { basename } from "node:path";
-import { messageOf } from "../config/errors.js";
-import type { Say } from "../config/language.js";
+import { messageOf } from "../base/errors.js";
+import type { Say } from "../base/text.js";
 import type { Listed } from "./catalog.js";
 import { readSkillFile, type SkillFile } from "./parse.js";
 

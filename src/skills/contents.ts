@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import { mkdir, readdir, readFile, realpath, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
-import { isInside } from "../config/paths.js";
+import { UsageError } from "../base/errors.js";
+import { isInside } from "../base/files.js";
+import type { Say } from "../base/text.js";
 
 const MAX_ENTRIES = 5000;
 const MAX_BYTES = 50e6;

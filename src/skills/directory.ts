@@ -1,8 +1,7 @@
 import { z } from "zod";
-import { cut } from "../config/cut.js";
-import { messageOf } from "../config/errors.js";
-import type { Say } from "../config/language.js";
-import { deadline } from "../platform/deadline.js";
+import { deadline } from "../base/deadline.js";
+import { messageOf } from "../base/errors.js";
+import { cut, type Say } from "../base/text.js";
 
 const DIRECTORY = "https://skills.sh";
 const LIMIT = 10;

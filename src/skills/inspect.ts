@@ -1,11 +1,9 @@
 import { mkdtemp, realpath, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import { cut } from "../config/cut.js";
-import { messageOf, UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
-import { existingFolder, isInside } from "../config/paths.js";
-import { visible } from "../config/visible.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { existingFolder, isInside } from "../base/files.js";
+import { cut, type Say, visible } from "../base/text.js";
 import { named, nameKey } from "./catalog.js";
 import { type Content, readContents } from "./contents.js";
 import { parseSkillFile, readSkillFile } from "./parse.js";

@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 
 const MAX_FILE_BYTES = 1e6;
 const MAX_FRONT_MATTER = 64_000;

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { pathToFileURL } from "node:url";
-import { codeOf, UsageError } from "../config/errors.js";
-import type { Say } from "../config/language.js";
-import { absolutePath } from "../config/paths.js";
+import { codeOf, UsageError } from "../base/errors.js";
+import { absolutePath } from "../base/files.js";
+import type { Say } from "../base/text.js";
 import { childEnvironment } from "../platform/environment.js";
 
 const CLONE_TIMEOUT_MS = 120_000;

@@ -1,5 +1,5 @@
 import { type Compilable, type CreateTableBuilder, type Kysely, sql as raw } from "kysely";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
 import type { Database } from "./database.js";
 import { FORMAT_1, type Table, type Tables } from "./schema.js";
 

@@ -1,6 +1,6 @@
 import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { codeOf } from "../config/errors.js";
+import { codeOf } from "../base/errors.js";
 
 /**
  * Keeps every browser on this home away from a port of this process, where it could approve its own requests.

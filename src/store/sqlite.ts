@@ -6,7 +6,7 @@ import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import Sqlite from "better-sqlite3";
 import { type Compilable, Kysely, SqliteDialect } from "kysely";
 import pRetry from "p-retry";
-import { codeOf } from "../config/errors.js";
+import { codeOf } from "../base/errors.js";
 import type { Database, Presence } from "./database.js";
 import { upgrade } from "./migrations.js";
 import type { Tables } from "./schema.js";

@@ -1,9 +1,9 @@
 import { chmod, mkdir } from "node:fs/promises";
 import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
+import { explainDisk } from "../base/errors.js";
 import type { PostgresSettings } from "../config/cluster.js";
 import { Chats, Inbox, Outbox } from "./chats.js";
 import type { Database } from "./database.js";
-import { explainDisk } from "./disk.js";
 import { Ledger } from "./ledger.js";
 import { Locks } from "./locks.js";
 import { MessageStore } from "./messages.js";

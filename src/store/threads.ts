@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { type Selectable, sql } from "kysely";
-import { UsageError } from "../config/errors.js";
+import { UsageError } from "../base/errors.js";
 import type { Database } from "./database.js";
 import type { Tables } from "./schema.js";
 

@@ -1,5 +1,5 @@
 import { Cron } from "croner";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 
 /** Exactly one of `at`, `every_minutes` and `cron` is set. */
 export interface Timing {

@@ -2,7 +2,7 @@ import { realpathSync } from "node:fs";
 import { readlink, realpath } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
-import { isInside, outputFolder } from "../config/paths.js";
+import { isInside, outputFolder } from "../base/files.js";
 
 /** Files and folders that grant rights or run by themselves. Writing them asks, at any depth and in any letter case. */
 export const GUARDED_PATHS: readonly string[] = [

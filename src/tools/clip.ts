@@ -1,4 +1,4 @@
-import { cut } from "../config/cut.js";
+import { cut } from "../base/text.js";
 
 /** The most characters of one result that the model gets. Tools that can page stay below it. */
 export const RESULT_LIMIT = 16_000;

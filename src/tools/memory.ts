@@ -1,10 +1,8 @@
 import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import type { Say } from "../config/language.js";
-import { ownerFolder } from "../config/paths.js";
-import { rewrite } from "../config/rewrite.js";
-import { visible } from "../config/visible.js";
+import { ownerFolder, rewrite } from "../base/files.js";
+import { type Say, visible } from "../base/text.js";
 import type { Store } from "../store/store.js";
 import { type BuiltinTool, defineBuiltin } from "./builtin.js";
 import { straightQuotes } from "./nearest.js";

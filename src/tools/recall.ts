@@ -1,6 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { z } from "zod";
-import { cut } from "../config/cut.js";
+import { cut } from "../base/text.js";
 import { speakerOf, textWithCalls } from "../model/prompt.js";
 import { flatSchema } from "../model/schema.js";
 import type { ToolSpec } from "../model/types.js";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { z } from "zod";
-import type { Say } from "../config/language.js";
+import type { Say } from "../base/text.js";
 import type { Store } from "../store/store.js";
 import type { Timing } from "../store/timing.js";
 import { type BuiltinTool, defineBuiltin } from "./builtin.js";

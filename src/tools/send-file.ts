@@ -1,7 +1,7 @@
 import { copyFile, mkdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { z } from "zod";
-import { outputFolder } from "../config/paths.js";
+import { outputFolder } from "../base/files.js";
 import type { Store } from "../store/store.js";
 import { type BuiltinTool, defineBuiltin } from "./builtin.js";
 import { locate, requireFile, statExisting } from "./files/locate.js";

@@ -1,8 +1,7 @@
 import { readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
-import { ownerWorkspace } from "../../src/config/paths.js";
-import { rewrite } from "../../src/config/rewrite.js";
+import { ownerWorkspace, rewrite } from "../../src/base/files.js";
 import { loadSettings, secretsOf } from "../../src/config/settings.js";
 import { tempFolder } from "../support/folders.js";
 

@@ -1,6 +1,6 @@
 import { expect, test, vi } from "vitest";
+import { sayFor } from "../../src/base/text.js";
 import { checkModel } from "../../src/cli/doctor.js";
-import { sayFor } from "../../src/config/language.js";
 import { tempFolder } from "../support/folders.js";
 import { type Reply, startModel } from "../support/model.js";
 

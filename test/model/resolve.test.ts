@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { UsageError } from "../../src/config/errors.js";
-import { sayFor } from "../../src/config/language.js";
+import { UsageError } from "../../src/base/errors.js";
+import { sayFor } from "../../src/base/text.js";
 import type { Config, ModelSettings } from "../../src/config/settings.js";
 import { presets } from "../../src/model/presets.js";
 import { resolveFallback, resolveModel } from "../../src/model/resolve.js";

@@ -1,4 +1,4 @@
-import { visible } from "../../src/config/visible.js";
+import { visible } from "../../src/base/text.js";
 import { chinese, say } from "./say.js";
 
 const locale = chinese ? "zh-CN" : "en";

@@ -1,7 +1,7 @@
 // Stream mode. DingTalk's own SDK throws on a frame that is not JSON, and retries wrong credentials in silence.
 import WebSocket from "ws";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { Api, DingtalkSettings } from "./api.js";
 
 const MESSAGES = "/v1.0/im/bot/messages/get";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { messageOf } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
-import { deadline } from "../../platform/deadline.js";
+import { deadline } from "../../base/deadline.js";
+import { messageOf } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import { Refused } from "../contract.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { type Address, type Channel, type Port, Refused, readAtMost } from "../contract.js";
 import { Api, type FeishuSettings } from "./api.js";
 import { type Button, parseIncoming } from "./incoming.js";

@@ -1,5 +1,5 @@
 import type { HttpInstance, Logger } from "@larksuiteoapi/node-sdk";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { Api, FeishuSettings } from "./api.js";
 import { EVENTS } from "./incoming.js";
 import type { Sdk } from "./sdk.js";

@@ -2,9 +2,8 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type * as Lark from "@larksuiteoapi/node-sdk";
-import type { Say } from "../../config/language.js";
-import { packageRoot } from "../../config/package.js";
-import { packageFolder } from "../../config/paths.js";
+import { packageFolder, packageRoot } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import { type Prompts, Refused } from "../contract.js";
 
 export type Sdk = Pick<typeof Lark, "WSClient" | "EventDispatcher">;

@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { Refused } from "../contract.js";
 
 /** 3.0.1 is the version of Tencent's own client whose protocol we follow. The service reads it. */

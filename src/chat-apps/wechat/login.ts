@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { messageOf } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
+import { messageOf } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import type { Prompts } from "../contract.js";
 import type { WechatSettings } from "./api.js";
 import { request, webAddress } from "./api.js";

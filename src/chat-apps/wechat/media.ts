@@ -1,7 +1,7 @@
 // Files travel through WeChat's CDN, encrypted with AES-128-ECB under a key that the message carries.
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { type Attachment, Refused, readAtMost } from "../contract.js";
 import { type Api, webAddress } from "./api.js";
 

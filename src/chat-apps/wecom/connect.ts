@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type SendMsgBody, type TemplateCard, WSClient, type WsFrame } from "@wecom/aibot-node-sdk";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { type Address, type Channel, type Port, Refused } from "../contract.js";
 import { literal } from "../literal.js";
 import { parseIncoming } from "./incoming.js";

@@ -1,7 +1,7 @@
 import { unescape as unescapeName } from "node:querystring";
 import { decryptFile } from "@wecom/aibot-node-sdk";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { type Attachment, Refused, readAtMost } from "../contract.js";
 
 const MB = 1024 * 1024;

@@ -1,4 +1,4 @@
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { PendingRequest, RunResult } from "../../service/types.js";
 import type { Flags } from "../flags.js";
 import { threadHint } from "../hint.js";

@@ -1,8 +1,7 @@
 import { appendFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { UsageError } from "../../config/errors.js";
-import { absolutePath, existingFolder } from "../../config/paths.js";
-import { readText } from "../../config/text.js";
+import { UsageError } from "../../base/errors.js";
+import { absolutePath, existingFolder, readText } from "../../base/files.js";
 import type { RunResult } from "../../service/types.js";
 import { createCatalog } from "../../skills/catalog.js";
 import { explain } from "../exit.js";

@@ -1,5 +1,5 @@
-import type { Say } from "../../config/language.js";
-import { absolutePath, existingFolder } from "../../config/paths.js";
+import { absolutePath, existingFolder } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import { type Listed, named } from "../../skills/catalog.js";
 import { readLine } from "../input/line.js";
 import { columns } from "../screen/columns.js";

@@ -1,4 +1,4 @@
-import { UsageError } from "../../config/errors.js";
+import { UsageError } from "../../base/errors.js";
 import type { ThreadSummary } from "../../service/types.js";
 import type { Catalog } from "../../skills/catalog.js";
 import { renderMarkdown } from "../screen/markdown.js";

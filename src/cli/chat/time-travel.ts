@@ -1,4 +1,4 @@
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { HistoryEntry, RewindResult } from "../../service/types.js";
 import { menuOf, NO, readChoice, YES } from "../input/keyboard.js";
 import { oneLine } from "../screen/printable.js";

@@ -1,5 +1,5 @@
 import type { Command, Option } from "commander";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { Flags } from "../flags.js";
 import type { Session } from "../session.js";
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { RewindOptions, RewindResult, Threads } from "../../service/types.js";
 import { printJson } from "../screen/printable.js";
 import { type AddCommand, inSession, withFlags } from "./command.js";

@@ -1,4 +1,4 @@
-import { UsageError } from "../../config/errors.js";
+import { UsageError } from "../../base/errors.js";
 import { hint } from "../hint.js";
 import { printable, printJson } from "../screen/printable.js";
 import { type AddCommand, inSession, withFlags } from "./command.js";

@@ -1,8 +1,7 @@
 import type { Command } from "commander";
 import type { Decision } from "../../approval/decision.js";
-import { ThreadBusyError, UsageError } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
-import { visible } from "../../config/visible.js";
+import { ThreadBusyError, UsageError } from "../../base/errors.js";
+import { type Say, visible } from "../../base/text.js";
 import { type Flags, hasTerminal } from "../flags.js";
 import { hint, threadHint } from "../hint.js";
 import { printable } from "../screen/printable.js";

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import type { AgentOptions } from "../../agent.js";
-import { messageOf } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
+import { messageOf } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import type { ServerOptions } from "../../server/server.js";
 import { agentOptionsOf, type Flags } from "../flags.js";
 import { printable } from "../screen/printable.js";

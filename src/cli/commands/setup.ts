@@ -1,6 +1,6 @@
+import { UsageError } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import { CHAT_APPS } from "../../chat-apps/index.js";
-import { UsageError } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
 import { hasTerminal } from "../flags.js";
 import { hint } from "../hint.js";
 import { type AddCommand, withFlags } from "./command.js";

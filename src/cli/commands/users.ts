@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { UsageError } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
+import { UsageError } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import { hint } from "../hint.js";
 import { printJson } from "../screen/printable.js";
 import type { Session } from "../session.js";

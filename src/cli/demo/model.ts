@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { AIMessage, AIMessageChunk, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { ChatGenerationChunk, type ChatResult } from "@langchain/core/outputs";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { artifactOf } from "../../graph/conversation.js";
 import type { Scene } from "./scenes.js";
 

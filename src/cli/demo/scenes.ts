@@ -1,4 +1,4 @@
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { findBrowser } from "../../platform/browser.js";
 import { findPython } from "../../platform/python.js";
 import { SNAKE_HTML } from "./snake.js";

@@ -1,7 +1,7 @@
 import { fstatSync } from "node:fs";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { UsageError } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
+import { UsageError } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 
 const LIMIT_MB = 4;
 /** A command before us in a pipeline may be slow to start. A parent program that hands us a socket writes at once. */

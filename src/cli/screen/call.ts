@@ -1,4 +1,4 @@
-import { cut } from "../../config/cut.js";
+import { cut } from "../../base/text.js";
 import type { AgentEvent } from "../../graph/events.js";
 import { oneLine, outputLine, printable } from "./printable.js";
 import type { Screen } from "./screen.js";

@@ -1,4 +1,4 @@
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { ThreadSummary, Usage } from "../../service/types.js";
 import { oneLine, printable } from "./printable.js";
 

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { visible } from "../../config/visible.js";
+import { visible } from "../../base/text.js";
 
 /** Invisible characters that honest text needs: the joiners in emoji and in Persian, and the tags in some flags. */
 const JOINERS = /([\u200c\u200d]|\u{1f3f4}[\u{e0061}-\u{e007a}]{5}\u{e007f})/u;

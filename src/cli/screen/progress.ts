@@ -1,4 +1,4 @@
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import type { AgentEvent } from "../../graph/events.js";
 import { CallView } from "./call.js";
 import { printable } from "./printable.js";

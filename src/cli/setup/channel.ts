@@ -2,8 +2,8 @@ import { cancel, confirm, intro, log, outro, password, select, text } from "@cla
 import colors from "picocolors";
 import { renderUnicodeCompact } from "uqr";
 import type { z } from "zod";
+import type { Say } from "../../base/text.js";
 import type { ChatApp, Field, Prompts } from "../../chat-apps/contract.js";
-import type { Say } from "../../config/language.js";
 import { saveChannel } from "../../config/save.js";
 import { loadSettings } from "../../config/settings.js";
 import { fetchPackages } from "../../platform/packages.js";

@@ -1,4 +1,4 @@
-import { UsageError } from "../../config/errors.js";
+import { UsageError } from "../../base/errors.js";
 import { loadSettings } from "../../config/settings.js";
 import { noModelMessage, resolveModel } from "../../model/resolve.js";
 import { type Flags, hasTerminal } from "../flags.js";

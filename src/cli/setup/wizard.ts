@@ -1,5 +1,5 @@
 import { cancel, intro, log, outro, password, select, text } from "@clack/prompts";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { type Choice, saveChoice } from "../../config/save.js";
 import { loadSettings, type Settings } from "../../config/settings.js";
 import { describeProgram } from "../../model/local/program.js";

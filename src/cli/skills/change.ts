@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { UsageError } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
-import { existingFolder } from "../../config/paths.js";
+import { UsageError } from "../../base/errors.js";
+import { existingFolder } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import { loadSettings, secretsOf } from "../../config/settings.js";
 import { createCatalog, skillsFolder } from "../../skills/catalog.js";
 import { inspectSkill, preview } from "../../skills/inspect.js";

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { UsageError } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
-import { absolutePath, existingFolder } from "../../config/paths.js";
+import { UsageError } from "../../base/errors.js";
+import { absolutePath, existingFolder } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import { loadSettings } from "../../config/settings.js";
 import { createCatalog, type Listed, named } from "../../skills/catalog.js";
 import { checkSkill } from "../../skills/check.js";

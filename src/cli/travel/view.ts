@@ -1,6 +1,6 @@
 import { relative } from "node:path";
-import type { Say } from "../../config/language.js";
-import { isInside } from "../../config/paths.js";
+import { isInside } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import type { FileChange } from "../../service/types.js";
 import { inline } from "../screen/printable.js";
 import { Screen } from "../screen/screen.js";

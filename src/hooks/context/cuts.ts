@@ -1,5 +1,5 @@
 import { type AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
-import { cut } from "../../config/cut.js";
+import { cut } from "../../base/text.js";
 import { textOf } from "../../model/prompt.js";
 import { clip } from "../../tools/clip.js";
 import { RECALL } from "../../tools/recall.js";

@@ -1,7 +1,7 @@
 import type { AIMessage } from "@langchain/core/messages";
 import { RunnableLambda } from "@langchain/core/runnables";
-import { messageOf } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
+import { messageOf } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import { type Charge, chargeOf } from "../../model/charge.js";
 import { ModelError } from "../../model/failure.js";
 import type { Model, Prompt } from "../../model/types.js";

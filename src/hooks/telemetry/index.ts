@@ -1,8 +1,8 @@
 import { createHash, randomBytes } from "node:crypto";
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import { getConfig, getCurrentTaskInput, isGraphBubbleUp } from "@langchain/langgraph";
-import { cut } from "../../config/cut.js";
-import { messageOf } from "../../config/errors.js";
+import { messageOf } from "../../base/errors.js";
+import { cut } from "../../base/text.js";
 import type { Settings } from "../../config/settings.js";
 import type { Charge } from "../../model/charge.js";
 import { ancestors, rootCheckpoint } from "../../store/langgraph-internals.js";

@@ -1,7 +1,7 @@
 import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf, UsageError } from "../../config/errors.js";
-import { absolutePath } from "../../config/paths.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import { absolutePath } from "../../base/files.js";
 import type { Settings } from "../../config/settings.js";
 import type { Observation, Sink } from "./index.js";
 

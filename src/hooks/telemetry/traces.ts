@@ -2,8 +2,8 @@ import { type Attributes, ROOT_CONTEXT, SpanKind, SpanStatusCode, TraceFlags, tr
 import { OTLPTraceExporter } from "@opentelemetry/exporter-trace-otlp-http";
 import { resourceFromAttributes } from "@opentelemetry/resources";
 import { BasicTracerProvider, BatchSpanProcessor } from "@opentelemetry/sdk-trace-base";
-import { messageOf } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
+import { messageOf } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import type { Observation, Sink } from "./index.js";
 
 /** As OpenTelemetry's conventions for generative AI name them. */

@@ -1,6 +1,6 @@
-import { messageOf, UsageError } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
-import { deadline } from "../../platform/deadline.js";
+import { deadline } from "../../base/deadline.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import { type Fetch, fetchFor } from "../fetch.js";
 import type { LocalOptions } from "./types.js";
 

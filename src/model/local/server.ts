@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { deadline } from "../../platform/deadline.js";
+import { deadline } from "../../base/deadline.js";
 import type { Llama } from "../../platform/llama.js";
 import { killOnExit, killTree, TREE_ROOT } from "../../platform/process-tree.js";
 import type { LocalModel, LocalOptions } from "./types.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UsageError } from "../../config/errors.js";
-import { absolutePath } from "../../config/paths.js";
+import { UsageError } from "../../base/errors.js";
+import { absolutePath } from "../../base/files.js";
 import type { LocalOptions } from "./types.js";
 
 const DEFAULT_MODEL = "unsloth/Qwen3-4B-Instruct-2507-GGUF/Qwen3-4B-Instruct-2507-Q4_K_M.gguf";

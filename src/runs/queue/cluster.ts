@@ -3,8 +3,8 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue as BullQueue, Worker as BullWorker, createPostgresBackend, type PostgresPoolConfig } from "bullmq";
+import { ThreadBusyError, UsageError } from "../../base/errors.js";
 import type { PostgresSettings } from "../../config/cluster.js";
-import { ThreadBusyError, UsageError } from "../../config/errors.js";
 import { EventRows } from "../../store/runs.js";
 import type { Runner } from "../runner.js";
 import { EventLog, type RunEvent, resultIn } from "./events.js";

@@ -1,7 +1,7 @@
 // Running one stored run, which a single server and a cluster's worker do alike.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Compilable } from "kysely";
-import { messageOf, ThreadBusyError } from "../../config/errors.js";
+import { messageOf, ThreadBusyError } from "../../base/errors.js";
 import type { OutboxMessage } from "../../store/chats.js";
 import type { RunRow } from "../../store/runs.js";
 import { deltasOf } from "../checkpoints.js";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { ThreadBusyError } from "../../config/errors.js";
+import { ThreadBusyError } from "../../base/errors.js";
 import type { Runner } from "../runner.js";
 import { EventLog, lastEvents, type RunEvent } from "./events.js";
 import { execute, recordResult, type StoredRun } from "./execute.js";

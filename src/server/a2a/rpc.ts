@@ -24,7 +24,7 @@ import {
 import type { Context } from "hono";
 import { z } from "zod";
 import { decisionsByIdSchema } from "../../approval/decision.js";
-import { UsageError } from "../../config/errors.js";
+import { UsageError } from "../../base/errors.js";
 import { NotFoundError } from "../../service/access.js";
 import { isActive, TASK_VIA } from "../../service/tasks.js";
 import type { ServerService, Task } from "../../service/types.js";

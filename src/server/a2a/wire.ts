@@ -9,7 +9,7 @@ import {
   TaskStatus,
 } from "@a2a-js/sdk";
 import type { Context } from "hono";
-import { packageVersion } from "../../config/package.js";
+import { packageVersion } from "../../base/files.js";
 import type { Task } from "../../service/types.js";
 
 /** It names the address that the caller used, which is the only one known to work for them. */

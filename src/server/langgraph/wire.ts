@@ -1,6 +1,6 @@
 import type { BaseMessageChunk } from "@langchain/core/messages";
 import type { StateSnapshot } from "@langchain/langgraph";
-import { messageOf } from "../../config/errors.js";
+import { messageOf } from "../../base/errors.js";
 import { checkpointOf, toWire } from "../../service/runs.js";
 
 export function wireResponse(value: unknown, headers: Record<string, string> = {}): Response {

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { z } from "zod";
-import { codeOf } from "../../config/errors.js";
+import { codeOf } from "../../base/errors.js";
 import { refusal, route } from "../route.js";
 
 const query = z.object({ thread: z.string().optional(), path: z.string().default(".") });

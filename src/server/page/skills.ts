@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../config/errors.js";
+import { messageOf } from "../../base/errors.js";
+import { readText } from "../../base/files.js";
 import { secretsOf } from "../../config/settings.js";
-import { readText } from "../../config/text.js";
 import type { ServerService } from "../../service/types.js";
 import { createCatalog, named, skillsFolder } from "../../skills/catalog.js";
 import { findSkills } from "../../skills/directory.js";

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { ChannelVersions, CheckpointTuple, PendingWrite } from "@langchain/langgraph-checkpoint";
 import { type Compilable, sql as raw } from "kysely";
-import { UsageError } from "../../config/errors.js";
+import { UsageError } from "../../base/errors.js";
 import type { Database } from "../database.js";
 import type { Tables } from "../schema.js";
 

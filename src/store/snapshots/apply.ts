@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../config/errors.js";
+import { codeOf } from "../../base/errors.js";
 import { digest } from "../digest.js";
 import { type Contents, clone } from "./contents.js";
 import { isFullDisk, isReachable, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";

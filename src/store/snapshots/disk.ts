@@ -2,7 +2,7 @@ import { isUtf8 } from "node:buffer";
 import { chmodSync, lstatSync, lutimesSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { basename, dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { codeOf } from "../../config/errors.js";
+import { codeOf } from "../../base/errors.js";
 import { isLeftOut, metadataOf, sameSizeAndDate, UNCOPIED, type Version } from "./version.js";
 
 // The file operations here are synchronous, which is several times faster for small files. Loops over them use `pacer`.

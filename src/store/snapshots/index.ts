@@ -5,7 +5,7 @@
 import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { join, sep } from "node:path";
-import { UsageError } from "../../config/errors.js";
+import { UsageError } from "../../base/errors.js";
 import type { Database } from "../database.js";
 import type { Locks, Release } from "../locks.js";
 import { ChangeSets } from "./change-sets.js";

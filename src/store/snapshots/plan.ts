@@ -1,6 +1,6 @@
 import { constants } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
-import { codeOf, messageOf } from "../../config/errors.js";
+import { codeOf, messageOf } from "../../base/errors.js";
 import type { SetAside } from "./change-sets.js";
 import { hashOf } from "./contents.js";
 import { byPath, findMoves } from "./diff.js";

@@ -1,6 +1,6 @@
 import { rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
-import { isInside } from "../../config/paths.js";
+import { isInside } from "../../base/files.js";
 import { type Arrangement, apply, arrange, create, tempPathOf } from "./apply.js";
 import type { ChangeSet, ChangeSets, SetAside } from "./change-sets.js";
 import { type Contents, clone } from "./contents.js";

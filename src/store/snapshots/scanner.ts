@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { isInside } from "../../config/paths.js";
+import { isInside } from "../../base/files.js";
 import type { Contents } from "./contents.js";
 import { isFullDisk, pacer, unreadable, versionAt, withContent } from "./disk.js";
 import type { Delta } from "./scans.js";

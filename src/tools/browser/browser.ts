@@ -1,5 +1,5 @@
 import type { Page, Route } from "playwright";
-import { abortable } from "../../platform/deadline.js";
+import { abortable } from "../../base/deadline.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import type { Arguments } from "./arguments.js";
 import { perform } from "./call.js";

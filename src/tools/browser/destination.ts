@@ -1,5 +1,5 @@
 import { fileURLToPath, pathToFileURL } from "node:url";
-import { absolutePath } from "../../config/paths.js";
+import { absolutePath } from "../../base/files.js";
 import { realPath } from "../boundary.js";
 import { locate, respell, statIfThere } from "../files/locate.js";
 

@@ -1,8 +1,8 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type BrowserContext, chromium } from "playwright";
-import { messageOf } from "../../config/errors.js";
-import { ownerFolder } from "../../config/paths.js";
+import { messageOf } from "../../base/errors.js";
+import { ownerFolder } from "../../base/files.js";
 import { browserInstallHint, canSandbox, findBrowser, hasDesktop } from "../../platform/browser.js";
 import { childEnvironment } from "../../platform/environment.js";
 import type { BrowserOptions } from "./review.js";

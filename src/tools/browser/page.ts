@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Locator, Page } from "playwright";
-import { messageOf } from "../../config/errors.js";
+import { messageOf } from "../../base/errors.js";
 import type { BuiltinContext } from "../builtin.js";
 import { statExisting } from "../files/locate.js";
 import type { Arguments } from "./arguments.js";

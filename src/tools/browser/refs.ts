@@ -1,7 +1,7 @@
 import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { z } from "zod";
-import { outputFolder } from "../../config/paths.js";
+import { outputFolder } from "../../base/files.js";
 
 const MAX_REFS = 3000;
 

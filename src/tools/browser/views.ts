@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Locator } from "playwright";
-import { outputFolder } from "../../config/paths.js";
+import { outputFolder } from "../../base/files.js";
 import { RESULT_LIMIT } from "../clip.js";
 import { locate } from "../files/locate.js";
 import type { Action } from "./arguments.js";

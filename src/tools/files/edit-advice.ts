@@ -1,4 +1,4 @@
-import { cut } from "../../config/cut.js";
+import { cut } from "../../base/text.js";
 import { excerpt } from "../clip.js";
 import { ALIKE, likenessTo, loosely } from "../nearest.js";
 import { REDACTED } from "./seen.js";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
+import type { Say } from "../../base/text.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { marked, unifiedDiff } from "./diff.js";
 import { adviceOnAbsent, adviceOnRepeated } from "./edit-advice.js";

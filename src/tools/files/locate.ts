@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir, stat } from "node:fs/promises";
 import { basename, dirname, join, parse, relative } from "node:path";
-import { codeOf } from "../../config/errors.js";
-import { absolutePath, isInside } from "../../config/paths.js";
+import { codeOf } from "../../base/errors.js";
+import { absolutePath, isInside } from "../../base/files.js";
 import { realPath } from "../boundary.js";
 import { asTyped } from "../nearest.js";
 

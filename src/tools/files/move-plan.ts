@@ -1,8 +1,8 @@
 import { accessSync, constants, readdirSync } from "node:fs";
 import { basename, dirname, extname, join, relative } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../config/errors.js";
-import { absolutePath, isInside } from "../../config/paths.js";
+import { messageOf } from "../../base/errors.js";
+import { absolutePath, isInside } from "../../base/files.js";
 import { ancestors, statOf } from "../../store/snapshots/disk.js";
 import type { Boundary } from "../boundary.js";
 import { asTyped } from "../nearest.js";

@@ -1,7 +1,7 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import stringWidth from "fast-string-width";
-import { codeOf, messageOf } from "../../config/errors.js";
+import { codeOf, messageOf } from "../../base/errors.js";
 import { digest } from "../../store/digest.js";
 import { pacer, statOf } from "../../store/snapshots/disk.js";
 import {

@@ -1,7 +1,7 @@
 import { lstat, readdir } from "node:fs/promises";
 import { join } from "node:path";
-import type { Say } from "../../config/language.js";
-import { absolutePath } from "../../config/paths.js";
+import { absolutePath } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import type { Boundary } from "../boundary.js";
 import type { BuiltinContext, BuiltinReview } from "../builtin.js";
 import { locate, showPath } from "./locate.js";

@@ -2,7 +2,7 @@ import type { Dirent, Stats } from "node:fs";
 import { readdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { z } from "zod";
-import { codeOf } from "../../config/errors.js";
+import { codeOf } from "../../base/errors.js";
 import type { Boundary } from "../boundary.js";
 import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { clip, excerpt } from "../clip.js";

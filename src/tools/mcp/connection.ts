@@ -11,9 +11,9 @@ import {
   type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
-import { messageOf } from "../../config/errors.js";
-import { packageVersion } from "../../config/package.js";
-import { abortable } from "../../platform/deadline.js";
+import { abortable } from "../../base/deadline.js";
+import { messageOf } from "../../base/errors.js";
+import { packageVersion } from "../../base/files.js";
 import { clip } from "../clip.js";
 import { plain } from "../process/output.js";
 import { within } from "../process/start.js";

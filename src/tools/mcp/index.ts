@@ -1,8 +1,8 @@
 import type { ToolMessage } from "@langchain/core/messages";
 import type { Tool } from "@modelcontextprotocol/client";
-import { messageOf } from "../../config/errors.js";
+import { abortable } from "../../base/deadline.js";
+import { messageOf } from "../../base/errors.js";
 import type { Settings } from "../../config/settings.js";
-import { abortable } from "../../platform/deadline.js";
 import type { BuiltinContext, BuiltinTool } from "../builtin.js";
 import { clip } from "../clip.js";
 import type { Skill } from "../skills/skill.js";

@@ -5,7 +5,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { execa } from "execa";
-import { cut } from "../../config/cut.js";
+import { cut } from "../../base/text.js";
 import { killOnExit, killTree, livingTree, TREE_ROOT } from "../../platform/process-tree.js";
 import { type Launch, within } from "../process/start.js";
 import { keepDigits } from "./digits.js";

@@ -1,6 +1,6 @@
 import type { CallToolResult, ContentBlock } from "@modelcontextprotocol/client";
 import type { z } from "zod";
-import { cut } from "../../config/cut.js";
+import { cut } from "../../base/text.js";
 import { Attachments } from "../attachments.js";
 import type { BuiltinResult, BuiltinTool } from "../builtin.js";
 import { plain } from "../process/output.js";

@@ -1,9 +1,9 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
-import type { Say } from "../../config/language.js";
+import { absolutePath, existingFolder } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import { expandEntry, type McpEntry } from "../../config/mcp.js";
-import { absolutePath, existingFolder } from "../../config/paths.js";
 import { fetchFor } from "../../model/fetch.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { keepingDigits } from "./digits.js";

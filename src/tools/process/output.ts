@@ -3,9 +3,8 @@ import { appendFileSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { StringDecoder } from "node:string_decoder";
 import { stripVTControlCharacters } from "node:util";
-import { cut } from "../../config/cut.js";
-import type { Say } from "../../config/language.js";
-import { outputFolder } from "../../config/paths.js";
+import { outputFolder } from "../../base/files.js";
+import { cut, type Say } from "../../base/text.js";
 import { clip, RESULT_LIMIT } from "../clip.js";
 
 /** Leaves room in a result for the exit code and notes. */

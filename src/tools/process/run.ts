@@ -1,9 +1,8 @@
 import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
-import { isInside } from "../../config/paths.js";
-import { visible } from "../../config/visible.js";
+import { isInside } from "../../base/files.js";
+import { type Say, visible } from "../../base/text.js";
 import { realPath } from "../boundary.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import { adviceOnMissing } from "../files/missing.js";

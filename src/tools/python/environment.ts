@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { packageRoot } from "../../config/package.js";
+import { packageRoot } from "../../base/files.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { findPython, pythonInstallHint, venvLayout } from "../../platform/python.js";
 import type { BuiltinResult } from "../builtin.js";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
-import { absolutePath } from "../../config/paths.js";
+import { absolutePath } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import {
   type BuiltinContext,
   type BuiltinResult,

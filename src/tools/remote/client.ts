@@ -3,10 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AGENT_CARD_PATH, type Part, Role, SendMessageRequest, type Task, TaskState } from "@a2a-js/sdk";
 import { type Client, ClientFactory, DefaultAgentCardResolver, JsonRpcTransportFactory } from "@a2a-js/sdk/client";
 import { TaskNotFoundError } from "@a2a-js/sdk/errors";
+import { deadline } from "../../base/deadline.js";
+import { messageOf } from "../../base/errors.js";
 import type { Remote } from "../../config/a2a.js";
-import { messageOf } from "../../config/errors.js";
 import { fetchFor } from "../../model/fetch.js";
-import { deadline } from "../../platform/deadline.js";
 import type { BuiltinResult } from "../builtin.js";
 
 /** For each of the two requests that a cancel may have to see through. A stopped call is given five seconds in all. */

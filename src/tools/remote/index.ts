@@ -1,8 +1,8 @@
 import { z } from "zod";
+import { messageOf } from "../../base/errors.js";
+import { visible } from "../../base/text.js";
 import type { Remote } from "../../config/a2a.js";
-import { messageOf } from "../../config/errors.js";
 import type { Settings } from "../../config/settings.js";
-import { visible } from "../../config/visible.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { clip } from "../clip.js";
 

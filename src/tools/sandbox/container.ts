@@ -1,8 +1,8 @@
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { messageOf } from "../../config/errors.js";
-import type { Say } from "../../config/language.js";
-import { isInside } from "../../config/paths.js";
+import { messageOf } from "../../base/errors.js";
+import { isInside } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import { confine, limitsProcesses, type Mount, PROCESS_LIMIT } from "../../platform/sandbox.js";
 import { type Boundary, realPath } from "../boundary.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";

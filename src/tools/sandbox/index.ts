@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { messageOf } from "../../config/errors.js";
-import { isInside } from "../../config/paths.js";
+import { messageOf } from "../../base/errors.js";
+import { isInside } from "../../base/files.js";
 import type { SandboxSettings } from "../../config/settings.js";
 import { findBubblewrap } from "../../platform/sandbox.js";
 import { realPath } from "../boundary.js";

@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
-import { isInside } from "../../config/paths.js";
+import { isInside } from "../../base/files.js";
 import { type Mount, systemFolders } from "../../platform/sandbox.js";
 import type { ProtectedPath, WritableArea } from "./protected-paths.js";
 

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { chmod, readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
-import { messageOf } from "../../config/errors.js";
+import { messageOf } from "../../base/errors.js";
 import { isLeftOutFolder } from "../../store/snapshots/walk.js";
 import { type Boundary, GUARDED_PATHS } from "../boundary.js";
 

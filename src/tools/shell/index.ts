@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { absolutePath, isInside } from "../../config/paths.js";
+import { absolutePath, isInside } from "../../base/files.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { activeEnvironment } from "../../platform/python.js";
 import { findShell } from "../../platform/shell.js";

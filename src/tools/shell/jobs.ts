@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
-import { cut } from "../../config/cut.js";
+import { cut } from "../../base/text.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { describeExit, report, type WatchedProcess } from "../process/run.js";
 

@@ -1,8 +1,8 @@
 import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { z } from "zod";
-import type { Say } from "../../config/language.js";
-import { outputFolder } from "../../config/paths.js";
+import { outputFolder } from "../../base/files.js";
+import type { Say } from "../../base/text.js";
 import { skillsFolder } from "../../skills/catalog.js";
 import { digestOf, writeContents } from "../../skills/contents.js";
 import { findSkills } from "../../skills/directory.js";

@@ -1,7 +1,6 @@
 import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
-import { cut } from "../../config/cut.js";
-import { visible } from "../../config/visible.js";
+import { cut, visible } from "../../base/text.js";
 import { type Catalog, named, nameKey } from "../../skills/catalog.js";
 import type { Boundary } from "../boundary.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";

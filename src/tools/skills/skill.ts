@@ -1,8 +1,7 @@
 import { readdir } from "node:fs/promises";
 import { basename, join, sep } from "node:path";
 import type { StructuredToolInterface } from "@langchain/core/tools";
-import type { Say } from "../../config/language.js";
-import { visible } from "../../config/visible.js";
+import { type Say, visible } from "../../base/text.js";
 import type { Listed } from "../../skills/catalog.js";
 import { readSkillFile } from "../../skills/parse.js";
 import { type Boundary, realPath } from "../boundary.js";

@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import { visible } from "../../../src/config/visible.js";
+import { visible } from "../../../src/base/text.js";
 import { Form } from "../parts/form.js";
 import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";

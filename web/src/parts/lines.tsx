@@ -1,5 +1,5 @@
 import type { ReactNode } from "react";
-import { visible } from "../../../src/config/visible.js";
+import { visible } from "../../../src/base/text.js";
 
 const DIFF: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 

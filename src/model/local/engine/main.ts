@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { parseArgs } from "node:util";
 import { serve } from "@hono/node-server";
 import { z } from "zod";
-import { messageOf } from "../../../config/errors.js";
+import { messageOf } from "../../../base/errors.js";
 import { loadLibrary } from "./library.js";
 import { type LoadedModel, loadModel } from "./model.js";
 import { engineRoutes } from "./routes.js";

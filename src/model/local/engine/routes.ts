@@ -5,7 +5,7 @@ import { bearerAuth } from "hono/bearer-auth";
 import { HTTPException } from "hono/http-exception";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { ZodError, z } from "zod";
-import { messageOf } from "../../../config/errors.js";
+import { messageOf } from "../../../base/errors.js";
 import { type LoadedModel, type Reply, requestSchema } from "./model.js";
 
 /** Requests wait until the model is loaded. */

@@ -1,7 +1,19 @@
-import { realpath, stat } from "node:fs/promises";
+// Paths, the places of Clawgraph's own files, and reading and rewriting small text files.
+
+import { randomUUID } from "node:crypto";
+import { readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { homedir } from "node:os";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
-import { UsageError } from "./errors.js";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
+import { codeOf, messageOf, UsageError } from "./errors.js";
+
+const load = createRequire(import.meta.url);
+
+/** Where Clawgraph is installed. The package finds itself by name, which works from the source and from a bundle. */
+export const packageRoot: string = dirname(load.resolve("clawgraph/package.json"));
+
+export const packageVersion: string = load("clawgraph/package.json").version;
 
 /** A path as people and models write it: relative to `base`, or starting with `~`. */
 export function absolutePath(path: string, base: string = process.cwd()): string {
@@ -46,4 +58,28 @@ export async function existingFolder(path: string): Promise<string> {
   const found = await stat(folder).catch(() => undefined);
   if (!found?.isDirectory()) throw new UsageError(`${folder} is not a folder. Create it, or name another one.`);
   return realpath(folder);
+}
+
+/**
+ * A small file's text; one that does not exist is empty. With `exact`, bytes that are not text are refused: a garbled
+ * rule would match nothing, and writing it back would lose the original.
+ */
+export async function readText(path: string, { exact = false } = {}): Promise<string> {
+  const bytes = await readFile(path).catch((error) => {
+    if (codeOf(error) === "ENOENT") return new Uint8Array();
+    throw new UsageError(`Cannot read ${path}: ${messageOf(error)}`);
+  });
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: exact }).decode(bytes);
+  } catch {
+    throw new UsageError(`${path} is not UTF-8, but perhaps GBK ("ANSI" in Notepad). Save it as UTF-8.`);
+  }
+}
+
+/** Rewrites a file atomically, readable only by its owner. A link (to a dotfiles folder, say) is followed and kept. */
+export async function rewrite(file: string, change: (text: string) => string): Promise<void> {
+  const target = await realpath(file).catch(() => file);
+  const draft = `${target}.${randomUUID()}.tmp`;
+  await writeFile(draft, change(await readText(file, { exact: true })), { mode: 0o600 });
+  await rename(draft, target);
 }
