@@ -9,9 +9,6 @@ const ANSWER: ToolSpec = {
   parameters: { type: "object", properties: { answer: { type: "string" } }, required: ["answer"] },
 };
 
-/** Of the request, when it is repeated after a result. */
-const REMINDER_LENGTH = 200;
-
 /**
  * For a model whose chat template cannot show tools or earlier calls. They are written into the text of the messages,
  * in the Hermes form that most open models know, and a grammar holds each reply to one call.
@@ -71,13 +68,11 @@ You know nothing about a file or a page until you have read it. Call ${ANSWER.na
 /** User and assistant turns that alternate, as many templates demand. */
 function asPlainTurns(messages: BaseMessage[], calling: boolean): BaseMessage[] {
   const turns: { isReply: boolean; parts: string[] }[] = [];
-  let request = "";
   for (const [index, message] of messages.entries()) {
-    if (message.type === "human") request = message.text.replace(noteOn(message) ?? "", "");
     const isReply = message.type === "ai";
     const parts = [textOf(message, calling)];
     if (calling && message.type === "tool" && (messages[index + 1]?.type ?? "ai") === "ai")
-      parts.push(nextStep(message as ToolMessage, request));
+      parts.push(nextStep(message as ToolMessage));
     const last = turns.at(-1);
     if (last?.isReply === isReply) last.parts.push(...parts);
     else turns.push({ isReply, parts });
@@ -85,13 +80,12 @@ function asPlainTurns(messages: BaseMessage[], calling: boolean): BaseMessage[] 
   return turns.map(({ isReply, parts }) => new (isReply ? AIMessage : HumanMessage)(parts.join("\n")));
 }
 
-/** After a result, a small model forgets what was asked, and takes having read about a thing for having done it. */
-function nextStep({ status, artifact }: ToolMessage, request: string): string {
+/** What follows a result. It does not repeat the request, which makes a small model start the task again. */
+function nextStep({ status, artifact }: ToolMessage): string {
   if (artifact?.decision === "reject") return "Do as the user now says.";
-  const reminder = `The request: ${request.slice(0, REMINDER_LENGTH).toWellFormed()}`;
-  if (artifact?.details?.skill) return `Those are only instructions. Follow them now.\n${reminder}`;
-  if (status === "error") return `That failed. Follow the advice in the error.\n${reminder}`;
-  return `${reminder}\nIf that is fully done, call ${ANSWER.name}. If not, take the next step.`;
+  if (artifact?.details?.skill) return "Those are only instructions. Follow them now.";
+  if (status === "error") return "That failed. Follow the advice in the error.";
+  return `If the request is now fully done, call ${ANSWER.name}. If not, take the next step.`;
 }
 
 function textOf(message: BaseMessage, calling: boolean): string {
