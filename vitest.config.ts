@@ -10,8 +10,8 @@ const ON_BOTH = [
 ];
 /** So do these, which depend less on the database. Their second run is left to the system tests. */
 const LATER_ON_POSTGRES = [
-  "test/store/{snapshots,snapshots-travel}.test.ts",
-  "test/runs/schedules.test.ts",
+  "test/store/snapshots{,-large,-travel}.test.ts",
+  "test/runs/{schedules,undo}.test.ts",
   "test/graph/{closing,sub-agents}.test.ts",
   "test/server/{a2a,users}.test.ts",
 ];

@@ -14,7 +14,7 @@ export function snapshots(): Promise<Figure[]> {
 
 async function measure(root: string): Promise<Figure[]> {
   const [home, folder] = [join(root, "home"), join(root, "workspace")];
-  const open = (): Promise<Store> => openStore(home, createBoundary({ home, skillFolders: () => [] }).leavesOut);
+  const open = (): Promise<Store> => openStore(home, createBoundary({ home, skillFolders: () => [] }));
   let calls = 0;
 
   /** All that the graph asks of snapshots for one call, which changes one file. */
@@ -38,7 +38,7 @@ async function measure(root: string): Promise<Figure[]> {
     for (let round = 0; round < ROUNDS; round++) {
       const times = {
         walk: await timed(() => plainWalk(folder)),
-        coverage: await timed(() => store.snapshots.coverage(folder)),
+        coverage: await timed(() => store.snapshots.coverage([folder])),
         call: await timed(() => call(store)),
       };
       const reopened = await open();

@@ -85,7 +85,8 @@ export async function assembleAgent(
     const boundary = createBoundary({ home, skillFolders });
     const model = shared ?? createModel(options.model, settings);
     if (!shared) opened.push(model);
-    const store = await openStore(home, boundary.leavesOut, postgresOf(env, config.cluster));
+    const snapshots = { leavesOut: boundary.leavesOut, budgetBytes: (config.undo.keepMegabytes ?? Infinity) * 1e6 };
+    const store = await openStore(home, snapshots, postgresOf(env, config.cluster));
     database = store.db;
     const rulebook = new Rulebook(store);
     const saver = options.checkpointer ?? store.saver;

@@ -1,5 +1,6 @@
 import type { Say } from "../base/text.js";
 import { isPosixShell } from "../platform/shell.js";
+import type { Gap } from "../store/snapshots/types.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Boundary } from "../tools/boundary.js";
@@ -62,12 +63,10 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
       : { type: "ask", offers: [] };
   }
 
+  /** The sandbox keeps a command from the other gaps: it shows no link's target, and lets no left-out folder be written. */
   async function whollyUndoable(folders: string[]): Promise<boolean> {
-    for (const folder of folders) {
-      const { undoable, largeFiles } = await store.snapshots.coverage(folder);
-      if (!undoable || largeFiles > 0) return false;
-    }
-    return true;
+    const isReachable = ({ why }: Gap): boolean => !["link", "left-out", "private"].includes(why);
+    return (await store.snapshots.coverage(folders)).every(({ undoable, gaps }) => undoable && !gaps.some(isReachable));
   }
 
   return async (reviewed, context) => {

@@ -26,6 +26,10 @@ export function isInside(folder: string, path: string): boolean {
   return way !== ".." && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
+export function sqlitePath(home: string): string {
+  return join(home, "clawgraph.db");
+}
+
 /** Where a thread's long output and screenshots go. */
 export function outputFolder(home: string, thread: string): string {
   return join(home, "output", folderName(thread));

@@ -27,3 +27,15 @@ const DISGUISES = /(?![\t\n])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\u115f\u1160\u3164\u
 export function visible(text: string): string {
   return text.replace(DISGUISES, (character) => `\\u{${character.codePointAt(0)?.toString(16)}}`);
 }
+
+export function formatBytes(bytes: number): string {
+  if (bytes < 1000) return `${bytes} B`;
+  const [size, unit] = bytes < 1e6 ? [1e3, "KB"] : bytes < 1e9 ? [1e6, "MB"] : [1e9, "GB"];
+  return `${(bytes / size).toFixed(1)} ${unit}`;
+}
+
+/** The paths in what a person typed after `/undo`, as in `--only a.txt --only "my notes"`. Spaces need no quotes. */
+export function onlyPathsIn(typed: string): string[] {
+  const paths = typed.trim().split(/(?:^|\s+)--only(?:[\s=]+|$)/);
+  return paths.filter(Boolean).map((path) => path.replace(/^["'“](.*)["'”]$/, "$1"));
+}

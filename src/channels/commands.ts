@@ -1,5 +1,6 @@
 import { relative } from "node:path";
-import type { Say } from "../base/text.js";
+import { onlyPathsIn, type Say } from "../base/text.js";
+import { reportOf } from "../service/rewind-report.js";
 import type { Chat, ChatService, RewindResult, ServerService } from "../service/types.js";
 
 /** Returns the reply. The service has the rights of the chat's owner. */
@@ -17,11 +18,13 @@ const newThread: Command = async ({ say }, chat, chats) => {
   return say("The next message starts a new thread.", "下一条消息将开始新的会话。");
 };
 
-const undo: Command = async ({ threads, say }, { thread }) => {
-  const found = thread && (await threads.find(thread));
-  if (!found) return say("There is nothing to undo.", "没有可以撤销的内容。");
-  return describeUndo(await threads.undo(found.id), found.workspace, say);
-};
+function undoing(only?: string[]): Command {
+  return async ({ threads, say }, { thread }) => {
+    const found = thread && (await threads.find(thread));
+    if (!found) return say("There is nothing to undo.", "没有可以撤销的内容。");
+    return describeUndo(await threads.undo(found.id, { only }), found.workspace, say);
+  };
+}
 
 const history: Command = async ({ threads, say }, { thread }) => {
   const entries = thread ? await threads.history(thread) : [];
@@ -33,8 +36,8 @@ const history: Command = async ({ threads, say }, { thread }) => {
 
 const help: Command = async ({ say }) =>
   say(
-    "/new starts a new thread\n/stop stops what is running\n/undo takes back your last message, files too\n/history shows the latest steps",
-    "/new 或 /新建：开始新的会话\n/stop 或 /停止：停止正在运行的任务\n/undo 或 /撤销：撤销上一条消息，文件一并恢复\n/history 或 /历史：查看最近的步骤",
+    "/new starts a new thread\n/stop stops what is running\n/undo takes back your last message, files too\n/undo --only PATH takes back just that file\n/history shows the latest steps",
+    "/new 或 /新建：开始新的会话\n/stop 或 /停止：停止正在运行的任务\n/undo 或 /撤销：撤销上一条消息，文件一并恢复\n/undo --only 路径：只撤销这个文件\n/history 或 /历史：查看最近的步骤",
   );
 
 const COMMANDS = new Map(
@@ -43,8 +46,8 @@ const COMMANDS = new Map(
     新建: newThread,
     stop,
     停止: stop,
-    undo,
-    撤销: undo,
+    undo: undoing(),
+    撤销: undoing(),
     history,
     历史: history,
     help,
@@ -53,25 +56,24 @@ const COMMANDS = new Map(
 );
 
 export function commandIn(text: string): Command | undefined {
+  const [, only] = /^\s*[/／](?:undo|撤销)\s+(--only\b.*)$/is.exec(text) ?? [];
+  if (only) return undoing(onlyPathsIn(only));
   const typed = text.normalize("NFKC").trim().toLowerCase();
   return typed.startsWith("/") ? COMMANDS.get(typed.slice(1)) : undefined;
 }
 
-function describeUndo({ restored, skipped, kept, reachedOut }: RewindResult, workspace: string, say: Say): string {
-  const names = (files: { path: string }[]): string[] => files.map(({ path }) => relative(workspace, path));
-  const section = (title: string, lines: string[]): string[] =>
-    lines.length > 0 ? [title, ...lines.slice(0, SHOWN), ...(lines.length > SHOWN ? [`… ${lines.length}`] : [])] : [];
+function describeUndo(result: RewindResult, workspace: string, say: Say): string {
+  const { headline, sections } = reportOf(result, { say, name: (path) => relative(workspace, path) || path });
+  const back = `clawgraph rewind ${result.thread} ${result.left.slice(-8)}`;
   return [
-    say("Undone.", "已撤销。"),
-    ...section(say("Files restored:", "已恢复文件："), names(restored)),
-    ...section(say("Not restored:", "未能恢复："), names(skipped)),
-    ...section(
-      say("Copies kept of what was replaced:", "被替换的版本已另存副本："),
-      kept.map(({ path, copy }) => `${relative(workspace, path)} → ${copy}`),
-    ),
-    ...section(
-      say("Whatever else these did, beyond the files, stays done:", "以下操作在文件之外的影响无法撤销："),
-      reachedOut,
-    ),
+    say("Undone. ", "已撤销。") + headline,
+    ...sections.flatMap(({ title, lines }) => [
+      title + say(":", "："),
+      ...lines.slice(0, SHOWN),
+      ...(lines.length > SHOWN ? [`… ${lines.length}`] : []),
+    ]),
+    ...(result.restored.length > 0
+      ? [say(`To take this back, on the computer: ${back}`, `如需撤回，请在电脑上运行：${back}`)]
+      : []),
   ].join("\n");
 }

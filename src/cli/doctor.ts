@@ -1,7 +1,10 @@
 import { execFile } from "node:child_process";
+import { lstatSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../base/errors.js";
-import type { Say } from "../base/text.js";
+import { formatBytes, type Say } from "../base/text.js";
 import { loadSettings, type ModelSettings, type Settings } from "../config/settings.js";
 import { describeProgram } from "../model/local/program.js";
 import { localPreset } from "../model/presets.js";
@@ -80,9 +83,20 @@ function checkNode(say: Say): string {
 
 function checkStorage(say: Say): Promise<string> {
   return withSession({}, async ({ service, home }) => {
+    await service.checkStorage();
     const { length } = await service.threads.list();
-    return say(`${home} (threads: ${length})`, `${home}（${length} 个会话）`);
+    const [stored, kept] = [await sizeOf(join(home, "snapshots")), await sizeOf(join(home, "kept"))];
+    return say(
+      `${home} (threads: ${length}; stored for undo: ${stored}; in kept, which is yours to empty: ${kept})`,
+      `${home}（${length} 个会话；撤销数据 ${stored}；kept 中的副本 ${kept}，可自行清理）`,
+    );
   });
+}
+
+async function sizeOf(folder: string): Promise<string> {
+  const names = await readdir(folder, { recursive: true }).catch(() => []);
+  const entries = names.map((name) => lstatSync(join(folder, name), { throwIfNoEntry: false }));
+  return formatBytes(entries.reduce((sum, entry) => sum + (entry?.isFile() ? entry.size : 0), 0));
 }
 
 async function checkShell(): Promise<string> {

@@ -17,6 +17,10 @@ export function rewindHint(thread: string, checkpoint: string, ...options: strin
   return commandHint("rewind", [thread, checkpoint], options);
 }
 
+export function undoHint(thread: string, only: string[], ...options: string[]): string {
+  return commandHint("undo", [thread], [...only.flatMap((path) => ["--only", path]), ...options]);
+}
+
 export function chatHint(thread: string, flags: Flags): string {
   return hint("--thread", thread, ...carriedFlags(flags));
 }

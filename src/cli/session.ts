@@ -1,6 +1,7 @@
 import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentOptions } from "../agent.js";
+import { explainDisk } from "../base/disk-errors.js";
 import type { Say } from "../base/text.js";
 import { loadSettings } from "../config/settings.js";
 import type { Service } from "../service/types.js";
@@ -88,6 +89,8 @@ export async function withSession<T>(
   process.on("SIGINT", interrupt).on("SIGTERM", quit).on("SIGHUP", quit);
   try {
     return await work(session);
+  } catch (error) {
+    throw explainDisk(error, home);
   } finally {
     ending ??= agent.close();
     await ending;

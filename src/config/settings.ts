@@ -35,6 +35,11 @@ const sandboxSchema = z.strictObject({
 
 export type SandboxSettings = z.infer<typeof sandboxSchema>;
 
+const undoSchema = z.strictObject({
+  /** The most that past versions of files may take up. Past it, the oldest go. By default none does. */
+  keepMegabytes: z.number().positive().optional(),
+});
+
 const serverSchema = z.strictObject({
   /** Names by which the server may be reached, besides `localhost` and addresses. */
   hosts: z.array(z.string().toLowerCase()).default([]),
@@ -121,6 +126,7 @@ const configSchema = z.strictObject({
   approval: z.enum(["ask", "sandboxed"]).default("ask"),
   rules: rulesSchema,
   sandbox: z.preprocess((sandbox) => sandbox ?? {}, sandboxSchema),
+  undo: z.preprocess((undo) => undo ?? {}, undoSchema),
   server: z.preprocess((server) => server ?? {}, serverSchema),
   channels: z.preprocess((channels) => channels ?? {}, channelsSchema),
   cluster: z.preprocess((cluster) => cluster ?? {}, clusterSchema),

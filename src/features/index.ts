@@ -7,6 +7,7 @@ import { loopBreaker, repeatedCalls } from "../hooks/loop-breaker.js";
 import { memoryPrompt } from "../hooks/memory.js";
 import { localTime, messageNotes } from "../hooks/notes.js";
 import { type Mask, maskOf, redactSecrets } from "../hooks/redact.js";
+import { filesTakenBack } from "../hooks/taken-back.js";
 import { workspaceInstructions, workspaceListing } from "../hooks/workspace.js";
 import type { Model } from "../model/types.js";
 import type { Store } from "../store/store.js";
@@ -63,7 +64,7 @@ export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
     { hooks: [workspaceInstructions(boundary, say)] },
     { hooks: [tokenBudget(config.spending.tokensPerTurn, say)] },
     { hooks: [loopBreaker(say)] },
-    { hooks: [messageNotes([localTime, workspaceListing(boundary, rulebook), repeatedCalls], mask)] },
+    { hooks: [messageNotes([localTime, workspaceListing(boundary, rulebook), repeatedCalls, filesTakenBack], mask)] },
     // After every hook that adds to a request, so that it measures what is really sent.
     { hooks: [contextWindow(model, say)] },
     { hooks: [redactSecrets(secrets)] },

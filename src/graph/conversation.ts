@@ -2,6 +2,8 @@ import { randomBytes } from "node:crypto";
 import { AIMessage, type AIMessageFields, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
 import type { Call } from "../approval/request.js";
 import type { CallResult } from "../hooks/hook.js";
+import { takenBackIn } from "../hooks/taken-back.js";
+import type { Goal } from "../store/snapshots/types.js";
 import type { SeenFile } from "../tools/builtin.js";
 import { clip, oneLine } from "../tools/clip.js";
 
@@ -87,6 +89,11 @@ export function grantsIn(messages: readonly BaseMessage[]): string[] {
   return messages.flatMap(
     (message) => artifactOf(message).grants ?? (message.response_metadata as Artifact).grants ?? [],
   );
+}
+
+/** The state of the files that goes with these messages. */
+export function goalOf(messages: readonly BaseMessage[]): Goal {
+  return { grants: grantsIn(messages), takenBack: messages.flatMap(takenBackIn) };
 }
 
 /** How front ends show a call. Its tool says so, and the reply stores it, as a reader may not have that tool. */

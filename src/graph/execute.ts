@@ -15,6 +15,7 @@ import { nameIn } from "../tools/files/locate.js";
 import { callLine, resultMessage } from "./conversation.js";
 import { settleWithin } from "./recovery.js";
 import { effectOf, type Reviewed } from "./review.js";
+import { largeFileNotice } from "./snapshots.js";
 import type { Answer } from "./state.js";
 import { type AgentSetup, type Step, toolContext } from "./step.js";
 
@@ -106,7 +107,9 @@ export async function execute(
   function recordChanges(): Promise<string | undefined> | undefined {
     changed ??= outcome?.then(async ({ silent, failed }: BuiltinResult) => {
       if (!grant || !snapshot) return undefined;
-      const { changes, whole } = await snapshots.after(grant.thread, grant.key, snapshot);
+      const { changes, whole } = await snapshots.after(grant.thread, grant.key, snapshot, (path, size) =>
+        step.emit({ type: "notice", text: largeFileNotice(path, size, say) }),
+      );
       const worthTelling = changes.length > 0 || (whole && silent && !failed);
       if (!tool.reportsChanges || !worthTelling) return undefined;
       return maskOf(hooks)(describeChanges(changes, context.workspace));

@@ -12,7 +12,7 @@ import type { BuiltinTool } from "../tools/builtin.js";
 import { oneLine } from "../tools/clip.js";
 import type { Effect } from "../tools/tool.js";
 import { type CallDisplay, defaultDisplay, revised, SUMMARY_LENGTH } from "./conversation.js";
-import { scopeOf, undoNotes } from "./snapshots.js";
+import { scopeOf, undoFacts, undoNotes } from "./snapshots.js";
 import { type AgentSetup, type Step, toolContext } from "./step.js";
 
 /** A call that could run. */
@@ -93,7 +93,10 @@ export async function reviewCall(
     if (verdict.type === "deny") {
       return { call, refusal: `The user's rule ${verdict.rule} forbids this call. Do not work around it; tell them.` };
     }
-    const scope = kindOf(tool) === "act" ? await scopeOf(step.context.row, review) : undefined;
+    const acts = kindOf(tool) === "act";
+    const scope = acts
+      ? await scopeOf(step.context.row, review, (await tool.touches?.(args, context)) ?? {})
+      : undefined;
     const { summary } = await displayOf(step.tools, call);
     return { call, tool, args, review, summary, scope, verdict };
   } catch (error) {
@@ -107,10 +110,8 @@ export async function requestFor(
   { call, review, summary, scope, verdict }: Reviewed,
 ): Promise<ApprovalRequest> {
   const { offers = [], note } = verdict.type === "ask" ? verdict : {};
-  const description = [
-    review.description,
-    ...(note ? [note] : []),
-    ...(await undoNotes(store.snapshots, scope, say)),
-  ].join("\n");
-  return { ...call, summary, description: visible(description), facts: review.facts ?? [], offers };
+  const coverages = await store.snapshots.coverage(scope?.folders ?? []);
+  const description = [review.description, ...(note ? [note] : []), ...undoNotes(coverages, say)].join("\n");
+  const facts = [...(review.facts ?? []), ...undoFacts(coverages)];
+  return { ...call, summary, description: visible(description), facts, offers };
 }

@@ -2,12 +2,13 @@ import type { ToolMessage } from "@langchain/core/messages";
 import { GraphInterrupt, isGraphInterrupt } from "@langchain/langgraph";
 import { type ApprovalRequest, type Call, hashCall } from "../approval/request.js";
 import type { Entry, Ledger } from "../store/ledger.js";
+import type { Store } from "../store/store.js";
 import { type CallDisplay, callLine, lastReply, openCalls, resultMessage, resultOf } from "./conversation.js";
 import type { Emit } from "./events.js";
 import { execute } from "./execute.js";
 import { recover, withCallLock } from "./recovery.js";
 import { displayOf, kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
-import { withSnapshot } from "./snapshots.js";
+import { undoFacts, withSnapshot } from "./snapshots.js";
 import type { Update } from "./state.js";
 import type { AgentSetup, Step } from "./step.js";
 
@@ -66,7 +67,9 @@ async function planCall(agent: AgentSetup, step: Step, call: Call): Promise<Plan
   const grant = answer
     ? entries.find(({ key }) => key === answer.grant)
     : await grantUnasked(store.ledger, step, reviewed);
-  if (!grant || !covers(grant, context.thread, reviewed)) return { call, ask: await requestFor(agent, reviewed) };
+  if (!grant || !(await covers(store, grant, context.thread, reviewed))) {
+    return { call, ask: await requestFor(agent, reviewed) };
+  }
   const recorded = { scope: reviewed.scope, line: callLine({ ...call, summary: reviewed.summary }) };
   const run = (snapshot?: string): Promise<ToolMessage> => execute(agent, step, reviewed, { answer, grant, snapshot });
   return { call, run: () => withSnapshot(agent, context, recorded, run) };
@@ -87,9 +90,12 @@ async function grantUnasked(
 }
 
 /** Whether a grant is unspent, and was given for exactly what would run now. */
-function covers(grant: Entry, thread: string, { call, review }: Reviewed): boolean {
-  const seen = grant.grantor !== "person" || (review.facts ?? []).every((fact) => grant.facts.includes(fact));
-  return seen && grant.task === null && grant.thread === thread && grant.hash === hashCall(call);
+async function covers({ snapshots }: Store, grant: Entry, thread: string, reviewed: Reviewed): Promise<boolean> {
+  const { call, review, scope } = reviewed;
+  if (grant.task !== null || grant.thread !== thread || grant.hash !== hashCall(call)) return false;
+  if (grant.grantor !== "person") return true;
+  const facts = [...(review.facts ?? []), ...undoFacts(await snapshots.coverage(scope?.folders ?? []))];
+  return facts.every((fact) => grant.facts.includes(fact));
 }
 
 async function withEvents(

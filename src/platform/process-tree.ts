@@ -36,6 +36,11 @@ export async function killTree(root: number): Promise<void> {
   }
 }
 
+/** What a person can type to end the tree. */
+export function killCommand(root: number): string {
+  return windows ? `taskkill /pid ${root} /t /f` : `kill -TERM -${root}`;
+}
+
 /** Kills the tree when this process ends. Returns a function that cancels that. */
 export function killOnExit(root: number): () => void {
   if (windows) {

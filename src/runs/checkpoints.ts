@@ -10,6 +10,8 @@ export interface CopyMetadata {
   rewound_to?: string;
   /** The rewind left files alone that the user had changed too. */
   conflicts?: boolean;
+  /** Only these files went back, and the conversation stayed. */
+  taken_back?: string;
   forked_from?: string;
 }
 
@@ -59,6 +61,12 @@ export function currentBranch(deltas: CheckpointDelta[]): CheckpointDelta[] {
   return branch;
 }
 
+export async function newestCheckpoint({ saver, say }: Runner, thread: string): Promise<CheckpointTuple> {
+  const tuple = await saver.getTuple(rootConfig(thread));
+  if (!tuple) throw new UsageError(say(`Thread ${thread} has no checkpoint yet.`, `会话 ${thread} 还没有检查点。`));
+  return tuple;
+}
+
 /** A checkpoint by its id, or by the end of its id: the start is a time, which neighbours share. */
 export async function findCheckpoint(runner: Runner, thread: string, name: string): Promise<CheckpointTuple> {
   const load = (id: string): Promise<CheckpointTuple | undefined> => runner.saver.getTuple(rootConfig(thread, id));
@@ -82,7 +90,7 @@ export async function copyCheckpoint(
   thread: string,
   note: CopyMetadata,
 ): Promise<void> {
-  const copy = withoutInput(checkpoint);
+  const copy = note.taken_back === undefined ? withoutInput(checkpoint) : checkpoint;
   const step = (metadata?.step ?? 0) + 1;
   await saver.put(
     rootConfig(thread, note.rewound_to),

@@ -1,9 +1,17 @@
 import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
-import { artifactOf, callLine, callsOf, displayedCalls, grantsIn, isOutcomeUnknown } from "../graph/conversation.js";
+import {
+  artifactOf,
+  callLine,
+  callsOf,
+  displayedCalls,
+  goalOf,
+  grantsIn,
+  isOutcomeUnknown,
+} from "../graph/conversation.js";
 import { encode } from "../store/messages.js";
-import type { FileDiff } from "../store/snapshots/types.js";
+import type { FileDiff, Goal } from "../store/snapshots/types.js";
 import { oneLine } from "../tools/clip.js";
 import { type CheckpointDelta, currentBranch, deltasOf, findCheckpoint, stateOf } from "./checkpoints.js";
 import type { Runner } from "./runner.js";
@@ -26,19 +34,20 @@ export async function history(runner: Runner, thread: string): Promise<HistoryEn
 
 export async function diff(runner: Runner, thread: string, range: { from?: string; to?: string }): Promise<FileDiff[]> {
   await runner.rowOf(thread);
-  const grantsAt = async (checkpoint: string): Promise<string[]> =>
-    grantsIn(stateOf(await findCheckpoint(runner, thread, checkpoint)).messages);
-  const earlier = range.from ? await grantsAt(range.from) : [];
-  const later = range.to ? await grantsAt(range.to) : grantsIn((await runner.position(thread)).messages);
-  if (earlier.some((grant, index) => grant !== later[index])) {
+  const goalAt = async (checkpoint: string): Promise<Goal> =>
+    goalOf(stateOf(await findCheckpoint(runner, thread, checkpoint)).messages);
+  const earlier = range.from ? (await goalAt(range.from)).grants : [];
+  const later = range.to ? await goalAt(range.to) : goalOf((await runner.position(thread)).messages);
+  if (earlier.some((grant, index) => grant !== later.grants[index])) {
     const english = "A diff goes from a checkpoint to a later one of the same branch.";
     throw new UsageError(runner.say(english, "只能比较同一分支上先后两个检查点。"));
   }
-  return runner.store.snapshots.diff(thread, later.slice(earlier.length));
+  return runner.store.snapshots.diff(thread, { ...later, grants: later.grants.slice(earlier.length) });
 }
 
 function describe(delta: CheckpointDelta, say: Say): Pick<HistoryEntry, "kind" | "summary"> {
-  const { rewound_to, forked_from, source, added, answered } = delta;
+  const { rewound_to, taken_back, forked_from, source, added, answered } = delta;
+  if (taken_back !== undefined) return { kind: "rewind", summary: say("Took back ", "已撤销 ") + (taken_back || "-") };
   if (rewound_to) return { kind: "rewind", summary: say("Rewound to ", "回退到 ") + rewound_to.slice(-8) };
   if (forked_from) return { kind: "rewind", summary: say("Forked from thread ", "分叉自会话 ") + forked_from };
   if (source === "input") return { kind: "start", summary: say("A turn begins", "新一轮开始") };

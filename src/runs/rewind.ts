@@ -1,110 +1,194 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { HumanMessage } from "@langchain/core/messages";
-import { codeOf, UsageError } from "../base/errors.js";
-import { absolutePath, existingFolder } from "../base/files.js";
-import { grantsIn } from "../graph/conversation.js";
-import { newThreadId } from "../store/threads.js";
-import { copyCheckpoint, currentBranch, deltasOf, findCheckpoint, stateOf } from "./checkpoints.js";
-import { configFor } from "./position.js";
+import type { CheckpointTuple } from "@langchain/langgraph-checkpoint";
+import { UsageError } from "../base/errors.js";
+import { absolutePath } from "../base/files.js";
+import { callsOf, goalOf, grantsIn } from "../graph/conversation.js";
+import { withTakenBack } from "../hooks/taken-back.js";
+import { digest } from "../store/digest.js";
+import type { FileReport, Goal, TakenBack } from "../store/snapshots/types.js";
+import { withSpareRoom } from "../store/spare-room.js";
+import { realPath } from "../tools/boundary.js";
+import { nameIn } from "../tools/files/locate.js";
+import { runningJobs } from "../tools/shell/jobs.js";
+import { copyCheckpoint, currentBranch, deltasOf, findCheckpoint, newestCheckpoint, stateOf } from "./checkpoints.js";
 import type { Runner } from "./runner.js";
-import type { ForkResult, RewindOptions, RewindResult } from "./types.js";
+import type { RewindOptions, RewindResult, UndoOptions } from "./types.js";
 
-export function rewind(
-  runner: Runner,
-  thread: string,
-  checkpoint: string,
-  options: RewindOptions,
-): Promise<RewindResult> {
-  return runner.exclusively(thread, async () => {
-    await runner.rowOf(thread);
-    return goTo(runner, thread, checkpoint, options);
+/** Where a rewind leads. It is stored as JSON while the rewind runs, so that one which is killed can be finished. */
+interface Destination {
+  checkpoint: string;
+  force?: boolean;
+  /** For an undo of some paths, whose `checkpoint` is the newest. */
+  takenBack?: TakenBack;
+  /** The newest checkpoint when the rewind began, once it has. */
+  left?: string;
+}
+
+type Options = RewindOptions & { signal?: AbortSignal };
+
+export function rewind(runner: Runner, thread: string, name: string, options: RewindOptions): Promise<RewindResult> {
+  return onThread(runner, thread, async (signal) => {
+    const { id: checkpoint } = (await findCheckpoint(runner, thread, name)).checkpoint;
+    return goTo(runner, thread, { checkpoint, force: options.force }, { ...options, signal });
   });
 }
 
-export function undo(runner: Runner, thread: string, options: RewindOptions): Promise<RewindResult> {
-  return runner.exclusively(thread, async () => {
-    await runner.rowOf(thread);
+export function undo(runner: Runner, thread: string, { only, ...given }: UndoOptions): Promise<RewindResult> {
+  return onThread(runner, thread, async (signal) => {
+    const options = { ...given, signal };
+    // Whoever repeats an undo that was killed means the same turn, and not the one before it.
+    const killed = await unfinished(runner, thread);
+    if (killed && !only) return goTo(runner, thread, { ...killed, force: killed.force || options.force }, options);
+    if (!options.dryRun) await finishRewind(runner, thread, options);
+
     const branch = currentBranch(await deltasOf(runner, thread));
     // Straight after an undo that met conflicts, forcing finishes that undo instead of going back one more turn.
-    const unfinished = options.force && branch[0]?.conflicts ? branch[0].rewound_to : undefined;
-    const target = unfinished ?? branch.find(({ added }) => added.some(HumanMessage.isInstance))?.parent;
-    if (!target) throw new UsageError(runner.say("There is nothing to undo.", "没有可以撤销的内容。"));
-    return goTo(runner, thread, target, options);
+    const conflicted = options.force && !only && branch[0]?.conflicts ? branch[0].rewound_to : undefined;
+    const start = conflicted ?? branch.find(({ added }) => added.some(HumanMessage.isInstance))?.parent;
+    if (!start) throw new UsageError(runner.say("There is nothing to undo.", "没有可以撤销的内容。"));
+    const destination = only ? await partOfTurn(runner, thread, start, only) : { checkpoint: start };
+    return goTo(runner, thread, { ...destination, force: options.force }, options);
   });
+}
+
+/** Finishes a rewind that was killed, if there is one. It goes before anything else on a thread, which must be locked. */
+export async function finishRewind(
+  runner: Runner,
+  thread: string,
+  { onEvent, signal }: Pick<Options, "onEvent" | "signal">,
+): Promise<void> {
+  const killed = await unfinished(runner, thread);
+  if (!killed) return;
+  const { skipped, kept } = await goTo(runner, thread, killed, { onEvent, signal });
+  const { say } = runner;
+  const lines = [say("An undo had been cut short. It is now finished.", "上次的撤销中途被打断，现已完成。")];
+  if (skipped.length > 0) lines.push(say("Left as they are: ", "保持原样：") + someOf(skipped.map(({ path }) => path)));
+  if (kept.length > 0) lines.push(say("Copies kept: ", "已另存副本：") + someOf(kept.map(({ copy }) => copy)));
+  runner.notify({ onEvent }, lines.join("\n"));
+}
+
+export function someOf(names: string[]): string {
+  return [...names.slice(0, 12), ...(names.length > 12 ? [`… (${names.length})`] : [])].join(", ");
+}
+
+/** Gives `work` an existing thread to itself, on a full disk too. */
+export function onThread<T>(runner: Runner, thread: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
+  return withSpareRoom(runner.store.home, () =>
+    runner.exclusively(thread, (signal) => runner.rowOf(thread).then(() => work(signal))),
+  );
+}
+
+function unfinished({ store }: Runner, thread: string): Promise<Destination | undefined> {
+  return store.threads.unfinishedRewind<Destination>(thread);
+}
+
+/** The destination that takes back what the turn after `start` did at the `named` paths, and nothing else. */
+async function partOfTurn(runner: Runner, thread: string, start: string, named: string[]): Promise<Destination> {
+  const { say } = runner;
+  if (named.length === 0 || named.some((name) => !name.trim())) {
+    throw new UsageError(say("Name the files to take back.", "请指定要撤销的文件。"));
+  }
+  await runner.settle(thread, { keep: (results) => grantsIn(results).length > 0 });
+  const { workspace } = await runner.rowOf(thread);
+  const newest = await newestCheckpoint(runner, thread);
+  const earlier = new Set(grantsIn(stateOf(await findCheckpoint(runner, thread, start)).messages));
+  const grants = grantsIn(stateOf(newest).messages).filter((grant) => !earlier.has(grant));
+  // A link that is named is itself meant, and not what it leads to.
+  const absolute = named.map((name) => absolutePath(name, workspace));
+  const real = await Promise.all(absolute.map(async (path) => join(await realPath(dirname(path)), basename(path))));
+  const { paths, unchanged } = await runner.store.snapshots.pathsToTakeBack(thread, grants, real);
+  if (unchanged.length === 0) return { checkpoint: newest.checkpoint.id, takenBack: { grants, paths } };
+  const english = `The last turn changed nothing at ${someOf(unchanged)}, so nothing was undone.`;
+  throw new UsageError(say(english, `上一轮没有改动 ${someOf(unchanged)}，因此未作任何撤销。`));
 }
 
 /** Files move first and the checkpoint is written last, so a rewind that was cut short can simply be run again. */
-async function goTo(runner: Runner, thread: string, name: string, options: RewindOptions): Promise<RewindResult> {
-  const { ledger, snapshots } = runner.store;
-  const target = await findCheckpoint(runner, thread, name);
-  const checkpoint = target.checkpoint.id;
+async function goTo(runner: Runner, thread: string, destination: Destination, options: Options): Promise<RewindResult> {
+  const { ledger, snapshots, threads } = runner.store;
+  const { checkpoint, force, takenBack } = destination;
+  const { dryRun, signal } = options;
+  const target = await findCheckpoint(runner, thread, checkpoint);
   // A call that a crash cut short gets its checkpoint now, so that its changes can be brought back later.
-  await runner.settle(thread, { keep: (results) => !options.dryRun && grantsIn(results).length > 0 });
+  await runner.settle(thread, { keep: (results) => !dryRun && grantsIn(results).length > 0 });
+  const newest = await newestCheckpoint(runner, thread);
+  const { left = newest.checkpoint.id } = destination;
 
-  const wanted = grantsIn(stateOf(target).messages);
-  if (!options.force) await checkWorkspace(runner, thread, wanted);
-  const reachedOut = await ledger.reachedOut(thread, new Set(wanted));
-  const result = { thread, checkpoint, ...(await snapshots.restore(thread, wanted, options)), reachedOut };
-  if (options.dryRun) return { ...result, pending: [] };
+  const { messages } = stateOf(target);
+  const goal = goalOf(messages);
+  if (takenBack) goal.takenBack = [...(goal.takenBack ?? []), takenBack];
+  if (!force && !destination.left) await checkWorkspace(runner, thread, goal);
+  // A turn that came after the preview changes what is lost, even if it changed no file.
+  const lastTurn = stateOf(newest).messages.findLast(HumanMessage.isInstance)?.id;
+  const planOf = (files: string): string => digest(`${checkpoint} ${lastTurn} ${files}`);
+  const {
+    done,
+    digest: filesDigest,
+    ...files
+  } = await snapshots.restore(thread, goal, {
+    force,
+    dryRun,
+    signal,
+    only: takenBack?.paths,
+    onWait: runner.onWait(options),
+    async confirm(files) {
+      if (options.plan !== undefined && options.plan !== planOf(files)) return false;
+      await threads.setUnfinishedRewind(thread, { ...destination, left });
+      return true;
+    },
+  });
+  const staying = new Set(messages.flatMap(callsOf).map(({ id }) => id));
+  const result = {
+    thread,
+    checkpoint,
+    ...files,
+    reachedOut: takenBack ? [] : await ledger.reachedOut(thread, new Set(goal.grants)),
+    running: (await runningJobs(runner.store.locks, thread)).flatMap(({ call, ...job }) =>
+      staying.has(call) ? [] : job,
+    ),
+    left,
+    plan: planOf(filesDigest),
+  };
+  if (!done) return { ...result, pending: [], ...(!dryRun && { outdated: true }) };
 
-  await ledger.rewindTo(thread, new Set(wanted));
-  const conflicts = result.skipped.some(({ reason }) => reason === "conflict");
-  await copyCheckpoint(runner, target, thread, { rewound_to: checkpoint, conflicts });
+  if (takenBack) await recordPart(runner, thread, target, takenBack, files);
+  else {
+    await ledger.rewindTo(thread, new Set(goal.grants));
+    const conflicts = files.skipped.some(({ reason, cause }) => reason === "conflict" || cause === "last-copy");
+    await copyCheckpoint(runner, target, thread, { rewound_to: checkpoint, conflicts });
+  }
+  await threads.setUnfinishedRewind(thread, undefined);
   return { ...result, pending: await runner.reopenRequests(thread) };
 }
 
+/** Adds a checkpoint with the same conversation, whose last message records what was taken back. */
+async function recordPart(
+  runner: Runner,
+  thread: string,
+  newest: CheckpointTuple,
+  takenBack: TakenBack,
+  { restored }: FileReport,
+): Promise<void> {
+  const { workspace } = await runner.rowOf(thread);
+  const names = someOf(restored.map(({ path }) => JSON.stringify(nameIn(workspace, path))));
+  const { checkpoint } = newest;
+  const messages = withTakenBack(stateOf(newest).messages, { ...takenBack, names });
+  const copy = { ...checkpoint, channel_values: { ...checkpoint.channel_values, messages } };
+  await copyCheckpoint(runner, { ...newest, checkpoint: copy }, thread, {
+    rewound_to: checkpoint.id,
+    taken_back: names,
+  });
+}
+
 /** A workspace that the thread deleted is restored. One that the user moved would look like changes to every file. */
-async function checkWorkspace(runner: Runner, thread: string, wanted: string[]): Promise<void> {
+async function checkWorkspace(runner: Runner, thread: string, goal: Goal): Promise<void> {
   const { workspace } = await runner.rowOf(thread);
   if (existsSync(workspace)) return;
-  const { skipped } = await runner.store.snapshots.restore(thread, wanted, { dryRun: true });
+  const { skipped } = await runner.store.snapshots.restore(thread, goal, { dryRun: true });
   if (!skipped.some(({ reason }) => reason === "conflict")) return;
   const english = `${workspace} is gone. If you moved it, put it back; if you deleted it, use --force.`;
   throw new UsageError(
     runner.say(english, `${workspace} 已不存在。如果是移走了，请先放回原处；如果是删掉了，请加 --force。`),
   );
-}
-
-/** The new thread starts at the checkpoint: what came before stays the old thread's to undo. */
-export async function fork(
-  runner: Runner,
-  source: string,
-  checkpoint: string,
-  options: { workspace?: string },
-): Promise<ForkResult> {
-  const { threads, snapshots } = runner.store;
-  const row = await runner.rowOf(source);
-  const target = await findCheckpoint(runner, source, checkpoint);
-  const into = options.workspace === undefined ? undefined : await emptyFolder(runner, options.workspace);
-  let skipped: ForkResult["skipped"] = [];
-  if (into) {
-    ({ skipped } = await runner.exclusively(source, async () => {
-      await runner.settle(source, { keep: () => false });
-      return snapshots.layOut(source, grantsIn(stateOf(target).messages), row.workspace, into);
-    }));
-  }
-
-  const { id: thread, workspace } = await threads.touch({
-    ...row,
-    id: newThreadId(),
-    channel: null,
-    chat: null,
-    workspace: into ?? row.workspace,
-  });
-  await threads.setFolders(thread, row.folders);
-  await copyCheckpoint(runner, target, thread, { forked_from: source });
-  // Stored requests describe the old workspace. Without them, `resume` works out each call afresh.
-  if (into && stateOf(target).requests?.length)
-    await runner.graph.updateState(configFor(thread), { requests: [] }, "model");
-  return { thread, workspace, skipped, pending: await runner.reopenRequests(thread) };
-}
-
-async function emptyFolder({ say }: Runner, path: string): Promise<string> {
-  await mkdir(absolutePath(path), { recursive: true }).catch((error) => {
-    if (codeOf(error) !== "EEXIST") throw error;
-  });
-  const folder = await existingFolder(path);
-  if ((await readdir(folder)).length === 0) return folder;
-  throw new UsageError(say(`${folder} is not empty. Name an empty or new folder.`, `${folder} 不是空目录，请换一个。`));
 }

@@ -3,12 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { BaseCheckpointSaver, StreamMode } from "@langchain/langgraph";
 import type { Rulebook } from "../approval/rulebook.js";
-import { explainDisk, messageOf, ThreadBusyError, UsageError } from "../base/errors.js";
+import { explainDisk } from "../base/disk-errors.js";
+import { isFullDisk, messageOf, ThreadBusyError, UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
 import { repliesOfTurn } from "../graph/conversation.js";
 import type { AgentEvent } from "../graph/events.js";
 import type { AgentGraph } from "../graph/graph.js";
 import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
+import { waitingNotice } from "../graph/snapshots.js";
 import { VIA } from "../graph/step.js";
 import { turnOf } from "../hooks/charges.js";
 import { unreadInput } from "../store/langgraph-internals.js";
@@ -46,6 +48,8 @@ export interface DriveOptions extends ResumeOptions {
   modes?: StreamMode[];
   subgraphs?: boolean;
   onChunk?(namespace: string[], mode: string, chunk: unknown): void;
+  /** A full disk rejects, in place of failing the run, as the caller will try again. */
+  retriesFullDisk?: boolean;
 }
 
 interface SettleOptions extends Pick<ResumeOptions, "onEvent"> {
@@ -120,6 +124,15 @@ export class Runner {
     return row;
   }
 
+  notify({ onEvent }: Pick<ResumeOptions, "onEvent">, text: string): void {
+    onEvent?.({ type: "notice", text, agent: this.graph.getName() });
+  }
+
+  /** For a lock that may have to be waited for. */
+  onWait(options: Pick<ResumeOptions, "onEvent">): (holder: string) => void {
+    return (holder) => this.notify(options, waitingNotice(holder, this.say));
+  }
+
   position(thread: string): Promise<Position> {
     return positionOf(this.graph, this.store, thread);
   }
@@ -129,7 +142,7 @@ export class Runner {
     thread: string,
     input: Input | undefined,
     cancelled: AbortSignal,
-    { context, signal: given, onEvent, via, checkpoint, modes = [], subgraphs, onChunk }: DriveOptions,
+    { context, signal: given, onEvent, via, checkpoint, modes = [], subgraphs, onChunk, retriesFullDisk }: DriveOptions,
   ): Promise<RunResult> {
     // LangGraph leaves its listeners on, and Node never frees a signal from `AbortSignal.any` that has one.
     const stop = new AbortController();
@@ -159,6 +172,7 @@ export class Runner {
       stop.abort();
       // LangGraph leaves an aborted node running. The thread is free only when its call has stopped.
       await this.store.locks.untilFree(["call", thread]);
+      if (retriesFullDisk && ending.status === "failed" && isFullDisk(error)) throw error;
     } finally {
       following[Symbol.dispose]();
     }

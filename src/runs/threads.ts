@@ -2,9 +2,10 @@ import { rm } from "node:fs/promises";
 import { UsageError } from "../base/errors.js";
 import { existingFolder, outputFolder } from "../base/files.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
+import { fork } from "./fork.js";
 import { diff, exportThread, history } from "./history.js";
 import { hasNextStep, type Position } from "./position.js";
-import { fork, rewind, undo } from "./rewind.js";
+import { finishRewind, onThread, rewind, someOf, undo } from "./rewind.js";
 import type { Runner } from "./runner.js";
 import { acceptMessage, decide, resume, runTurn } from "./turn.js";
 import type { ThreadSummary, Threads } from "./types.js";
@@ -82,13 +83,20 @@ export function createThreads(runner: Runner, owner?: string): Threads {
     fork: (thread, checkpoint, options = {}) => fork(runner, thread, checkpoint, options),
     export: (thread, { format = "markdown" } = {}) => exportThread(runner, thread, format),
 
-    delete: (thread) =>
-      runner.exclusively(thread, async () => {
-        await runner.rowOf(thread);
+    delete: (thread, options = {}) =>
+      onThread(runner, thread, async (signal) => {
         // First, because a job writes its output into the folder that is removed below.
         await runner.resources.releaseThread(thread);
-        await store.snapshots.forget(thread);
         await rm(outputFolder(store.home, thread), { recursive: true, force: true });
+        await finishRewind(runner, thread, { ...options, signal });
+        const kept = await store.snapshots.forget(thread, { signal, onWait: runner.onWait(options) });
+        if (kept.length > 0) {
+          const title = say(
+            "An undo took these files away, and they may exist nowhere else, so they are kept: ",
+            "以下文件曾被撤销移除，别处可能没有，因此予以保留：",
+          );
+          runner.notify(options, title + someOf(kept.map(({ copy }) => copy)));
+        }
         for (const saver of new Set([runner.saver, store.saver])) await saver.deleteThread(thread);
         // The row goes last, so that a deletion that was cut short can be run again.
         await store.threads.delete(thread);

@@ -10,6 +10,7 @@ import type { Say } from "../base/text.js";
 import { newId, titleOf } from "../graph/conversation.js";
 import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
 import type { ThreadRow } from "../store/threads.js";
+import { finishRewind } from "./rewind.js";
 import type { DriveOptions, Runner } from "./runner.js";
 import type { PendingRequest, RunResult } from "./types.js";
 
@@ -42,6 +43,7 @@ export async function runTurn(
   cancelled: AbortSignal,
   options: DriveOptions,
 ): Promise<RunResult> {
+  await finishRewind(runner, thread, { ...options, signal: cancelled });
   const unread = options.checkpoint ? [] : await runner.settle(thread, options);
   return runner.drive(thread, { messages: [...unread, ...messages] }, cancelled, options);
 }
@@ -55,6 +57,7 @@ export function decide(
   const { store, rulebook, say } = runner.resources;
   return runner.exclusively(thread, async (cancelled) => {
     const { owner } = await runner.rowOf(thread);
+    await finishRewind(runner, thread, { ...options, signal: cancelled });
     const { pending, offers } = await runner.position(thread);
     const checked = Object.entries(decisions).map(
       ([id, given]) => [id, checkDecision(id, given, pending, say)] as const,
@@ -74,6 +77,7 @@ export function decide(
 export function resume(runner: Runner, thread: string, options: DriveOptions): Promise<RunResult> {
   return runner.exclusively(thread, async (cancelled) => {
     await runner.rowOf(thread);
+    await finishRewind(runner, thread, { ...options, signal: cancelled });
     const input = options.checkpoint ? null : (await runner.position(thread)).resumeWith;
     return runner.drive(thread, input, cancelled, options);
   });

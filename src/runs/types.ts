@@ -91,6 +91,15 @@ export interface RewindOptions {
   force?: boolean;
   /** Only reports what would happen. */
   dryRun?: boolean;
+  /** The `plan` of a dry run. If the rewind would now do anything else, it does nothing, and its result is `outdated`. */
+  plan?: string;
+  /** Gets notices, as of a wait for another thread's call. */
+  onEvent?(event: AgentEvent): void;
+}
+
+export interface UndoOptions extends RewindOptions {
+  /** Takes back only these files and folders, and keeps the conversation. A relative path starts at the workspace. */
+  only?: string[];
 }
 
 export interface RewindResult extends FileReport {
@@ -99,6 +108,14 @@ export interface RewindResult extends FileReport {
   checkpoint: string;
   /** Calls that were taken back, but may have done more than change the recorded files. */
   reachedOut: string[];
+  /** Background jobs that those calls started and that still run, each with the command that stops it. */
+  running: { command: string; stop: string }[];
+  /** The checkpoint where the thread stood. A rewind to it brings back whatever this one took away or replaced. */
+  left: string;
+  /** Identifies what was done to the files, or would be. */
+  plan: string;
+  /** Nothing was done, as the given `plan` no longer holds. This result previews the new one. */
+  outdated?: boolean;
   /** The requests that are open again, where the checkpoint was a waiting one. */
   pending: PendingRequest[];
 }
@@ -137,13 +154,16 @@ export interface Threads {
   /** What the agent did to files between two checkpoints of one branch; by default, from the start to now. */
   diff(thread: string, range?: { from?: string; to?: string }): Promise<FileDiff[]>;
   /** Rewinds to just before the user's last message. */
-  undo(thread: string, options?: RewindOptions): Promise<RewindResult>;
+  undo(thread: string, options?: UndoOptions): Promise<RewindResult>;
   /** Takes the conversation and the files to a checkpoint. The branch that is left stays, and can be rewound to. */
   rewind(thread: string, checkpoint: string, options?: RewindOptions): Promise<RewindResult>;
   /** Starts a new thread from a checkpoint. With `workspace`, an empty folder, it gets that checkpoint's files. */
   fork(thread: string, checkpoint: string, options?: { workspace?: string }): Promise<ForkResult>;
   /** The current branch, as Markdown unless `format` says otherwise. */
   export(thread: string, options?: { format?: "markdown" | "json" }): Promise<string>;
-  /** Removes the thread with its snapshots and saved output, and ends its jobs. The user's files stay as they are. */
-  delete(thread: string): Promise<void>;
+  /**
+   * Removes the thread with its snapshots and saved output, and ends its jobs. The user's files stay as they are. What a
+   * rewind took away and may exist nowhere else goes to the kept folder, and a notice says so.
+   */
+  delete(thread: string, options?: Pick<RewindOptions, "onEvent">): Promise<void>;
 }

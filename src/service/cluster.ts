@@ -2,12 +2,13 @@
 import { existsSync } from "node:fs";
 import type { AgentOptions } from "../agent.js";
 import { UsageError } from "../base/errors.js";
+import { sqlitePath } from "../base/files.js";
 import { postgresOf } from "../config/cluster.js";
 import { loadSettings } from "../config/settings.js";
 import type { Worker, WorkerOptions } from "../runs/queue/worker.js";
 import { copyDatabase } from "../store/postgres/copy.js";
 import { openPostgres } from "../store/postgres/index.js";
-import { openSqlite, sqlitePath } from "../store/sqlite.js";
+import { openSqlite } from "../store/sqlite.js";
 
 /** Opens an agent that runs the cluster's stored runs. It is closed once the worker is drained. */
 export async function openWorker(agentOptions: AgentOptions, options: WorkerOptions): Promise<Worker> {

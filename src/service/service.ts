@@ -48,6 +48,8 @@ export interface Service {
   /** The calls that had effects, oldest first: one thread's or, for the operator, all. */
   audit(thread?: string): Promise<AuditEntry[]>;
   users: UserService;
+  /** Throws if the database is damaged or cannot be written. It is the operator's. */
+  checkStorage(): Promise<void>;
 }
 
 /** Opens an agent, and gives the operator's service on it. */
@@ -79,6 +81,12 @@ export function createService(access: Access): Service {
       return runner.store.ledger.audit(thread);
     },
     users: userService(access),
+    async checkStorage() {
+      access.require("operator");
+      const { db } = runner.store;
+      await db.verify?.();
+      await db.durably(db.sql.updateTable("format").set(({ ref }) => ({ version: ref("version") })));
+    },
   };
 }
 

@@ -103,7 +103,7 @@ export function threadService(access: Access): ThreadService {
       await access.thread(thread);
       const { ledger, snapshots } = runner.store;
       const last = (await ledger.entries(thread, call)).findLast(({ task, rewound }) => task && !rewound);
-      return snapshots.diff(thread, last ? [last.key] : []);
+      return snapshots.diff(thread, { grants: last ? [last.key] : [] });
     },
   };
 }

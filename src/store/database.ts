@@ -24,5 +24,7 @@ export interface Database {
   durably(query: Compilable): Promise<number>;
   /** Gives the space of deleted rows back to the disk. */
   shrink(): Promise<void>;
+  /** Reads the whole database, and throws if it is damaged. A database server sees to that itself. */
+  verify?(): Promise<void>;
   close(): Promise<void>;
 }

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { EventEmitter, once } from "node:events";
+import { isFullDisk } from "../base/errors.js";
 import type { Database } from "./database.js";
 
 /** A lock on `["a"]` also covers `["a", "b"]`, as a folder covers what is in it. */
@@ -14,7 +15,7 @@ interface Row {
   process: string;
 }
 
-interface WaitOptions {
+export interface WaitOptions {
   signal?: AbortSignal;
   /** Called with the holder that is being waited for, each time that changes. */
   onWait?(holder: string): void;
@@ -22,6 +23,7 @@ interface WaitOptions {
 
 /** How often a waiter checks again when another process has the lock. A release in this process wakes it at once. */
 const POLL_MS = 100;
+const RETRY_MS = 1000;
 
 /** Locks that hold across processes and die with their owner. Waiters are served in the order they came. */
 export class Locks {
@@ -70,6 +72,15 @@ export class Locks {
     return (await this.blocker([name])) !== undefined;
   }
 
+  /** The `holder` of each lock that is held at or below `name`, oldest first. */
+  async holders(name: LockName): Promise<string[]> {
+    const holders: string[] = [];
+    for (const row of await this.db.sql.selectFrom("locks").selectAll().orderBy("place").execute()) {
+      if (overlap([name], JSON.parse(row.names)) && (await this.isHeld(row))) holders.push(row.holder);
+    }
+    return holders;
+  }
+
   /** Waits until nobody holds the lock. It writes nothing, so it works on a full disk too. */
   async untilFree(name: LockName): Promise<void> {
     for (let blocker = await this.blocker([name]); blocker; blocker = await this.blocker([name])) {
@@ -78,7 +89,15 @@ export class Locks {
   }
 
   private async pause(blocker: Row): Promise<void> {
-    await once(this.released, blocker.id, { signal: AbortSignal.timeout(POLL_MS) }).catch(() => {});
+    // A timer of our own, as that of `AbortSignal.timeout` would not keep the process alive.
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), POLL_MS);
+    await once(this.released, blocker.id, timeout).catch(() => {});
+    clearTimeout(timer);
+  }
+
+  private async isHeld({ id, process }: Row): Promise<boolean> {
+    return !this.abandoned.has(id) && this.db.presence.isAlive(process);
   }
 
   private async enqueue(names: LockName[], holder: string): Promise<string> {
@@ -92,17 +111,21 @@ export class Locks {
     const queue = await this.db.sql.selectFrom("locks").selectAll().orderBy("place", "desc").execute();
     for (const row of queue.slice(queue.findIndex((row) => row.id === id) + 1)) {
       if (!overlap(names, JSON.parse(row.names))) continue;
-      if (!this.abandoned.has(row.id) && (await this.db.presence.isAlive(row.process))) return row;
+      if (await this.isHeld(row)) return row;
       await this.release(row.id);
     }
     return undefined;
   }
 
-  private async release(id: string): Promise<void> {
+  private async release(id: string, isRetry = false): Promise<void> {
     try {
       await this.db.sql.deleteFrom("locks").where("id", "=", id).execute();
       this.abandoned.delete(id);
-    } catch {
+    } catch (error) {
+      // Other processes take it for held until its row is gone.
+      if (isFullDisk(error) && (isRetry || !this.abandoned.has(id))) {
+        setTimeout(() => this.release(id, true), RETRY_MS).unref();
+      }
       this.abandoned.add(id);
     }
     this.released.emit(id);

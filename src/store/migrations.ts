@@ -1,13 +1,17 @@
 import { type Compilable, type CreateTableBuilder, type Kysely, sql as raw } from "kysely";
 import { UsageError } from "../base/errors.js";
 import type { Database } from "./database.js";
-import { FORMAT_1, type Table, type Tables } from "./schema.js";
+import { FORMAT_1, FORMAT_2_COLUMNS, FORMAT_2_TABLES, type Table, type Tables } from "./schema.js";
 
 type Engine = Database["engine"];
 
 /** Entry n takes a database from format n to format n + 1. A released entry never changes. */
 const migrations: ((sql: Kysely<Tables>, engine: Engine) => Compilable[])[] = [
   (sql, engine) => Object.entries(FORMAT_1).flatMap(([name, table]) => createTable(sql, engine, name, table)),
+  (sql, engine) => [
+    ...Object.entries(FORMAT_2_TABLES).flatMap(([name, table]) => createTable(sql, engine, name, table)),
+    ...Object.entries(FORMAT_2_COLUMNS).flatMap(([name, table]) => addColumns(sql, name, table)),
+  ],
 ];
 
 /** The queries that bring a database in format `version` up to date. A newer format is refused. */
@@ -24,6 +28,14 @@ export function upgrade(sql: Kysely<Tables>, engine: Engine, version: number, lo
     sql.deleteFrom("format"),
     sql.insertInto("format").values({ version: migrations.length }),
   ];
+}
+
+function addColumns(sql: Kysely<Tables>, name: string, { columns }: Table): Compilable[] {
+  return Object.entries(columns).map(([column, { type, default: initial }]) =>
+    sql.schema
+      .alterTable(name)
+      .addColumn(column, type, (built) => (initial === undefined ? built : built.defaultTo(initial))),
+  );
 }
 
 function createTable(

@@ -319,8 +319,48 @@ export const FORMAT_1 = {
   },
 } satisfies Record<string, Table>;
 
+export const FORMAT_2_TABLES = {
+  // The rest of a call's changes, where they are too many for its row in `changes`.
+  more_changes: {
+    key: ["thread", "key", "start"],
+    columns: {
+      thread: text,
+      key: text,
+      start: integer, // the position of its first change
+      body: json,
+    },
+  },
+
+  // What a large file holds, known from storing it or from writing it back.
+  large_contents: {
+    key: ["thread", "identity"],
+    columns: {
+      thread: text,
+      identity: text, // its inode, size and date
+      path: text,
+      hash: text,
+      noted_at: time,
+    },
+  },
+} satisfies Record<string, Table>;
+
+/** Columns that format 2 adds to the tables of format 1. */
+export const FORMAT_2_COLUMNS = {
+  threads: {
+    columns: {
+      rewinding: optionalText, // where a rewind that has begun and not ended leads, as JSON
+    },
+  },
+  changes: {
+    columns: {
+      recorded_at: { ...time, default: 0 },
+      expired: flag,
+    },
+  },
+} satisfies Record<string, Table>;
+
 type RowOf<Columns> = { [Name in keyof Columns]: Columns[Name] extends Column<infer Value> ? Value : never };
 type RowsOf<Format extends Record<string, Table>> = { [Name in keyof Format]: RowOf<Format[Name]["columns"]> };
 
-/** The row types for queries. A later format adds its tables and columns with `&`. */
-export type Tables = RowsOf<typeof FORMAT_1>;
+/** The row types for queries. */
+export type Tables = RowsOf<typeof FORMAT_1> & RowsOf<typeof FORMAT_2_TABLES> & RowsOf<typeof FORMAT_2_COLUMNS>;

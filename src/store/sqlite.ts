@@ -7,15 +7,12 @@ import Sqlite from "better-sqlite3";
 import { type Compilable, Kysely, SqliteDialect } from "kysely";
 import pRetry from "p-retry";
 import { codeOf } from "../base/errors.js";
+import { sqlitePath } from "../base/files.js";
 import type { Database, Presence } from "./database.js";
 import { upgrade } from "./migrations.js";
 import type { Tables } from "./schema.js";
 
 const KEPT_STATEMENTS = 200;
-
-export function sqlitePath(home: string): string {
-  return join(home, "clawgraph.db");
-}
 
 export async function openSqlite(home: string): Promise<Database> {
   const path = sqlitePath(home);
@@ -75,6 +72,10 @@ export async function openSqlite(home: string): Promise<Database> {
     async shrink() {
       db.pragma("incremental_vacuum");
       db.pragma("wal_checkpoint(TRUNCATE)");
+    },
+    async verify() {
+      const verdict = String(db.pragma("quick_check(1)", { simple: true }));
+      if (verdict !== "ok") throw new Sqlite.SqliteError(verdict.replaceAll("\n", " "), "SQLITE_CORRUPT");
     },
     async close() {
       presence.leave();

@@ -1,6 +1,7 @@
 import { chmod, mkdir } from "node:fs/promises";
 import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
-import { explainDisk } from "../base/errors.js";
+import { explainDisk } from "../base/disk-errors.js";
+import { codeOf } from "../base/errors.js";
 import type { PostgresSettings } from "../config/cluster.js";
 import { Chats, Inbox, Outbox } from "./chats.js";
 import type { Database } from "./database.js";
@@ -10,7 +11,8 @@ import { MessageStore } from "./messages.js";
 import { RunRows } from "./runs.js";
 import { LinearSaver } from "./saver.js";
 import { ScheduleRows } from "./schedules.js";
-import { Snapshots } from "./snapshots/index.js";
+import { type SnapshotOptions, Snapshots } from "./snapshots/index.js";
+import { withSpareRoom } from "./spare-room.js";
 import { openSqlite } from "./sqlite.js";
 import { ThreadRows } from "./threads.js";
 import { Users } from "./users.js";
@@ -33,17 +35,13 @@ export interface Store {
 }
 
 /** The database is the home's SQLite file, unless `postgres` says where else. Snapshots are in the home either way. */
-export async function openStore(
-  home: string,
-  leavesOut: (path: string, folder: string) => boolean,
-  postgres?: PostgresSettings,
-): Promise<Store> {
+export async function openStore(home: string, snapshots: SnapshotOptions, postgres?: PostgresSettings): Promise<Store> {
   await mkdir(home, { recursive: true });
-  // It holds keys, conversations and copies of the user's files.
-  await chmod(home, 0o700);
+  // It holds keys, conversations and copies of the user's files. On a read-only disk, the database says what is wrong.
+  await chmod(home, 0o700).catch((error) => codeOf(error) === "EROFS" || Promise.reject(error));
   const db = postgres
     ? await (await import("./postgres/index.js")).openPostgres(postgres)
-    : await openSqlite(home).catch((error) => Promise.reject(explainDisk(error, home)));
+    : await withSpareRoom(home, () => openSqlite(home)).catch((error) => Promise.reject(explainDisk(error, home)));
   const messages = new MessageStore(db);
   const locks = new Locks(db);
   return {
@@ -55,7 +53,7 @@ export async function openStore(
     runs: new RunRows(db),
     ledger: new Ledger(db, messages),
     locks,
-    snapshots: new Snapshots(db, locks, { home, leavesOut }),
+    snapshots: new Snapshots(db, locks, home, snapshots),
     users: new Users(db),
     chats: new Chats(db),
     inbox: new Inbox(db),

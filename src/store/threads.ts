@@ -98,6 +98,17 @@ export class ThreadRows {
       .execute();
   }
 
+  /** What was stored of a rewind that has begun and not ended. */
+  async unfinishedRewind<Rewind>(id: string): Promise<Rewind | undefined> {
+    const row = await this.db.sql.selectFrom("threads").select("rewinding").where("id", "=", id).executeTakeFirst();
+    return row?.rewinding ? JSON.parse(row.rewinding) : undefined;
+  }
+
+  async setUnfinishedRewind(id: string, rewind: object | undefined): Promise<void> {
+    const update = this.db.sql.updateTable("threads").set({ rewinding: rewind ? JSON.stringify(rewind) : null });
+    await this.db.durably(update.where("id", "=", id));
+  }
+
   /** Removes the row, with the thread's decisions and ledger. */
   async delete(id: string): Promise<void> {
     const { sql } = this.db;
@@ -135,6 +146,7 @@ function toRow({
   metadata,
   folders,
   rules: _rules,
+  rewinding: _rewinding,
   ...row
 }: Selectable<Tables["threads"]>): ThreadRow {
   return {

@@ -6,8 +6,10 @@ import { isInside, outputFolder } from "../base/files.js";
 
 /** Files and folders that grant rights or run by themselves. Writing them asks, at any depth and in any letter case. */
 export const GUARDED_PATHS: readonly string[] = [
-  // Git runs its hooks, and commands named in its settings.
+  // Git runs its hooks, and commands named in its settings. So do its like.
   ".git",
+  ".hg",
+  ".svn",
   ".githooks",
   ".husky",
   ".pre-commit-config.yaml",

@@ -43,8 +43,8 @@ test("undo needs no model, previews, names every conflict, and prints the comman
   expect((await json("undo", "t", "--dry-run")).restored).toHaveLength(25);
   expect(readdirSync(workspace)).toHaveLength(50);
   const { stdout, exitCode } = await clawgraph(["undo", "t"]);
-  expect([exitCode, stdout.match(/^ {2}f\d+/gm).length]).toEqual([1, 25]);
-  expect(stdout).toMatch(/… and 5 more.*stays done:\n {2}shell for n/s);
+  expect([exitCode, stdout.match(/^ {2}f\d+/gm).length]).toEqual([1, 25 + 20]);
+  expect(stdout).toMatch(/^25 files went back; 25 cannot.*\nLeft alone.*… and 5 more.*stays done:\n {2}shell for n/s);
 
   const forced = await clawgraph(hinted(stdout, "To restore those too"));
   expect([forced.exitCode, readdirSync(workspace)]).toEqual([0, []]);
@@ -115,8 +115,51 @@ test("/undo offers the last turn that changed files, in folders added before the
   await chat.see(/changed no files.*only the last turn$/s);
   expect(readdirSync(typed)).toEqual(["a"]);
   await chat.type("y");
-  await chat.see("Files restored");
+  await chat.see("1 file went back");
   expect([readdirSync(flagged), readdirSync(typed)]).toEqual([["a"], []]);
+});
+
+test("/undo does nothing if the files change after its preview, and takes back only a named file", async (context) => {
+  const cli = await testCli(obey);
+  const chat = await inTerminal(context, cli, ["--yes"]);
+  await chat.send("$touch a b '我的 文件'");
+  await chat.see("done");
+  await chat.send("/undo --only 我的 文件");
+  await chat.see(/1 file goes back.*\[2\/n\] no$/s);
+  await chat.type("y");
+  await chat.see("1 file went back");
+  expect(readdirSync(cli.workspace)).toEqual(["a", "b"]);
+
+  await chat.send("/undo");
+  await chat.see(/2 files go back.*\[2\/n\] no$/s);
+  writeFileSync(join(cli.workspace, "a"), "mine");
+  await chat.type("y");
+  await chat.see(/nothing was done.*1 file goes back; 1 cannot.*keeping copies$/s);
+  expect(readdirSync(cli.workspace)).toEqual(["a", "b"]);
+});
+
+test("undo --only may be repeated, and prints the command that takes it back", async () => {
+  const { clawgraph, workspace } = await testCli(obey, named);
+  await clawgraph(["run", "$touch a b c", "-t", "t", "--yes"]);
+  const { stdout, exitCode } = await clawgraph(["undo", "t", "--only", "a", "--only", "./c"]);
+  expect([exitCode, readdirSync(workspace)]).toEqual([0, ["b"]]);
+  await clawgraph(hinted(stdout, "To take this back"));
+  expect(readdirSync(workspace)).toEqual(["a", "b", "c"]);
+});
+
+test("undo waits for another process's call in the folder, and says for which", async () => {
+  const { spawn, clawgraph, home, workspace } = await testCli(obey);
+  await clawgraph(["run", "a", "-t", "t", "--yes"]);
+  const { threads } = await testAgent(obey, { home, workspace, approval: "auto" });
+  const go = join(tempFolder(), "go");
+  let other: Promise<{ status: string }>;
+  await new Promise((up) => {
+    const onEvent = ({ type }) => type === "output" && up();
+    other = threads.run(`$echo up; until [ -e '${go}' ]; do sleep 0.05; done`, { thread: "other", onEvent });
+  });
+  const undo = spawn(["undo", "t"]);
+  undo.stderr.on("data", (text) => /thread other: shell echo up/.test(text) && writeFileSync(go, ""));
+  expect([(await undo).exitCode, (await other).status, marks(workspace)]).toEqual([0, "done", []]);
 });
 
 test("/rewind asks again about a request, /model changes the model, and /fork moves on", async (context) => {

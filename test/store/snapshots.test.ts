@@ -1,10 +1,10 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { basename, join } from "node:path";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "../support/folders.js";
 import { readTree } from "../support/tree.js";
 import { databaseBytes } from "./home.js";
-import { quietly, recordedFolder } from "./snapshots.js";
+import { asOrdinaryUser, quietly, recordedFolder } from "./snapshots.js";
 
 const big = (name: string, size = "2G") => `truncate -s ${size} ${name}`;
 
@@ -36,6 +36,12 @@ describe("takes back and brings back", () => {
     ["a renamed node_modules", "mkdir -p node_modules/m; echo 1 > node_modules/m/a", "mv node_modules old"],
     ["a chain of moves of a large file", big("a"), "mv a b", "mkdir d; mv b d/c", "mv d e"],
     ["a swap of large files", `${big("a")}; ${big("b", "1G")}`, "mv a t; mv b a; mv t b"],
+    [
+      "a renamed folder with hard links",
+      "mkdir -p p/d; echo 1 > p/a; ln p/a p/d/b; ln p/a c",
+      "mv p q",
+      "mkdir o; mv q o",
+    ],
     ["a new large file", "echo 1 > a", `${big("a")}; ${big("b")}`],
     ["a file of some megabytes", "seq 150000 > a", "echo >> a"],
   ])("%s", async ([, setup, ...commands]) => {
@@ -57,6 +63,27 @@ describe("takes back and brings back", () => {
     );
   });
 
+  test("a renamed folder by one rename, though a folder in it is another user's", async (context) => {
+    if (process.geteuid?.() !== 0) context.skip("Only root can give a folder to another user");
+    asOrdinaryUser();
+    const { call, goTo, sh, tree } = await recordedFolder("mkdir -p p/theirs; echo 1 | tee p/a p/theirs/b; ln p/a p/c");
+    process.seteuid?.(0);
+    sh("chown -R 0 p/theirs");
+    onTestFinished(() => process.seteuid?.(0));
+    process.seteuid?.(65534);
+    const [start, inodes] = [tree(), sh("ls -iR p")];
+    await call("mv p q");
+    const { restored, skipped } = await goTo(0);
+    expect([tree(), sh("ls -iR p"), skipped]).toEqual([start, inodes, []]);
+    expect(restored.map(({ from, path }) => basename(from) === basename(path))).toEqual([
+      false,
+      true,
+      true,
+      true,
+      true,
+    ]);
+  });
+
   test("a folder that the call makes, renames or deletes, however often it is named", async () => {
     const { call, goTo, tree, folder } = await recordedFolder("mkdir -p p/.git q/r; echo 1 | tee p/a q/r/b");
     const [start, at] = [tree(), (...names: string[]) => ({ folders: names.map((name) => join(folder, name)) })];
@@ -67,18 +94,16 @@ describe("takes back and brings back", () => {
     expect(tree()).toEqual(start);
   });
 
-  test("a single file in a left-out folder, with the folders made for it, but nothing in .git", async () => {
+  test("a single file in a left-out folder, with the folders made for it", async () => {
     const { call, goTo, sh, folder, skipped } = await recordedFolder("mkdir node_modules .git");
     const paths = ["node_modules/m/lib/a", ".git/config"].map((name) => join(folder, name));
     await call("mkdir -p node_modules/m/lib; echo 1 | tee node_modules/m/lib/a .git/config", { folders: [], paths });
-    expect(skipped(await goTo(0))).toEqual(["left-out .git/config"]);
-    expect(sh("find . -mindepth 2")).toBe("./.git/config\n");
+    expect(skipped(await goTo(0))).toEqual([]);
+    expect(sh("find . -mindepth 2")).toBe("");
   });
 
   test("read-only and unreadable things, for a user who is bound by modes", async () => {
-    const isRoot = process.geteuid?.() === 0;
-    if (isRoot) process.seteuid?.(65534);
-    onTestFinished(() => void (isRoot && process.seteuid?.(0)));
+    asOrdinaryUser();
     const setup = "mkdir r s; echo 1 | tee r/a r/b s/a c secret; chmod 444 r/a; chmod 555 r; chmod 0 secret";
     const { call, goTo, sh, skipped } = await recordedFolder(setup);
     const state = () => sh("find . -mindepth 1 ! -name secret -printf '%p %m\\n' | sort; cat r/* s/a c");
@@ -108,7 +133,7 @@ describe("the user's work", () => {
     sh("echo mine > a");
     await goTo(0);
     await snapshots.accept("t");
-    expect(await goTo(0, { force: true })).toEqual({ restored: [], skipped: [], kept: [] });
+    expect(await goTo(0, { force: true })).toMatchObject({ restored: [], skipped: [], kept: [] });
   });
 
   test("an edit between two of the agent's is a conflict, and comes back if the agent moved it", async () => {
@@ -153,40 +178,72 @@ describe("the user's work", () => {
     expect(sh("ls elsewhere")).toBe("new\n");
   });
 
-  test("a file that was moved in from an unrecorded place is kept", async () => {
+  test.for([
+    ["a rename", "mv OUTSIDE/thesis ."],
+    ["a copy and a deletion, as from another disk", "cp -p OUTSIDE/thesis . && rm OUTSIDE/thesis"],
+  ])("a file that came from an unrecorded place by %s is kept", async ([, command]) => {
     const outside = tempFolder({ thesis: "the only copy" });
-    const { call, goTo } = await recordedFolder("sleep 0.1");
-    await call(`mv ${outside}/thesis .; echo 1 > new`);
+    const { call, goTo } = await recordedFolder(`echo 1 > old; touch -t 202001010000 old ${outside}/thesis`);
+    await call(`${command.replaceAll("OUTSIDE", outside)}; echo 2 > new; cp -p old copy`);
     expect((await goTo(0)).kept.map(({ copy }) => readFileSync(copy, "utf8"))).toEqual(["the only copy"]);
   });
 });
 
-test("what cannot be brought back is named, and what is left of it stays", async () => {
-  const setup = `mkdir -p p/.git node_modules/m venv; touch venv/pyvenv.cfg p/a; ${big("lost")}; ${big("grown")}`;
-  const { call, goTo, sh, skipped } = await recordedFolder(setup);
-  await call(`rm -r p venv; sleep 0.02; touch node_modules/m/a; echo >> grown; ${big("packed", "1G")}; rm lost`);
-  expect(skipped(await goTo(0))).toEqual([
-    "too-large grown",
-    "too-large lost",
-    "left-out node_modules",
-    "left-out p/.git",
-    "too-large packed",
-    "left-out venv",
-  ]);
-  expect(sh("ls . p")).toBe(".:\ngrown\nnode_modules\np\npacked\n\np:\na\n");
+describe("after a kill", () => {
+  test("only what changed while the call was alive goes back; the rest is named, and force keeps it", async () => {
+    const { killedCall, goTo, sh, skipped, snapshots } = await recordedFolder(
+      "mkdir d e f; echo 1 | tee a b d/gone e/mine f/x; echo 2 > m",
+    );
+    await killedCall("echo agent | tee a new; rm d/gone; mv m n", "echo mine | tee b day; rm e/mine; mv f g");
+    expect((await snapshots.changes("t")).get("call 1")).toHaveLength(4);
+    const late = ["b", "day", "e/mine", "f", "f/x", "g", "g/x"];
+    expect(skipped(await goTo(0))).toEqual(late.map((name) => `crash ${name}`));
+    expect(sh("grep -r . . | sort")).toBe("./a:1\n./b:mine\n./d/gone:1\n./day:mine\n./g/x:1\n./m:2\n");
+    const { kept } = await goTo(0, { force: true });
+    expect(sh("grep -r . . | sort")).toBe("./a:1\n./b:1\n./d/gone:1\n./e/mine:1\n./f/x:1\n./m:2\n");
+    expect(kept.filter(({ copy }) => readFileSync(copy, "utf8") === "mine\n")).toHaveLength(2);
+  });
 });
 
-test("coverage counts large files, stores nothing, and declines folders past the limits and our own home", async () => {
-  const { snapshots, folder, home, sh, call, goTo, skipped } = await recordedFolder(big("a"));
-  expect(await snapshots.coverage(folder)).toEqual({ folder, undoable: true, largeFiles: 1 });
-  expect((await snapshots.coverage(join(folder, "not/yet"))).undoable).toBe(true);
-  expect((await snapshots.coverage(home)).undoable).toBe(false);
+test("coverage stores nothing, and declines folders past the limits, links and our own home", async () => {
+  const { snapshots, folder, home, sh, call, goTo, skipped } = await recordedFolder("mkdir d; ln -s d link");
+  const undoable = async (path: string) => (await snapshots.coverage([path]))[0].undoable;
+  expect(await snapshots.coverage([folder, join(folder, "d")])).toEqual([{ folder, undoable: true, gaps: [] }]);
+  expect(await undoable(join(folder, "not/yet"))).toBe(true);
+  expect([await undoable(home), await undoable(join(folder, "link"))]).toEqual([false, false]);
   sh("mkdir small; echo 1 > small/a; truncate -s 49M $(seq 500)");
-  expect((await snapshots.coverage(folder)).undoable).toBe(false);
+  expect(await undoable(folder)).toBe(false);
   expect(existsSync(join(home, "snapshots"))).toBe(false);
   await call("rm 1 small/a", { folders: [folder, join(folder, "small")] });
   expect(skipped(await goTo(0))).toEqual(["left-out "]);
   expect(sh("cat small/a")).toBe("1\n");
+});
+
+test("coverage names all that could not come back", async () => {
+  asOrdinaryUser();
+  const { snapshots, folder } = await recordedFolder(`${big("video")}; mkdir node_modules __pycache__ shut
+    echo 1 > secret; chmod 0 secret shut; ln -s ${tempFolder()} out; ln -s ../nothing dangling; ln -s video in`);
+  const [{ gaps }] = await snapshots.coverage([folder]);
+  expect(gaps.map(({ path, why }) => `${why} ${basename(path)}`)).toEqual([
+    ...["link dangling", "left-out node_modules", "link out"],
+    ...["unreadable secret", "unreadable shut", "large video"],
+  ]);
+  chmodSync(join(folder, "shut"), 0o700);
+});
+
+test("a file that is only in the cloud is not read, and its download is no change", async () => {
+  const { snapshots, folder, home, sh, call, goTo } = await recordedFolder(
+    "truncate -s 1M cloud; touch -t 202001010000 cloud",
+  );
+  // A sparse file stands in for a placeholder: it too has a size and no blocks.
+  const platform = vi.spyOn(process, "platform", "get").mockReturnValue("darwin");
+  onTestFinished(() => platform.mockRestore());
+  expect((await snapshots.coverage([folder]))[0].gaps).toMatchObject([{ why: "cloud" }]);
+  await call("mv cloud moved");
+  expect(readdirSync(join(home, "snapshots"))).toEqual([]);
+  await goTo(0);
+  await call("head -c 1048576 /dev/zero | dd of=cloud conv=notrunc status=none; touch -t 202001010000 cloud");
+  expect([sh("ls"), (await snapshots.changes("t")).get("call 2")]).toEqual(["cloud\n", undefined]);
 });
 
 test("history and diff tell moves, text, modes and links", async () => {
@@ -198,7 +255,7 @@ test("history and diff tell moves, text, modes and links", async () => {
     { path: at("moved"), change: "moved", from: at("a") },
     { path: at("passing"), change: "created" },
   ]);
-  expect(await snapshots.diff("t", ["call 1", "call 2"])).toEqual([
+  expect(await snapshots.diff("t", { grants: ["call 1", "call 2"] })).toEqual([
     { path: at("b"), change: "changed", patch: "@@ -1,1 +1,1 @@\n-旧\n+新" },
     { path: at("c"), change: "deleted" },
     { path: at("link"), change: "created", patch: "new link b" },
@@ -220,7 +277,7 @@ describe("the store", () => {
     await other.after("t", "t1", token);
     sh("echo mine > b");
     await other.after("t", "t1", token);
-    await other.restore("t", [], {});
+    await other.restore("t", { grants: [] }, {});
     expect(sh("cat a b")).toBe("1\nmine\n");
   });
 

@@ -148,5 +148,6 @@ test("the built command starts the engine too", async () => {
     stdin: "ignore",
     reject: false,
   });
-  expect(JSON.parse(run.stdout).usage.input, run.stderr).toBeGreaterThan(100);
+  // Four tokens make no answer, but only a running engine can report that it wrote them.
+  expect(run.stderr).toContain("cut off at the model's output limit");
 });

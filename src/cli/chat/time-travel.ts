@@ -1,11 +1,15 @@
-import type { Say } from "../../base/text.js";
-import type { HistoryEntry, RewindResult } from "../../service/types.js";
+import { onlyPathsIn, type Say } from "../../base/text.js";
+import { isForceable } from "../../service/rewind-report.js";
+import type { HistoryEntry, RewindOptions, RewindResult } from "../../service/types.js";
 import { menuOf, NO, readChoice, YES } from "../input/keyboard.js";
 import { oneLine } from "../screen/printable.js";
 import { fitted, shortId, showDiff, showTree } from "../travel/history.js";
-import { isUnfinished, showReport } from "../travel/report.js";
-import { viewOf } from "../travel/view.js";
+import { showReport } from "../travel/report.js";
+import { showingNotices, viewOf } from "../travel/view.js";
 import { type Chat, pick, resumeIfWaiting, type SlashCommand, startedThread, switchThread } from "./thread.js";
+
+/** Goes to one place, or previews that. */
+type Travel = (options: RewindOptions) => Promise<RewindResult>;
 
 export function history(say: Say): SlashCommand {
   return {
@@ -33,21 +37,30 @@ export function diff(say: Say): SlashCommand {
 export function undo(say: Say): SlashCommand {
   return {
     name: "undo",
-    summary: say("take back the last turn, files included", "撤销上一轮，文件一并恢复"),
-    async run(chat) {
+    summary: say(
+      "take back the last turn with its files, or with --only PATH just those",
+      "撤销上一轮，文件一并恢复；加 --only 路径 则只撤销该文件",
+    ),
+    async run(chat, typed) {
       const { service, screen } = chat;
       const thread = await startedThread(chat);
+      if (typed) {
+        const only = onlyPathsIn(typed);
+        const question = say("Take back only these, and keep the conversation?", "只撤销这些文件，对话保持不变？");
+        return offer(chat, question, (options) => service.threads.undo(thread, { ...options, only }));
+      }
       const last = await service.threads.undo(thread, { dryRun: true });
       const branch = (await service.threads.history(thread)).filter(({ current }) => current);
       const earlier = last.restored.length + last.skipped.length === 0 ? lastTurnWithFiles(branch) : undefined;
       const target = earlier?.checkpoint ?? last.checkpoint;
       const asked = branch.find(({ parent }) => parent === target);
       const quoted = `“${oneLine(asked?.summary ?? "", 60)}”`;
-      if (target === last.checkpoint) return offer(chat, say(`Undo ${quoted}?`, `撤销${quoted}这一轮？`), last);
+      if (target === last.checkpoint)
+        return offer(chat, say(`Undo ${quoted}?`, `撤销${quoted}这一轮？`), rewindTo(chat, thread, target));
 
       screen.print(say("The last turn changed no files.", "上一轮没有改动文件。"));
       const question = say(`Undo ${quoted} and everything since?`, `撤销${quoted}及其之后的所有内容？`);
-      await offer(chat, question, await service.threads.rewind(thread, target, { dryRun: true }), last.checkpoint);
+      await offer(chat, question, rewindTo(chat, thread, target), rewindTo(chat, thread, last.checkpoint));
     },
   };
 }
@@ -59,9 +72,12 @@ export function rewind(say: Say): SlashCommand {
     async run(chat, named) {
       const checkpoint = named || (await pickCheckpoint(chat, say("Rewind to where?", "回退到哪里？")));
       if (!checkpoint) return;
-      const preview = await chat.service.threads.rewind(await startedThread(chat), checkpoint, { dryRun: true });
-      const id = shortId(preview.checkpoint);
-      await offer(chat, say(`Rewind to ${id}?`, `回退到 ${id}？`), preview);
+      const id = shortId(checkpoint);
+      await offer(
+        chat,
+        say(`Rewind to ${id}?`, `回退到 ${id}？`),
+        rewindTo(chat, await startedThread(chat), checkpoint),
+      );
     },
   };
 }
@@ -100,35 +116,58 @@ async function pickCheckpoint(chat: Chat, question: string): Promise<string | un
   return pick(chat, question, options);
 }
 
-/** Shows what a rewind would do, and does it if the person agrees. `lastTurn` is a nearer target to offer beside it. */
-async function offer(chat: Chat, question: string, preview: RewindResult, lastTurn?: string): Promise<void> {
-  const { service, screen, keyboard, say } = chat;
-  const { bold, dim } = screen.colors;
-  const { thread, checkpoint } = preview;
-  const view = await viewOf(chat, thread);
-  screen.print(bold(question));
-  showReport(preview, view, true);
+function rewindTo({ service }: Chat, thread: string, checkpoint: string): Travel {
+  return (options) => service.threads.rewind(thread, checkpoint, options);
+}
 
-  const choices: { keys: readonly string[]; label: string; to?: string; force?: boolean }[] = [
-    { keys: YES, label: say("yes", "确定"), to: checkpoint },
+/** Shows what a rewind would do, and does just that if the person agrees. `lastTurn` is a nearer target to offer too. */
+async function offer(chat: Chat, question: string, travel: Travel, lastTurn?: Travel): Promise<void> {
+  const { service, screen, keyboard, say } = chat;
+  const { bold, dim, yellow } = screen.colors;
+  const preview = await travel({ dryRun: true });
+  const view = await viewOf(chat, preview.thread);
+  const choices: { keys: readonly string[]; label: string; go?: Travel; force?: boolean; plan?: string }[] = [
+    { keys: YES, label: say("yes", "确定"), go: travel, plan: preview.plan },
     { keys: NO, label: say("no", "取消") },
   ];
-  if (preview.skipped.some(({ reason }) => reason === "conflict")) {
+  if (preview.skipped.some(isForceable)) {
     const label = say("yes, mine too, keeping copies", "我改过的也恢复，并另存副本");
-    choices.push({ keys: ["3", "f"], label, to: checkpoint, force: true });
+    const { plan } = await travel({ dryRun: true, force: true });
+    choices.push({ keys: ["3", "f"], label, go: travel, force: true, plan });
   }
-  if (lastTurn) choices.push({ keys: ["4", "l"], label: say("only the last turn", "只撤销上一轮"), to: lastTurn });
+  if (lastTurn) {
+    const { plan } = await lastTurn({ dryRun: true });
+    choices.push({ keys: ["4", "l"], label: say("only the last turn", "只撤销上一轮"), go: lastTurn, plan });
+  }
+  screen.print(bold(question));
+  showReport(preview, view, true);
   const choice = await chat.cancellable((signal) =>
     readChoice(keyboard, choices, () => screen.print(menuOf(choices, screen)), signal),
   );
-  if (!choice?.to) return screen.print(dim(say("Nothing was changed.", "未作改动。")));
+  if (!choice?.go) return screen.print(dim(say("Nothing was changed.", "未作改动。")));
 
   screen.print(dim(`→ ${choice.label}`));
-  const result = await service.threads.rewind(thread, choice.to, { force: choice.force });
-  const id = shortId(result.checkpoint);
+  const result = await choice.go({ force: choice.force, plan: choice.plan, ...showingNotices(chat) });
   screen.gap();
-  screen.print(bold(say(`Went back to ${id}. /rewind can take this back.`, `已回退到 ${id}。用 /rewind 可以再回来。`)));
+  if (result.outdated) {
+    screen.print(
+      yellow(say("Something changed after that preview, so nothing was done.", "预览之后情况有变，因此未作改动。")),
+    );
+    return offer(chat, question, travel, lastTurn);
+  }
   showReport({ ...result, reachedOut: [] }, view);
-  if (result.skipped.some(isUnfinished)) screen.print(say(`To try those again: /rewind ${id}`, `重试：/rewind ${id}`));
-  await resumeIfWaiting(chat, await service.threads.get(thread));
+  if (result.skipped.some(({ reason }) => reason === "locked")) {
+    const again = `/rewind ${shortId(result.checkpoint)}`;
+    if (result.left !== result.checkpoint) screen.print(say(`To try those again: ${again}`, `重试：${again}`));
+  }
+  const back = `/rewind ${shortId(result.left)}`;
+  screen.print(
+    dim(
+      say(
+        `${back} takes this back, with all that it removed or replaced.`,
+        `${back} 可以撤回这次回退，被移除或替换的内容都会回来。`,
+      ),
+    ),
+  );
+  await resumeIfWaiting(chat, await service.threads.get(result.thread));
 }

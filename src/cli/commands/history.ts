@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Say } from "../../base/text.js";
-import type { RewindOptions, RewindResult, Threads } from "../../service/types.js";
+import type { RewindResult, Threads, UndoOptions } from "../../service/types.js";
 import { printJson } from "../screen/printable.js";
 import { type AddCommand, inSession, withFlags } from "./command.js";
 
@@ -43,17 +43,23 @@ export const diff: AddCommand = (program, say) => {
 export const undo: AddCommand = (program, say) => {
   rewinder(program.command("undo"), say)
     .description(say("take back the last turn, files included", "撤销上一轮，文件一并恢复"))
-    .action((thread: string, options: RewindOptions, command) =>
-      goBack(command, (threads) => threads.undo(thread, options)),
-    );
+    .option(
+      "--only <path>",
+      say(
+        "take back only this file or folder, and keep the conversation; may be repeated",
+        "只撤销这个文件或文件夹，对话保持不变；可重复使用",
+      ),
+      (path: string, earlier: string[] = []) => [...earlier, path],
+    )
+    .action((thread: string, _, command) => goBack(command, (threads, options) => threads.undo(thread, options)));
 };
 
 export const rewind: AddCommand = (program, say) => {
   rewinder(program.command("rewind"), say)
     .description(say("take a thread and its files to a checkpoint", "把会话和文件回退到某个检查点"))
     .argument("<checkpoint>", checkpointHelp(say))
-    .action((thread: string, checkpoint: string, options: RewindOptions, command) =>
-      goBack(command, (threads) => threads.rewind(thread, checkpoint, options)),
+    .action((thread: string, checkpoint: string, _, command) =>
+      goBack(command, (threads, options) => threads.rewind(thread, checkpoint, options)),
     );
 };
 
@@ -88,9 +94,17 @@ function rewinder(command: Command, say: Say): Command {
     );
 }
 
-function goBack(command: Command, move: (threads: Threads) => Promise<RewindResult>): Promise<void> {
+function goBack(
+  command: Command,
+  move: (threads: Threads, options: UndoOptions) => Promise<RewindResult>,
+): Promise<void> {
   return inSession(command, async (session) => {
-    const { reportRewind } = await import("../travel/report.js");
-    await reportRewind(session, await move(session.service.threads), command.opts().dryRun);
+    const [{ reportRewind }, { showingNotices }] = await Promise.all([
+      import("../travel/report.js"),
+      import("../travel/view.js"),
+    ]);
+    const { dryRun, force, only } = command.opts();
+    const options = { dryRun, force, only, ...showingNotices(session) };
+    await reportRewind(session, await move(session.service.threads, options), options);
   });
 }

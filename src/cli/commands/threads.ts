@@ -48,8 +48,9 @@ export const deleteThread: AddCommand = (program, say) => {
     .description(say("delete a thread and its snapshots, for good", "永久删除会话及其快照"))
     .argument("<thread>")
     .action((thread: string, _, command) =>
-      inSession(command, async ({ service }) => {
-        await service.threads.delete(thread);
+      inSession(command, async (session) => {
+        const { showingNotices } = await import("../travel/view.js");
+        await session.service.threads.delete(thread, showingNotices(session));
         const done = say(
           `Deleted thread ${thread}. Your files are as they were.`,
           `已删除会话 ${thread}，你的文件保持不变。`,

@@ -1,38 +1,52 @@
-import type { RewindResult, Skipped } from "../../service/types.js";
+import {
+  isForceable,
+  isUnfinished,
+  type ReportSection,
+  reportOf,
+  skippedSections,
+} from "../../service/rewind-report.js";
+import type { RewindResult, UndoOptions } from "../../service/types.js";
 import { showAnswerHints, showWaiting } from "../approval/show.js";
 import { EXIT } from "../exit.js";
-import { chatHint, rewindHint, threadHint } from "../hint.js";
+import { chatHint, rewindHint, threadHint, undoHint } from "../hint.js";
 import { inline, printJson } from "../screen/printable.js";
 import type { Session } from "../session.js";
-import { fitted, shortId } from "./history.js";
-import { changeLine, outputOf, pathText, shortList, type View } from "./view.js";
+import { shortId } from "./history.js";
+import { outputOf, pathText, shortList, type View } from "./view.js";
+
+const SHOWN = 20;
 
 /** How `undo` and `rewind` end: the report, what to type next, and the exit code. */
-export async function reportRewind(session: Session, result: RewindResult, dryRun = false): Promise<void> {
+export async function reportRewind(
+  session: Session,
+  result: RewindResult,
+  { dryRun, only }: UndoOptions,
+): Promise<void> {
   const { thread, skipped } = result;
   const view = await outputOf(session, thread);
   const { screen, say } = view;
   const [id, place] = [shortId(result.checkpoint), inline(view.workspace)];
   if (session.flags.json) printJson(result);
-  screen.print(
-    dryRun
-      ? say(
-          `Nothing was changed. This would go back to ${id}, in ${place}`,
-          `仅预览，未作改动。将回退到 ${id}，位于 ${place}`,
-        )
-      : say(`Went back to ${id}, in ${place}`, `已回退到 ${id}，位于 ${place}`),
-  );
   showReport(result, view, dryRun);
-  if (skipped.some(isUnfinished)) {
-    process.exitCode = EXIT.failed;
-    const force = inline(rewindHint(thread, id, "--force"));
-    screen.print(say(`To restore those too, keeping your versions: ${force}`, `一并恢复（你的版本会另存）：${force}`));
-  }
+  if (dryRun) screen.print(say("This is a preview. Nothing was changed.", "以上仅为预览，未作改动。"));
+  else if (only) screen.print(say(`The conversation stays, in ${place}`, `对话保持不变，位于 ${place}`));
+  else screen.print(say(`Went back to ${id}, in ${place}`, `已回退到 ${id}，位于 ${place}`));
+
+  const again = (...flags: string[]): string =>
+    inline(only ? undoHint(thread, only, ...flags) : rewindHint(thread, id, ...flags));
+  if (skipped.some(isUnfinished)) process.exitCode = EXIT.failed;
+  if (skipped.some(isForceable)) {
+    screen.print(
+      say("To restore those too, keeping your versions: ", "一并恢复（你的版本会另存）：") + again("--force"),
+    );
+  } else if (skipped.some(({ reason }) => reason === "locked"))
+    screen.print(say("To try those again: ", "重试：") + again());
   if (dryRun) return;
-  const history = await session.service.threads.history(thread);
-  const left = history[history.findIndex(({ kind }) => kind === "rewind") + 1];
-  if (left)
-    screen.print(say("To take this back: ", "撤回这次回退：") + inline(rewindHint(thread, shortId(left.checkpoint))));
+  const back = say(
+    "To take this back, with all that it removed or replaced: ",
+    "撤回这次回退，被移除或替换的内容都会回来：",
+  );
+  screen.print(back + inline(rewindHint(thread, shortId(result.left))));
   await showNextSteps(session, thread, view);
 }
 
@@ -54,7 +68,7 @@ export async function forkThread(session: Session, source: string, checkpoint: s
           `新会话 ${thread}，当时的文件已放到 ${place}`,
         ),
   );
-  showSkipped(result.skipped, view);
+  showSections(skippedSections(result.skipped, { say, name: (path) => pathText(path, view) }), view);
   if (result.skipped.some(isUnfinished)) process.exitCode = EXIT.failed;
   screen.print(say("To chat in it: ", "进入对话：") + chatHint(thread, session.flags));
   await showNextSteps(session, thread, view);
@@ -74,54 +88,19 @@ async function showNextSteps({ service, flags }: Session, thread: string, { scre
   );
 }
 
-const SHOWN = 20;
-
-/** Whether running the rewind again, with force, could still restore the file. */
-export function isUnfinished({ reason }: Skipped): boolean {
-  return reason === "conflict" || reason === "locked";
-}
-
 /** What a rewind did to the files or, as a `preview`, would do. */
-export function showReport({ restored, skipped, kept, reachedOut }: RewindResult, view: View, preview = false): void {
+export function showReport(result: RewindResult, view: View, preview = false): void {
+  const { headline, sections } = reportOf(result, { say: view.say, name: (path) => pathText(path, view), preview });
+  view.screen.print(headline);
+  showSections(sections, view);
+}
+
+/** What the person may have to act on is never cut from its list. */
+function showSections(sections: ReportSection[], view: View): void {
   const { screen, say } = view;
-  section(
-    preview ? say("To restore the files, these would be:", "恢复文件时将会：") : say("Files restored:", "已恢复文件："),
-    shortList(restored, SHOWN, (change) => changeLine(change, view), view),
-    view,
-  );
-  if (restored.length + skipped.length === 0) screen.print(say("No files to restore.", "没有需要恢复的文件。"));
-  showSkipped(skipped, view);
-  section(
-    preview
-      ? say("Copies would be kept of:", "被替换的版本将另存副本：")
-      : say("Copies kept of what was replaced:", "被替换的版本已另存副本："),
-    shortList(kept, SHOWN, ({ path, copy }) => pathText(path, view) + (preview ? "" : ` → ${inline(copy)}`), view),
-    view,
-  );
-  section(
-    say("Whatever else these did, beyond the files, stays done:", "以下操作在文件之外的影响无法撤销："),
-    shortList(reachedOut, SHOWN, (call) => fitted(call, 4, view), view),
-    view,
-  );
-}
-
-/** What cannot be restored, and why. A file that the person can still do something about is never cut from the list. */
-function showSkipped(skipped: Skipped[], view: View): void {
-  const { say, screen } = view;
-  const titles: Record<Skipped["reason"], string> = {
-    conflict: say("Left alone, because you changed them too:", "以下文件你也改过，保持原样："),
-    locked: say("Could not be written:", "以下文件无法写入："),
-    "too-large": say("Too large to bring back:", "以下内容太大，无法恢复："),
-    "left-out": say("Not recorded, so not restored:", "以下内容不在记录范围内，无法恢复："),
-  };
-  const line = ({ path, detail }: Skipped): string => pathText(path, view) + (detail ? ` (${inline(detail)})` : "");
-  for (const [reason, title] of Object.entries(titles)) {
-    const files = skipped.filter((file) => file.reason === reason);
-    const lines = files.some(isUnfinished) ? files.map(line) : shortList(files, SHOWN, line, view);
-    section(screen.colors.yellow(title), lines, view);
+  for (const { title, lines, warns } of sections) {
+    const heading = title + say(":", "：");
+    const shown = warns ? lines.map(inline) : shortList(lines, SHOWN, inline, view);
+    screen.print([warns ? screen.colors.yellow(heading) : heading, ...shown].join("\n  "));
   }
-}
-
-function section(title: string, lines: string[], { screen }: View): void {
-  if (lines.length > 0) screen.print([title, ...lines].join("\n  "));
 }

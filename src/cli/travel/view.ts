@@ -1,8 +1,8 @@
 import { relative } from "node:path";
 import { isInside } from "../../base/files.js";
 import type { Say } from "../../base/text.js";
-import type { FileChange } from "../../service/types.js";
-import { inline } from "../screen/printable.js";
+import type { FileChange, RewindOptions } from "../../service/types.js";
+import { inline, printable } from "../screen/printable.js";
 import { Screen } from "../screen/screen.js";
 import type { Session } from "../session.js";
 
@@ -40,6 +40,11 @@ export function shortList<T>(items: T[], limit: number, line: (item: T) => strin
 
 export async function viewOf({ service, screen, say, flags }: Session, thread: string): Promise<View> {
   return { screen, say, verbose: flags.verbose, workspace: (await service.threads.get(thread)).workspace };
+}
+
+/** Options that show a rewind's or a deletion's notices, such as what it is waiting for. */
+export function showingNotices({ screen }: Session): Pick<RewindOptions, "onEvent"> {
+  return { onEvent: (event) => event.type === "notice" && screen.print(screen.colors.yellow(printable(event.text))) };
 }
 
 /** For a command. Its report goes to standard output or, when JSON goes there, to standard error. */

@@ -1,9 +1,10 @@
 // Running one stored run, which a single server and a cluster's worker do alike.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Compilable } from "kysely";
-import { messageOf, ThreadBusyError } from "../../base/errors.js";
+import { isFullDisk, messageOf, ThreadBusyError } from "../../base/errors.js";
 import type { OutboxMessage } from "../../store/chats.js";
 import type { RunRow } from "../../store/runs.js";
+import { hasRoom } from "../../store/spare-room.js";
 import { deltasOf } from "../checkpoints.js";
 import { interruptOf } from "../position.js";
 import type { DriveOptions, Runner } from "../runner.js";
@@ -22,14 +23,40 @@ interface ExecuteOptions {
 
 const STATUS = { done: "success", waiting: "success", cancelled: "interrupted", failed: "error" } as const;
 const BUSY_POLL_MS = 250;
+/** A disk that has room and still refuses, as under a quota, is tried this often, with ever longer waits. */
+const FULL_DISK_TRIES = 10;
 
 /** Runs a stored run, or what a crash left of it. It never rejects. */
 export async function execute(runner: Runner, run: StoredRun, options: ExecuteOptions): Promise<RunResult> {
   const { id, thread } = run;
   options.push("metadata", JSON.stringify({ run_id: id, thread_id: thread }));
-  return executeWhenFree(runner, run, options).catch((error) =>
+  const attempt = (isRetry: boolean): Promise<RunResult> =>
+    executeWhenFree(runner, isRetry ? { ...run, status: "running" } : run, options);
+  const text = runner.say("The disk is full. This goes on when there is room.", "磁盘已满，腾出空间后会自动继续。");
+  const onFull = (): void =>
+    runner.notify({ onEvent: (event) => options.push(...chunkEvent([], "custom", event)) }, text);
+  return untilRoom(runner, options.signal, attempt, onFull).catch((error) =>
     options.signal.aborted ? emptyResult(thread, "cancelled") : emptyResult(thread, "failed", messageOf(error)),
   );
+}
+
+/** Runs `work` again when a full disk has room. The run keeps its place meanwhile, so no later message overtakes it. */
+export async function untilRoom<T>(
+  { store }: Runner,
+  signal: AbortSignal,
+  work: (isRetry: boolean) => Promise<T>,
+  onFull?: () => void,
+): Promise<T> {
+  for (let tries = 1; ; tries++) {
+    try {
+      return await work(tries > 1);
+    } catch (error) {
+      if (!isFullDisk(error) || tries === FULL_DISK_TRIES) throw error;
+      onFull?.();
+      await sleep(BUSY_POLL_MS * 2 ** (tries - 1), undefined, { signal });
+      while (!hasRoom(store.home)) await sleep(BUSY_POLL_MS, undefined, { signal });
+    }
+  }
 }
 
 /** Records how a run ended and, in the same transaction as `also`, posts that to the thread's chat. */
@@ -67,7 +94,7 @@ async function executeWhenFree(
     const last = input.messages?.at(-1) ?? (await runner.position(thread)).messages.at(-1);
     if (!(await runner.store.runs.start(id, last?.id ?? ""))) return emptyResult(thread, "cancelled");
     try {
-      return await perform(runner, thread, input, { signal, context, onChunk });
+      return await perform(runner, thread, input, { signal, context, onChunk, retriesFullDisk: true });
     } catch (error) {
       if (!(error instanceof ThreadBusyError)) throw error;
       // The terminal, or another server, has the thread.

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { ThreadBusyError } from "../../base/errors.js";
 import type { Runner } from "../runner.js";
 import { EventLog, lastEvents, type RunEvent } from "./events.js";
-import { execute, recordResult, type StoredRun } from "./execute.js";
+import { execute, recordResult, type StoredRun, untilRoom } from "./execute.js";
 import { type Queue, QueueFullError, type QueueOptions, type RunInput } from "./queue.js";
 
 interface LiveRun {
@@ -74,7 +74,8 @@ export class LocalQueue implements Queue {
       await Promise.race([ahead, new Promise((resolve) => signal.addEventListener("abort", resolve))]);
       const result = await execute(this.runner, run, { signal, context, push: (...event) => log.push(...event) });
       // If this cannot be written, the next start finds nothing left to do.
-      if (!this.closing || result.status !== "cancelled") await recordResult(this.runner, run, result).catch(() => {});
+      const record = (): Promise<void> => recordResult(this.runner, run, result);
+      if (!this.closing || result.status !== "cancelled") await untilRoom(this.runner, signal, record).catch(() => {});
       this.live.delete(run.id);
       this.recent.set(run.id, log);
       for (const old of [...this.recent.keys()].slice(0, -RECENT_RUNS)) this.recent.delete(old);

@@ -128,7 +128,12 @@ export const threadRoutes = [
   route({
     at: "POST /api/threads/:thread/rewind",
     summary: "Take the conversation and the files to a checkpoint",
-    body: z.strictObject({ checkpoint: z.string(), dryRun: z.boolean().optional(), force: z.boolean().optional() }),
+    body: z.strictObject({
+      checkpoint: z.string(),
+      dryRun: z.boolean().optional(),
+      force: z.boolean().optional(),
+      plan: z.string().optional(),
+    }),
     handle: ({ params, body: { checkpoint, ...options } }, { threads }) =>
       threads.rewind(params.thread, checkpoint, options),
   }),

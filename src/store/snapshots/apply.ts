@@ -1,13 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync, unlinkSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
-import { codeOf } from "../../base/errors.js";
+import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, type Stats, symlinkSync, unlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { codeOf, isFullDisk } from "../../base/errors.js";
 import { digest } from "../digest.js";
 import { type Contents, clone } from "./contents.js";
-import { isFullDisk, isReachable, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";
+import { caseFolded, isReachable, onDisk, pacer, setAttributes, statOf, tryListing, versionAt } from "./disk.js";
+import { keptPaths } from "./kept.js";
+import { keepWhatWasMade } from "./losses.js";
 import { lockedProblem } from "./plan.js";
 import type { Operation } from "./steps.js";
-import { isFileOrLink, sameContent, sameSizeAndDate, UNCOPIED, type Version } from "./version.js";
+import { isFileOrLink, sameContent, sameSizeAndDate, type Version } from "./version.js";
 
 /** Where a file is written before it is renamed into place. It never varies, so a killed restore's can be found. */
 export function tempPathOf(path: string): string {
@@ -24,12 +26,17 @@ export async function create(path: string, version: Version, contents: Contents)
 }
 
 /** Carries out a plan. An operation that fails gets a `problem`, and the others go on. Only a full disk stops it. */
-export async function apply(ops: Operation[], arrangement: Arrangement, contents: Contents): Promise<void> {
+export async function apply(
+  ops: Operation[],
+  arrangement: Arrangement,
+  contents: Contents,
+  force: boolean,
+): Promise<void> {
   const { inTheWay, parking, copies } = arrangement;
   const pace = pacer();
   /** The current path of each operation's `before`, until that has been deleted, kept or moved into place. */
   const locations = new Map(ops.filter((op) => op.before).map((op) => [op, op.path]));
-  const madeWritable = new Map<string, Version>();
+  const madeWritable = new Map<string, Stats>();
 
   async function each(some: Operation[], act: (op: Operation) => void | Promise<void>): Promise<void> {
     for (const op of some) {
@@ -50,10 +57,14 @@ export async function apply(ops: Operation[], arrangement: Arrangement, contents
     const isAsPlanned =
       found && expected ? expected.kind !== "file" || sameSizeAndDate(found, expected) : found === expected;
     if (!isAsPlanned || found?.ino !== expected?.ino) throw new Error("it changed during the rewind");
-    const folder = versionAt(dirname(path));
-    if (!folder || folder.mode & 0o200) return;
-    chmodSync(onDisk(dirname(path)), folder.mode | 0o200);
-    madeWritable.set(dirname(path), folder);
+    makeWritable(dirname(path));
+  }
+
+  function makeWritable(path: string): void {
+    const stats = statOf(path);
+    if (!stats || stats.mode & 0o200) return;
+    chmodSync(onDisk(path), stats.mode | 0o200);
+    madeWritable.set(path, stats);
   }
 
   /** Copies what must not be lost to the kept folder. What is kept by moving is left to `clear`. */
@@ -83,10 +94,12 @@ export async function apply(ops: Operation[], arrangement: Arrangement, contents
     const from = source.leftAlone ? undefined : locations.get(source);
     if (from === undefined) return false;
     checkBeforeWrite(from, source.before);
+    // A folder that gets another parent is itself written to.
+    if (source.before?.kind === "folder" && dirname(from) !== dirname(to)) makeWritable(from);
     try {
       renameSync(onDisk(from), onDisk(to));
     } catch (error) {
-      if (codeOf(error) === "EXDEV" && source.before?.kind !== UNCOPIED) return false;
+      if (codeOf(error) === "EXDEV" && source.before && isFileOrLink(source.before)) return false;
       throw error;
     }
     locations.delete(source);
@@ -98,6 +111,7 @@ export async function apply(ops: Operation[], arrangement: Arrangement, contents
     const { path, before, after, source } = op;
     if (!after) return;
     checkBeforeWrite(path, locations.get(op) === path ? before : undefined);
+    if (after.kind === "folder" && source) return void move(source, path);
     if (after.kind === "folder") return before?.kind === "folder" ? undefined : create(path, after, contents);
     if (sameContent(before, after) || (source && move(source, path))) return setAttributes(path, after);
     const temp = tempPathOf(path);
@@ -119,6 +133,7 @@ export async function apply(ops: Operation[], arrangement: Arrangement, contents
       if (at !== op.path && isReachable(op.path) && !statOf(op.path)) move(op, op.path);
       Object.assign(op, { leftAlone: true, problem: op.destination.problem });
     } else if (at !== op.path) unlinkSync(onDisk(at));
+    else if (op.before?.kind === "folder" && !op.after && tryListing(at)?.length) op.leftAlone = true;
     else if (!op.after) clear(op);
   }
 
@@ -127,6 +142,8 @@ export async function apply(ops: Operation[], arrangement: Arrangement, contents
     await each(ops, keep);
     await each(deepestFirst, (op) => (inTheWay.has(op) ? clear(op) : undefined));
     await each(ops, place);
+    const failed = ops.find(({ leftAlone, after, source }) => leftAlone && after?.kind === "file" && !source);
+    if (failed && !force) keepWhatWasMade([...locations.keys()], "locked");
     await each(deepestFirst, finish);
   } finally {
     for (const [path, { mode, ino }] of madeWritable)
@@ -149,27 +166,21 @@ export interface Arrangement {
 
 export function arrange(ops: Operation[], keptFolder: string): Arrangement {
   const suffix = randomBytes(3).toString("hex");
-  const day = new Date().toISOString().slice(0, 10);
   const needed = new Set(ops.filter(isPlacing).map(({ path }) => caseFolded(path)));
   const arrangement: Arrangement = { inTheWay: new Set(), parking: new Map(), copies: new Map() };
   /** For each path in the way, the nearest folder above it that stays. */
   const stayingParent = new Map<string, string>();
-  const names = new Map<string, number>();
-
-  function keptPathOf(path: string): string {
-    const name = basename(path).toWellFormed();
-    const count = (names.get(caseFolded(name)) ?? 0) + 1;
-    names.set(caseFolded(name), count);
-    return join(keptFolder, count === 1 ? `${day}-${suffix}` : `${day}-${suffix}-${count}`, name);
-  }
+  const keeping = ops.filter(({ keep, otherVersions }) => keep || otherVersions?.length);
+  const keptPathOf = keptPaths(keptFolder, keeping);
 
   for (const op of ops) {
     const { path, before } = op;
-    const kept = [...(op.keep && before ? [before] : []), ...(op.userVersions ?? []).filter(isFileOrLink)];
-    arrangement.copies.set(
-      op,
-      kept.map((version) => [version, keptPathOf(path)]),
-    );
+    const kept = [...(op.keep && before ? [before] : []), ...(op.otherVersions ?? []).filter(isFileOrLink)];
+    if (kept.length > 0)
+      arrangement.copies.set(
+        op,
+        kept.map((version) => [version, keptPathOf(path)]),
+      );
     const above = stayingParent.get(dirname(path));
     const blocks = needed.has(caseFolded(path)) && !sameContent(before, op.after) && !canBeOverwritten(op);
     if (!before || !(above || blocks || op.keep === "move")) continue;
@@ -188,9 +199,4 @@ function isPlacing({ before, after }: Operation): boolean {
 /** Whether one rename can replace the file, with no gap. Windows does not rename over a read-only file. */
 function canBeOverwritten({ before, after, destination }: Operation): boolean {
   return !destination && before?.kind === "file" && after?.kind === "file" && (before.mode & 0o200) !== 0;
-}
-
-/** Any system can mount a disk that ignores letter case, where `a.txt` is in the way of `A.txt`. */
-function caseFolded(path: string): string {
-  return path.normalize().toLowerCase();
 }

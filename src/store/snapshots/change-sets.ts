@@ -2,8 +2,12 @@ import type { Compilable } from "kysely";
 import type { Database } from "../database.js";
 import { hashesIn } from "./contents.js";
 import { pacer } from "./disk.js";
+import { addKnownHashes } from "./large-files.js";
 import type { Scope } from "./types.js";
-import type { Change } from "./version.js";
+import { type Change, identityOf, type Metadata } from "./version.js";
+
+/** A call's changes are stored this many to a row, so that no row is ever huge. */
+const ROW_CHANGES = 2000;
 
 /** Whether a change is on the disk: yes, no, or unknown because a restore was interrupted while working on it. */
 export type Applied = "y" | "n" | "?";
@@ -16,9 +20,23 @@ export interface ChangeSet {
   grant: string;
   scope: Scope;
   changes: Change[];
+  repositories?: RepositoryChange[];
+  /** Its content is no longer stored for its sake, to keep within the user's budget. */
+  expired: boolean;
   applied: Applied[];
   /** What the latest restore aimed for. It differs from `applied` where a path was skipped. */
   wanted: Applied[];
+}
+
+/** What a call did to a repository. It is stored as JSON, so the field names must stay. */
+export interface RepositoryChange {
+  /** Its `.git`, or the like. */
+  data: string;
+  /** Its working trees among the call's folders. */
+  roots: string[];
+  /** Digests of where it stood. */
+  before: string;
+  after: string;
 }
 
 /** Something that a restore moved or copied out of its way. */
@@ -31,6 +49,8 @@ export interface SetAside {
    * `spare`: reported, but a redo may need it, as its content is not stored.
    */
   state: "parked" | "kept" | "spare";
+  /** Its content is not stored. */
+  uncopied?: boolean;
 }
 
 /** What each thread's calls changed, and how much of that is on the disk. */
@@ -38,25 +58,62 @@ export class ChangeSets {
   constructor(private readonly db: Database) {}
 
   /** The queries that record a call. A call that is recorded already stays as it is. */
-  async add(thread: string, { grant, ...changeSet }: Omit<ChangeSet, "applied" | "wanted">): Promise<Compilable[]> {
+  async add(
+    thread: string,
+    { grant: key, changes, ...rest }: Pick<ChangeSet, "grant" | "scope" | "changes" | "repositories">,
+  ): Promise<Compilable[]> {
     const { sql } = this.db;
     const places = sql.selectFrom("changes").select("place").where("thread", "=", thread);
+    if (await places.where("key", "=", key).executeTakeFirst()) return [];
     const last = await places.orderBy("place", "desc").limit(1).executeTakeFirst();
-    const marks = "y".repeat(changeSet.changes.length);
-    const row = { thread, key: grant, place: (last?.place ?? 0) + 1, applied: marks, wanted: marks };
-    const insert = sql.insertInto("changes").values({ ...row, body: JSON.stringify(changeSet) });
-    return [insert.onConflict((conflict) => conflict.doNothing())];
+    const marks = "y".repeat(changes.length);
+    const row = { thread, key, place: (last?.place ?? 0) + 1, applied: marks, wanted: marks, recorded_at: Date.now() };
+    const body = JSON.stringify({ ...rest, changes: changes.slice(0, ROW_CHANGES) });
+    const queries: Compilable[] = [sql.insertInto("changes").values({ ...row, body })];
+    for (let start = ROW_CHANGES; start < changes.length; start += ROW_CHANGES) {
+      const more = JSON.stringify(changes.slice(start, start + ROW_CHANGES));
+      queries.push(sql.insertInto("more_changes").values({ thread, key, start, body: more }));
+    }
+    return queries;
   }
 
   /** Oldest first. */
   async of(thread: string): Promise<ChangeSet[]> {
-    const rows = this.db.sql.selectFrom("changes").selectAll().where("thread", "=", thread).orderBy("place");
-    return (await rows.execute()).map(({ key, body, applied, wanted }) => ({
-      ...JSON.parse(body),
-      grant: key,
-      applied: [...applied],
-      wanted: [...wanted],
-    }));
+    const { sql } = this.db;
+    const large = await sql.selectFrom("large_contents").selectAll().where("thread", "=", thread).execute();
+    const hashes = new Map(large.map(({ identity, hash }) => [identity, hash]));
+    const rows = await sql.selectFrom("changes").selectAll().where("thread", "=", thread).orderBy("place").execute();
+    const changeSets: ChangeSet[] = [];
+    for (const { key, body, applied, wanted, expired } of rows) {
+      const marks = { applied: [...applied], wanted: [...wanted] };
+      const changeSet: ChangeSet = { ...JSON.parse(body), ...marks, grant: key, expired: expired === 1 };
+      if (changeSet.changes.length < applied.length) {
+        for await (const more of this.moreOf(thread, key)) changeSet.changes.push(...JSON.parse(more));
+      }
+      addKnownHashes(changeSet.changes, hashes);
+      changeSets.push(changeSet);
+    }
+    return changeSets;
+  }
+
+  /** Every folder and path that the thread's recorded calls could change. */
+  async scopes(thread: string): Promise<Scope[]> {
+    const rows = await this.db.sql.selectFrom("changes").select("body").where("thread", "=", thread).execute();
+    return rows.map(({ body }) => JSON.parse(body).scope);
+  }
+
+  /** Remembers what a large file holds, so that it is recognised without being read. */
+  async noteLargeContent(thread: string, path: string, file: Metadata, hash: string): Promise<void> {
+    const row = { thread, identity: identityOf(file), path: path.toWellFormed(), hash, noted_at: Date.now() };
+    const insert = this.db.sql.insertInto("large_contents").values(row);
+    await insert.onConflict((conflict) => conflict.columns(["thread", "identity"]).doUpdateSet({ hash })).execute();
+  }
+
+  /** The hash of the large file that was last stored from this path. */
+  async lastLargeContent(thread: string, path: string): Promise<string | undefined> {
+    const ofThread = this.db.sql.selectFrom("large_contents").select("hash").where("thread", "=", thread);
+    const atPath = ofThread.where("path", "=", path.toWellFormed());
+    return (await atPath.orderBy("noted_at", "desc").limit(1).executeTakeFirst())?.hash;
   }
 
   async aside(thread: string): Promise<SetAside[]> {
@@ -85,16 +142,31 @@ export class ChangeSets {
     await settle.where("thread", "=", thread).whereRef("applied", "<>", "wanted").execute();
   }
 
-  /** The content that any thread's changes refer to. */
-  async hashes(): Promise<string[]> {
+  /** The calls of all threads that have not expired, newest first, each with the content that it refers to. */
+  async *unexpired(): AsyncGenerator<{ thread: string; grant: string; hashes: string[] }> {
     const changes = this.db.sql.selectFrom("changes");
-    const hashes: string[][] = [];
+    const newestFirst = changes.where("expired", "=", 0).orderBy("recorded_at", "desc").orderBy("place", "desc");
     const pace = pacer();
-    for (const { thread } of await changes.select("thread").distinct().execute()) {
-      const rows = await changes.select("body").where("thread", "=", thread).execute();
-      hashes.push(rows.flatMap(({ body }) => hashesIn(body)));
+    for (const { thread, key } of await newestFirst.select(["thread", "key"]).execute()) {
+      const row = changes.select(["body", "applied"]).where("thread", "=", thread).where("key", "=", key);
+      const { body, applied } = await row.executeTakeFirstOrThrow();
+      const hashes = [hashesIn(body)];
+      if (applied.length > ROW_CHANGES) for await (const more of this.moreOf(thread, key)) hashes.push(hashesIn(more));
+      yield { thread, grant: key, hashes: hashes.flat() };
       await pace();
     }
-    return hashes.flat();
+  }
+
+  async expire(thread: string, grants: string[]): Promise<void> {
+    const expire = this.db.sql.updateTable("changes").set({ expired: 1 }).where("thread", "=", thread);
+    await this.db.atomically(grants.map((grant) => expire.where("key", "=", grant)));
+  }
+
+  /** The rows that follow a call's first, one at a time. */
+  private async *moreOf(thread: string, key: string): AsyncGenerator<string> {
+    const rows = this.db.sql.selectFrom("more_changes").where("thread", "=", thread).where("key", "=", key);
+    for (const { start } of await rows.select("start").orderBy("start").execute()) {
+      yield (await rows.select("body").where("start", "=", start).executeTakeFirstOrThrow()).body;
+    }
   }
 }

@@ -1,17 +1,18 @@
-import type { ChangeSet } from "./change-sets.js";
 import type { Contents } from "./contents.js";
+import { dataFolderOf } from "./git.js";
 import type { FileChange, FileDiff } from "./types.js";
 import { type Change, identical, sameContent, sameInode, sameMode, UNCOPIED, type Version } from "./version.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_TOTAL_LENGTH = 10 * 2 ** 20;
 const TIMEOUT_MS = 500;
+const SOME_FOLDER: Version = { kind: "folder", mode: 0, size: 0, mtime: 0, ctime: 0, ino: 0, born: 0 };
 
-/** The net effect of some change sets, with a patch for each text file. */
-export async function diffOf(changeSets: ChangeSet[], contents: Contents): Promise<FileDiff[]> {
+/** The net effect of some changes, in this order, with a patch for each text file. */
+export async function diffOf(changes: Change[], contents: Contents): Promise<FileDiff[]> {
   const net = new Map<string, Change>();
-  for (const change of changeSets.flatMap(({ changes }) => changes)) {
-    if (!change.unseen) net.set(change.path, { ...(net.get(change.path) ?? change), after: change.after });
+  for (const change of changes) {
+    if (isShown(change)) net.set(change.path, { ...(net.get(change.path) ?? change), after: change.after });
   }
   const diffs: FileDiff[] = [];
   let length = 0;
@@ -67,10 +68,10 @@ export function findMoves<T extends Change>(changes: T[]): Map<T, T> {
     for (const source of sources) {
       const key = source.before && !taken.has(source) && keyOf(source.before);
       if (!key) continue;
-      if (!byKey.has(key)) byKey.set(key, []);
-      byKey.get(key)?.push(source);
+      if (!byKey.get(key)?.push(source)) byKey.set(key, [source]);
     }
-    for (const change of differing) {
+    // Both from the end, so that hard links and equal files pair up in order.
+    for (const change of differing.toReversed()) {
       const candidates = change.after && !moves.has(change) ? byKey.get(keyOf(change.after)) : undefined;
       const index = candidates?.findLastIndex(({ before }) => isMoved(before, change.after)) ?? -1;
       const [source] = candidates && index >= 0 ? candidates.splice(index, 1) : [];
@@ -93,7 +94,7 @@ function isMoved(from: Version | undefined, to: Version | undefined): boolean {
 
 /** Changes as they are shown to people, sorted by path, with a move as one entry whose `before` is the source's. */
 function describeChanges(changes: Change[]): [summary: FileChange, change: Change][] {
-  const seen = changes.filter(({ unseen }) => !unseen).sort(byPath);
+  const seen = withoutRepositoryData(changes.filter(isShown)).sort(byPath);
   const moves = findMoves(seen);
   const sources = new Set(moves.values());
   return seen.flatMap((change): [FileChange, Change][] => {
@@ -106,6 +107,22 @@ function describeChanges(changes: Change[]): [summary: FileChange, change: Chang
     if (!change.after) return sources.has(change) ? [] : [[{ path, change: "deleted" }, change]];
     return [[{ path, change: change.before ? "changed" : "created" }, change]];
   });
+}
+
+function isShown({ unseen, unsure }: Change): boolean {
+  return !unseen && !unsure;
+}
+
+/** People think of `.git` as one thing, so all that changed inside it is shown as one change to that folder. */
+function withoutRepositoryData(changes: Change[]): Change[] {
+  const folders = new Map<string, Change>();
+  const others = changes.filter((change) => {
+    const path = dataFolderOf(change.path);
+    if (path === change.path) folders.set(path, change);
+    else if (path && !folders.has(path)) folders.set(path, { path, before: SOME_FOLDER, after: SOME_FOLDER });
+    return !path;
+  });
+  return others.concat([...folders.values()]);
 }
 
 export function summarize(changes: Change[]): FileChange[] {

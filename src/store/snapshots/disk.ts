@@ -1,8 +1,10 @@
 import { isUtf8 } from "node:buffer";
-import { chmodSync, lstatSync, lutimesSync, readdirSync, readlinkSync, type Stats } from "node:fs";
-import { basename, dirname, sep } from "node:path";
+import { chmodSync, lstatSync, lutimesSync, readdirSync, readFileSync, readlinkSync, type Stats } from "node:fs";
+import { dirname, sep } from "node:path";
 import { setImmediate } from "node:timers/promises";
-import { codeOf } from "../../base/errors.js";
+import { codeOf, isFullDisk } from "../../base/errors.js";
+import { isCloudPlaceholder } from "../../platform/disks.js";
+import { isGitIndex, stagedIn } from "./git.js";
 import { isLeftOut, metadataOf, sameSizeAndDate, UNCOPIED, type Version } from "./version.js";
 
 // The file operations here are synchronous, which is several times faster for small files. Loops over them use `pacer`.
@@ -42,13 +44,21 @@ export function namesIn(folder: string): string[] {
   return names.some((name) => name.includes("\ufffd")) ? readdirSync(onDisk(folder), "buffer").map(fromBytes) : names;
 }
 
-export function linkTarget(path: string): string {
+export function tryListing(folder: string): string[] | undefined {
+  try {
+    return namesIn(folder);
+  } catch {
+    return undefined;
+  }
+}
+
+function linkTarget(path: string): string {
   return fromBytes(readlinkSync(onDisk(path), "buffer"));
 }
 
 export function statOf(path: string): Stats | undefined {
   try {
-    return lstatSync(onDisk(path));
+    return lstatSync(onDisk(path), { throwIfNoEntry: false });
   } catch (error) {
     if (isAbsence(error)) return undefined;
     throw error;
@@ -70,6 +80,16 @@ export function isReachable(path: string): boolean {
   return ancestors(path).every((folder) => statOf(folder)?.isDirectory());
 }
 
+/** Whether `path` is one of `roots` or lies below one. */
+export function isWithin(roots: Pick<Set<string>, "has">, path: string): boolean {
+  return roots.has(path) || ancestors(path).some((folder) => roots.has(folder));
+}
+
+/** Any system can mount a disk that ignores letter case, where `a.txt` is in the way of `A.txt`. */
+export function caseFolded(path: string): string {
+  return path.normalize().toLowerCase();
+}
+
 /** The folder's path with a trailing separator. */
 export function prefixOf(folder: string): string {
   return folder.endsWith(sep) ? folder : folder + sep;
@@ -87,24 +107,20 @@ export function setAttributes(path: string, version: Version): void {
   }
 }
 
-const LARGE_BYTES = 50 * 2 ** 20;
-
 /** The version that `stats` describe. It reads no file, so a file has no hash yet. */
-export function versionOf(path: string, stats: Stats): Version {
+export function versionOf(path: string, stats: Stats, largeBytes = Number.POSITIVE_INFINITY): Version {
   const metadata = metadataOf(stats);
   if (stats.isDirectory()) return { kind: "folder", ...metadata };
   if (stats.isSymbolicLink()) return { kind: "link", ...metadata, target: linkTarget(path) };
-  // In a worktree or a submodule, `.git` is a file.
-  if (!stats.isFile() || basename(path) === ".git") return { kind: UNCOPIED, ...metadata, reason: "left-out" };
-  return stats.size > LARGE_BYTES
-    ? { kind: UNCOPIED, ...metadata, reason: "too-large" }
-    : { kind: "file", ...metadata };
+  if (!stats.isFile()) return { kind: UNCOPIED, ...metadata, reason: "left-out" };
+  if (isCloudPlaceholder(stats)) return { kind: UNCOPIED, ...metadata, reason: "left-out", cloud: true };
+  return stats.size > largeBytes ? { kind: UNCOPIED, ...metadata, reason: "too-large" } : { kind: "file", ...metadata };
 }
 
 /** The version at `path` now. A path that passes through a link counts as absent. */
-export function versionAt(path: string): Version | undefined {
+export function versionAt(path: string, largeBytes?: number): Version | undefined {
   const stats = isReachable(path) ? statOf(path) : undefined;
-  return stats && versionOf(path, stats);
+  return stats && versionOf(path, stats, largeBytes);
 }
 
 /**
@@ -112,13 +128,15 @@ export function versionAt(path: string): Version | undefined {
  * inode, size and date are still those of `known`, whose hash it then keeps.
  */
 export async function withContent(
+  path: string,
   version: Version,
   known: Version | undefined,
   read: () => Promise<string>,
 ): Promise<Version | undefined> {
   if (version.kind !== "file") return version;
   try {
-    return { ...version, hash: await read() };
+    const hash = await read();
+    return isGitIndex(path) ? { ...version, hash, staged: stagedIn(readFileSync(onDisk(path))) } : { ...version, hash };
   } catch (error) {
     if (isFullDisk(error) || codeOf(error) === undefined) throw error;
     if (isAbsence(error)) return undefined;
@@ -129,8 +147,4 @@ export async function withContent(
 
 export function unreadable(version: Version): Version {
   return { ...version, kind: UNCOPIED, reason: "locked", ctime: 0 };
-}
-
-export function isFullDisk(error: unknown): boolean {
-  return ["ENOSPC", "EDQUOT", "EFBIG"].includes(codeOf(error) ?? "");
 }

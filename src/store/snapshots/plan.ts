@@ -1,76 +1,86 @@
 import { constants } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../base/errors.js";
 import type { SetAside } from "./change-sets.js";
 import { hashOf } from "./contents.js";
 import { byPath, findMoves } from "./diff.js";
-import { ancestors, namesIn, pacer, statOf, versionAt, withContent } from "./disk.js";
-import { isEditedByUser, type Operation, planPath, type Step } from "./steps.js";
+import { ancestors, caseFolded, namesIn, pacer, statOf, tryListing, versionAt, withContent } from "./disk.js";
+import { copiesInstead, type LossOptions, preventLosses } from "./losses.js";
+import { keepObjects, leavePartialRepositories, type Repository } from "./repositories.js";
+import { leaveAlone, type Operation, planPath, type Step } from "./steps.js";
 import type { Skipped } from "./types.js";
-import { isFolder, isLeftOut, sameContent, sameInode, UNCOPIED, type Version } from "./version.js";
+import { identical, identityOf, isFolder, isLarge, sameContent, sameInode, UNCOPIED, type Version } from "./version.js";
 
-interface PlanOptions {
-  force: boolean;
+interface PlanOptions extends LossOptions {
   aside: SetAside[];
-  /** Whether what is at `path` can be moved to the kept folder. */
-  canKeep(path: string): boolean;
+  repositories: Repository[];
+  largeBytes: number;
 }
 
-/** Works out all that a restore will do and skip, parents first. It writes nothing. */
-export async function planRestore(stepsOf: Map<string, Step[]>, options: PlanOptions): Promise<Operation[]> {
+export interface Plan {
+  /** Parents first. */
+  ops: Operation[];
+  /** What is skipped besides the operations that have a problem. */
+  skipped: Skipped[];
+}
+
+const CONFLICT = { reason: "conflict" } as const;
+
+/** Works out all that a restore will do and skip. It writes nothing. */
+export async function planRestore(stepsOf: Map<string, Step[]>, options: PlanOptions): Promise<Plan> {
   const ops = new Map<string, Operation>();
-  const readVersion = versionReader(stepsOf);
+  const readVersion = versionReader(stepsOf, options.largeBytes);
   const pace = pacer();
   for (const [path, steps] of stepsOf) {
     try {
       const op = planPath(path, steps, await readVersion(path, steps), options.force);
-      if (dirname(path).split(sep).includes(".git")) leaveAlone(op, "left-out");
-      else if (!op.before && steps[0]?.from && isBehindLink(path, stepsOf)) leaveAlone(op, "conflict");
+      if (!op.before && steps[0]?.from && isBehindLink(path, stepsOf)) leaveAlone(op, CONFLICT);
       ops.set(path, op);
     } catch (error) {
       ops.set(path, { path, steps, leftAlone: true, problem: lockedProblem(error) });
     }
     await pace();
   }
-  const allSteps = [...stepsOf.values()].flat();
+  keepObjects(ops);
+  pairFolderRenames(ops);
   // What an earlier restore set aside can be the source of a move. Unless it is parked, it is otherwise not touched.
+  const isUncopied = (version?: Version): boolean =>
+    version?.kind === UNCOPIED || (version?.size ?? 0) > options.largeBytes;
+  const uncopied =
+    options.aside.length > 0 ? [...stepsOf.values()].flat().filter(({ from, to }) => [from, to].some(isUncopied)) : [];
   for (const { copy, state } of options.aside) {
-    const before = await readVersion(copy, allSteps).catch(() => undefined);
-    if (before && (state === "parked" || before.kind === UNCOPIED)) ops.set(copy, { path: copy, before, steps: [] });
+    const before = await readVersion(copy, uncopied).catch(() => undefined);
+    if (before && (state === "parked" || isUncopied(before))) ops.set(copy, { path: copy, before, steps: [] });
   }
   pairMoves([...ops.values()]);
   for (const { copy, state } of options.aside) if (state !== "parked" && !ops.get(copy)?.destination) ops.delete(copy);
-  protectUncopied([...ops.values()], options);
-  protectMovedIn([...ops.values()], allSteps);
-  for (const op of [...ops.values()]) if (op.after && !op.leftAlone) addParents(op, ops);
+  preventLosses(ops, options);
+  for (const op of [...ops.values()]) if (op.after && !op.leftAlone && !op.carrier) addParents(op, ops);
   const sorted = [...ops.values()].sort(byPath);
+  const repositoriesLeft: Skipped[] = [];
   // Leaving one path alone can affect the source of its move, then that one's folder, and so on. Repeat until stable.
   for (let settled = false; !settled; ) {
-    settled = true;
+    settled = !leavePartialRepositories(options.repositories, ops, repositoriesLeft);
     for (const op of sorted.toReversed()) {
-      if (op.leftAlone) continue;
+      if (op.leftAlone || op.carrier) continue;
       checkFolders(op, ops, options);
       if (op.leftAlone) settled = false;
       await pace();
     }
   }
-  return sorted;
+  const copies = options.force ? copiesInstead(sorted, options.contents) : [];
+  return { ops: sorted.concat(copies), skipped: [...options.unseen, ...repositoriesLeft] };
 }
 
 export function lockedProblem(error: unknown): Omit<Skipped, "path"> {
   return { reason: "locked", detail: codeOf(error) ?? messageOf(error) };
 }
 
-/** Leaves a path as it is. What was to be moved there stays where it is too, or it would be lost. */
-function leaveAlone(first: Operation, reason?: Skipped["reason"]): void {
-  for (let op: Operation | undefined = first; op && (op === first || !op.leftAlone); op = op.source) {
-    op.leftAlone = true;
-    if (reason) op.problem = { reason };
-  }
-}
-
 /** Returns a function that reads what is at a path now. What a step recorded as uncopied is not hashed. */
-function versionReader(stepsOf: Map<string, Step[]>): (path: string, steps: Step[]) => Promise<Version | undefined> {
+function versionReader(
+  stepsOf: Map<string, Step[]>,
+  largeBytes: number,
+): (path: string, steps: Step[]) => Promise<Version | undefined> {
   const listed = new Map<string, Set<string>>();
   // On Windows and macOS, `a.txt` seems to be there after it was renamed to `A.txt`.
   function hasExactName(path: string): boolean {
@@ -80,14 +90,19 @@ function versionReader(stepsOf: Map<string, Step[]>): (path: string, steps: Step
     return names.has(basename(path).normalize());
   }
   return async (path, steps) => {
-    const found = versionAt(path);
+    let found = versionAt(path, largeBytes);
     if (!found || ![path, ...ancestors(path)].every((part) => !stepsOf.has(part) || hasExactName(part)))
       return undefined;
-    for (const { from, to } of steps) {
-      const uncopied = [from, to].find((version) => version?.kind === UNCOPIED && sameInode(version, found));
-      if (uncopied?.kind === UNCOPIED) return { ...found, kind: UNCOPIED, reason: uncopied.reason };
+    for (const recorded of steps.flatMap(({ from, to }) => [from, to])) {
+      if (recorded?.kind === UNCOPIED && sameInode(recorded, found))
+        return { ...recorded, ...found, kind: UNCOPIED, reason: recorded.reason };
+      if (recorded?.kind !== "file") continue;
+      if (recorded.ctime === found.ctime && identityOf(recorded) === identityOf(found)) return recorded;
+      // A large file is read only if it may be one whose content is stored.
+      if (isLarge(found) && recorded.size === found.size) found = { ...found, kind: "file" };
     }
-    return withContent(found, steps[0]?.from, () => hashOf(path, found.size));
+    const { size } = found;
+    return withContent(path, found, steps[0]?.from, () => hashOf(path, size));
   };
 }
 
@@ -98,49 +113,60 @@ function isBehindLink(path: string, stepsOf: Map<string, Step[]>): boolean {
 }
 
 /**
- * Links the two ends of each move, which is done by a rename. Folders are recreated instead, so that the user's files
- * in them can stay.
+ * Finds the folders that were renamed with all that is in them, and are still so. Each goes back by one rename, which
+ * cannot fail halfway. Any other folder is made anew and its entries are moved, so that the user's files in it can stay.
  */
+function pairFolderRenames(ops: Map<string, Operation>): void {
+  const placed = [...ops.values()].filter(({ before, after }) => after && !sameContent(before, after));
+  const targets = new Map(
+    placed.filter((op) => op.after?.kind === "folder" && !op.before).map((op) => [op.after?.ino, op]),
+  );
+  const sources = [...ops.values()].filter(({ before, after }) => before?.kind === "folder" && !after).sort(byPath);
+  if (targets.size === 0 || sources.length === 0) return;
+  const needed = new Set(placed.map(({ path }) => caseFolded(path)));
+  const entries = new Map<string, number>();
+  for (const { path } of ops.values()) entries.set(dirname(path), (entries.get(dirname(path)) ?? 0) + 1);
+
+  /** Whether `from` goes and the same comes at `to`, all the way down. Adds the operations below them to `inside`. */
+  function isMirrored(from: Operation | undefined, to: Operation | undefined, inside: Operation[]): boolean {
+    if (!from?.before || from.after || !to || to.before || !identical(from.before, to.after)) return false;
+    if ([from, to].some((op) => op.leftAlone || op.problem || op.keep || op.carrier || op.otherVersions?.length))
+      return false;
+    if (from.before.kind !== "folder") return true;
+    const names = tryListing(from.path);
+    if (names?.length !== (entries.get(from.path) ?? 0) || names.length !== (entries.get(to.path) ?? 0)) return false;
+    return names.every((name) => {
+      const pair = [ops.get(join(from.path, name)), ops.get(join(to.path, name))];
+      inside.push(...pair.filter((op) => !!op));
+      return isMirrored(pair[0], pair[1], inside);
+    });
+  }
+
+  for (const source of sources) {
+    const recorded = source.steps[0]?.from;
+    const target = recorded && targets.get(recorded.ino);
+    if (!target?.after || target.source || !recorded || !sameInode(recorded, target.after)) continue;
+    // Something else takes its place, so it would have to wait under another name.
+    if ([source.path, ...ancestors(source.path)].some((path) => needed.has(caseFolded(path)))) continue;
+    const inside: Operation[] = [];
+    if (!isMirrored(source, target, inside)) continue;
+    [target.source, source.destination] = [source, target];
+    for (const op of inside) op.carrier = target;
+  }
+}
+
+/** Links the two ends of each move of a file, or of something uncopied, which is done by a rename. */
 function pairMoves(ops: Operation[]): void {
-  const changes = ops.map((op) => ({
-    op,
-    path: op.path,
-    before: op.leftAlone || op.before?.kind === "folder" ? undefined : op.before,
-    after: op.leftAlone && sameContent(op.before, op.after) ? undefined : op.after,
-  }));
+  const changes = ops
+    .filter(({ carrier }) => !carrier)
+    .map((op) => ({
+      op,
+      path: op.path,
+      before: op.leftAlone || op.before?.kind === "folder" ? undefined : op.before,
+      after: op.leftAlone && sameContent(op.before, op.after) ? undefined : op.after,
+    }));
   for (const [{ op }, { op: source }] of findMoves(changes)) [op.source, source.destination] = [source, op];
-  for (const op of ops) if (op.leftAlone && op.source) leaveAlone(op, op.problem?.reason);
-}
-
-/** Something uncopied can be renamed, but neither recreated nor deleted, since there is no other copy of it. */
-function protectUncopied(ops: Operation[], options: PlanOptions): void {
-  const pending = ops.filter((op) => !op.leftAlone && !sameContent(op.before, op.after));
-  let isFileLost = false;
-  for (const op of pending) {
-    if (op.after?.kind !== UNCOPIED || op.source) continue;
-    isFileLost ||= !isLeftOut(op.after);
-    op.problem = { reason: op.after.reason };
-    if (op.destination) op.after = undefined;
-    else op.leftAlone = true;
-  }
-  for (const op of pending) {
-    if (op.before?.kind !== UNCOPIED || op.leftAlone) continue;
-    if (op.destination) op.keep = undefined;
-    // If an uncopied file cannot be brought back, a new large file may be all that is left of it, so that one stays.
-    else if (isLeftOut(op.before) || isFileLost || !options.canKeep(op.path)) leaveAlone(op, op.before.reason);
-    else if (isEditedByUser(op) && !options.force) leaveAlone(op, "conflict");
-    else op.keep = "move";
-  }
-}
-
-/** Keeps a copy of each file that was moved in from outside the scope, since it cannot be moved back. */
-function protectMovedIn(ops: Operation[], steps: Step[]): void {
-  const movedIn = steps.filter(({ changeSet, index, redo }) => !redo && changeSet.changes[index]?.arrived);
-  const [movingIn, inodes] = [new Set(movedIn), new Set(movedIn.map(({ from }) => from?.ino))];
-  for (const op of ops) {
-    if (op.before?.kind !== "file" || op.destination || sameContent(op.before, op.after)) continue;
-    if (inodes.has(op.before.ino) || op.steps.some((step) => movingIn.has(step))) op.keep = "copy";
-  }
+  for (const op of ops) if (op.leftAlone && op.source) leaveAlone(op, op.problem);
 }
 
 /** Adds operations that create a path's folders, where the user has removed them or a step would. */
@@ -163,19 +189,20 @@ function checkFolders(op: Operation, ops: Map<string, Operation>, options: PlanO
   if (op.after && !op.before) {
     const parent = ops.get(dirname(op.path));
     const parentAfter = parent ? (parent.leftAlone ? parent.before : parent.after) : versionAt(dirname(op.path));
-    if (!isFolder(parentAfter)) leaveAlone(op, "conflict");
-  } else if (op.before?.kind === "folder" && op.after?.kind !== "folder" && !willBeEmpty(op.path, ops)) {
+    if (!isFolder(parentAfter)) leaveAlone(op, CONFLICT);
+  } else if (
+    op.before?.kind === "folder" &&
+    op.after?.kind !== "folder" &&
+    !op.destination &&
+    !willBeEmpty(op.path, ops)
+  ) {
     if (!op.after) leaveAlone(op);
     else if (options.force && options.canKeep(op.path)) op.keep = "move";
-    else leaveAlone(op, "conflict");
+    else leaveAlone(op, CONFLICT);
   }
 }
 
 function willBeEmpty(folder: string, ops: Map<string, Operation>): boolean {
-  try {
-    const inside = namesIn(folder).map((name) => ops.get(join(folder, name)));
-    return inside.every((op) => op && !op.leftAlone && !op.after);
-  } catch {
-    return false;
-  }
+  const inside = tryListing(folder)?.map((name) => ops.get(join(folder, name)));
+  return !!inside?.every((op) => op && !op.leftAlone && !op.after);
 }

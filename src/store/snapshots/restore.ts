@@ -1,66 +1,128 @@
+import { createHash } from "node:crypto";
 import { rmSync } from "node:fs";
 import { dirname, join, relative } from "node:path";
+import { isFullDisk } from "../../base/errors.js";
 import { isInside } from "../../base/files.js";
 import { type Arrangement, apply, arrange, create, tempPathOf } from "./apply.js";
 import type { ChangeSet, ChangeSets, SetAside } from "./change-sets.js";
 import { type Contents, clone } from "./contents.js";
+import { isOnSameDisk } from "./coverage.js";
 import { byPath, summarize } from "./diff.js";
-import { isFullDisk, isReachable, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";
-import { lockedProblem, planRestore } from "./plan.js";
-import { type Operation, type Step, stepsByPath } from "./steps.js";
-import type { FileChange, FileReport, Skipped } from "./types.js";
-import { identical, type Listing, UNCOPIED, type Version } from "./version.js";
+import { isReachable, isWithin, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";
+import { lockedProblem, type Plan, planRestore } from "./plan.js";
+import { repositoriesIn } from "./repositories.js";
+import { isLeftAlone, type Operation, type Step, stepsByPath } from "./steps.js";
+import type { FileChange, FileReport, Goal, Skipped } from "./types.js";
+import { identical, identityOf, type Listing, UNCOPIED, type Version } from "./version.js";
 
 export interface RestoreOptions {
   force?: boolean;
   dryRun?: boolean;
+  /** Nothing outside these paths is looked at. */
+  only?: string[];
+  /** Is called just before the first write, with the plan's digest, and can still say no. */
+  confirm?(digest: string): Promise<boolean>;
 }
 
-/** Makes a thread's files as if exactly its `wanted` calls had run. If interrupted, it can be run again. */
+export interface RestoreReport extends FileReport {
+  digest: string;
+  /** Whether the plan was carried out. */
+  done: boolean;
+}
+
+export interface RestoreContext {
+  changeSets: ChangeSets;
+  contents: Contents;
+  keptFolder: string;
+  largeBytes: number;
+}
+
+/** Brings a thread's files to the goal, or only reports what that would do. If interrupted, it can be run again. */
 export async function restore(
   thread: string,
-  wanted: string[],
-  { force = false, dryRun = false }: RestoreOptions,
-  { changeSets, contents, keptFolder }: { changeSets: ChangeSets; contents: Contents; keptFolder: string },
-): Promise<FileReport> {
+  goal: Goal,
+  { force = false, dryRun, only, confirm = async () => true }: RestoreOptions,
+  { changeSets, contents, keptFolder, largeBytes }: RestoreContext,
+): Promise<RestoreReport> {
   const recorded = await changeSets.of(thread);
-  const { steps, unseen } = stepsByPath(recorded, new Set(wanted));
-  if (!dryRun) for (const [path, ofPath] of steps) if (ofPath.some(isInterrupted)) removeTemp(path);
+  const { steps, unseen } = within(only, stepsByPath(recorded, goal));
   const earlier = (await changeSets.aside(thread)).filter(({ copy }) => statOf(copy));
-  const canKeep = (path: string): boolean => statOf(path)?.dev === statOf(dirname(keptFolder))?.dev;
-  const ops = await planRestore(steps, { force, aside: earlier, canKeep });
-  const doable = ops.filter(({ leftAlone }) => !leftAlone);
-  const work = doable.filter(({ before, after, steps }) => !identical(before, after) || steps.some(isInterrupted));
-  const arrangement = arrange(work, keptFolder);
+  // A killed restore's temporary files are nobody's, and would keep their folders from being removed.
+  for (const [path, ofPath] of steps) if (ofPath.some(isInterrupted)) removeTemp(path);
+  const plan = await planRestore(steps, {
+    force,
+    unseen,
+    contents,
+    largeBytes,
+    aside: earlier,
+    repositories: await repositoriesIn(steps, recorded),
+    canKeep: (path) => isOnSameDisk(path, contents),
+  });
+  const doable = plan.ops.filter((op) => !isLeftAlone(op));
+  const work = doable.filter(
+    ({ before, after, steps, otherVersions }) =>
+      !identical(before, after) || otherVersions?.length || steps.some(isInterrupted),
+  );
+  const direct = work.filter(({ carrier }) => !carrier);
+  const arrangement = arrange(direct, keptFolder);
   const aside = [...earlier, ...asideIn(arrangement)];
-  const kept = aside.filter(({ state }) => state === "kept");
-  if (dryRun) return report(ops, unseen, kept);
+  const digest = digestOf(work, skippedIn(plan));
+  if (dryRun || !(await confirm(digest))) {
+    const kept = aside.filter(({ state }) => state === "kept");
+    return { ...report(plan, kept), digest, done: false };
+  }
 
   // Saved before any file is touched, so that the next restore can finish this one if it is killed.
-  for (const { changeSet, index } of work.flatMap((op) => op.steps)) changeSet.applied[index] = "?";
+  for (const op of work) for (const { changeSet, index } of op.steps) changeSet.applied[index] = "?";
   await changeSets.save(thread, recorded, aside);
-  await apply(work, arrangement, contents);
+  await apply(direct, arrangement, contents, force);
   for (const op of doable) {
     // What was not restored is not marked as done, so the next restore tries it again.
-    if (op.leftAlone || (op.problem && !op.after)) continue;
+    if (isLeftAlone(op) || (op.problem && !op.after)) continue;
     for (const { changeSet, index, redo } of op.steps) changeSet.applied[index] = redo ? "y" : "n";
+    const { path, after } = op;
+    const written = after?.kind === "file" && after.size > largeBytes && versionAt(path);
+    if (written && after.hash) await changeSets.noteLargeContent(thread, path, written, after.hash);
+  }
+  // A forced redo counts as done even where its result is lost, or no later undo could reach the version before it.
+  for (const { leftAlone, after, steps } of force ? plan.ops : []) {
+    const isLost = leftAlone && after?.kind === UNCOPIED && steps.every(({ redo }) => redo);
+    for (const { changeSet, index } of isLost ? steps : []) changeSet.applied[index] = "y";
   }
   const left = aside.filter(({ copy }) => statOf(copy));
   await changeSets.save(thread, recorded, left.flatMap(afterReport));
   const unreported = left.filter(({ state }) => state !== "spare");
-  return report(ops, unseen, unreported);
+  return { ...report(plan, unreported), digest, done: true };
 }
 
-function skippedIn(ops: Operation[], unseen: Skipped[]): Skipped[] {
+function within(paths: string[] | undefined, all: ReturnType<typeof stepsByPath>): ReturnType<typeof stepsByPath> {
+  if (!paths) return all;
+  const roots = new Set(paths);
+  const steps = new Map([...all.steps].filter(([path]) => isWithin(roots, path)));
+  return { steps, unseen: all.unseen.filter(({ path }) => isWithin(roots, path)) };
+}
+
+/** The same for two plans only if they would replace the same content with the same, and skip the same paths. */
+function digestOf(work: Operation[], skipped: Skipped[]): string {
+  function contentOf(version: Version | undefined): string | undefined {
+    if (version?.kind === "file") return version.staged ?? version.hash;
+    return version?.kind === UNCOPIED ? identityOf(version) : version?.kind;
+  }
+  const digest = createHash("sha256").update(JSON.stringify(skipped));
+  for (const { path, before, after } of work) digest.update(`${path}\0${contentOf(before)}\0${contentOf(after)}\0`);
+  return digest.digest("hex");
+}
+
+function skippedIn({ ops, skipped }: Plan): Skipped[] {
   const problems = ops.flatMap(({ path, problem }) => (problem ? [{ path, ...problem }] : []));
-  const once = new Map([...unseen, ...problems].map((skipped) => [skipped.path, skipped]));
-  return [...once.values()].sort(byPath).map((skipped) => ({ ...skipped, path: skipped.path.toWellFormed() }));
+  const once = new Map([...problems, ...skipped].map((each) => [each.path, each]));
+  return [...once.values()].sort(byPath).map((each) => ({ ...each, path: each.path.toWellFormed() }));
 }
 
-function report(ops: Operation[], unseen: Skipped[], kept: SetAside[]): FileReport {
+function report(plan: Plan, kept: SetAside[]): FileReport {
   return {
-    restored: summarize(ops.filter(({ leftAlone, before, after }) => !leftAlone && !identical(before, after))),
-    skipped: skippedIn(ops, unseen),
+    restored: summarize(plan.ops.filter((op) => !isLeftAlone(op) && !identical(op.before, op.after))),
+    skipped: skippedIn(plan),
     kept: kept.map(({ path, copy }) => ({ path: path.toWellFormed(), copy: copy.toWellFormed() })),
   };
 }
@@ -80,28 +142,31 @@ function removeTemp(path: string): void {
 function asideIn({ parking, copies }: Arrangement): SetAside[] {
   return [
     ...[...parking].map(([{ path }, copy]): SetAside => ({ path, copy, state: "parked" })),
-    ...[...copies].flatMap(([{ path }, kept]) => kept.map(([, copy]): SetAside => ({ path, copy, state: "kept" }))),
+    ...[...copies].flatMap(([{ path }, kept]) =>
+      kept.map(([{ kind }, copy]): SetAside => ({ path, copy, state: "kept", uncopied: kind === UNCOPIED })),
+    ),
   ];
 }
 
 /** What to remember of a file once it is reported. A kept file matters only if a redo has no other copy. */
 function afterReport(aside: SetAside): SetAside[] {
   if (aside.state === "parked") return [aside];
-  return versionAt(aside.copy)?.kind === UNCOPIED ? [{ ...aside, state: "spare" }] : [];
+  return aside.uncopied ? [{ ...aside, state: "spare" }] : [];
 }
 
 /** Copies a workspace, whose present state is `listing`, to `into` as a forced restore would leave it. */
 export async function layOut(
   changeSets: ChangeSet[],
-  wanted: string[],
+  goal: Goal,
   { workspace, listing, into }: { workspace: string; listing: Listing; into: string },
-  contents: Contents,
+  { contents, largeBytes }: RestoreContext,
 ): Promise<FileReport> {
-  const { steps, unseen } = stepsByPath(changeSets, new Set(wanted));
-  const ops = await planRestore(steps, { force: true, aside: [], canKeep: () => true });
+  const { steps, unseen } = stepsByPath(changeSets, goal);
+  const options = { force: true, unseen, contents, largeBytes, repositories: [], aside: [], canKeep: () => true };
+  const plan = await planRestore(steps, options);
   const entries = new Map<string, Version | undefined>(listing);
-  for (const { path, after, leftAlone } of ops) if (!leftAlone) entries.set(path, after);
-  const skipped = skippedIn(ops, unseen).filter(({ path }) => isInside(workspace, path));
+  for (const op of plan.ops) if (!isLeftAlone(op)) entries.set(op.path, op.after);
+  const skipped = skippedIn(plan).filter(({ path }) => isInside(workspace, path));
   const named = new Set(skipped.map(({ path }) => path));
   const folders = new Map<string, Version | undefined>([[into, undefined]]);
   const restored: FileChange[] = [];

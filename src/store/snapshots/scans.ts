@@ -1,7 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Compilable } from "kysely";
 import type { Database } from "../database.js";
-import { hashesIn } from "./contents.js";
 import { pacer } from "./disk.js";
 import type { Listing, Version } from "./version.js";
 
@@ -91,21 +90,19 @@ export class Scans {
     return { scan, queries: [...queries, head.onConflict((conflict) => conflict.doNothing())] };
   }
 
-  /** Deletes each series that is neither a folder's latest nor `pinned`, and returns the hashes in the others. */
-  async prune(pinned: string[]): Promise<string[]> {
+  /** The latest scan of each folder that any thread works in, other than `except`. */
+  heads(except = ""): Promise<ScanRef[]> {
+    const heads = this.db.sql.selectFrom("scan_heads").where("thread", "!=", except);
+    return heads.select(["folder", "series", "id"]).distinct().execute();
+  }
+
+  /** Deletes every series but those of these scans. */
+  async retain(refs: ScanRef[]): Promise<void> {
     const { sql } = this.db;
-    const heads = await sql.selectFrom("scan_heads").select("series").distinct().execute();
-    const needed = new Set([...pinned, ...heads.map(({ series }) => series)]);
-    const hashes: string[][] = [];
-    const pace = pacer();
-    for (const { series, id } of await sql.selectFrom("scans").select(["series", "id"]).execute()) {
-      if (needed.has(series)) {
-        const row = sql.selectFrom("scans").select("delta").where("series", "=", series).where("id", "=", id);
-        hashes.push(hashesIn((await row.executeTakeFirstOrThrow()).delta));
-      } else await sql.deleteFrom("scans").where("series", "=", series).execute();
-      await pace();
+    const needed = new Set(refs.map(({ series }) => series));
+    for (const { series } of await sql.selectFrom("scans").select("series").distinct().execute()) {
+      if (!needed.has(series)) await sql.deleteFrom("scans").where("series", "=", series).execute();
     }
-    return hashes.flat();
   }
 
   private remember(scan: Scan): Scan {

@@ -1,5 +1,6 @@
 import type { Applied, ChangeSet } from "./change-sets.js";
-import type { Skipped } from "./types.js";
+import { isWithin } from "./disk.js";
+import type { Goal, Skipped } from "./types.js";
 import { equivalent, identical, isFileOrLink, sameDate, sameMode, sameSizeAndDate, type Version } from "./version.js";
 
 /** One recorded change, `changeSet.changes[index]`, to be undone or redone. That turns `from` into `to`. */
@@ -23,45 +24,68 @@ export interface Operation {
   /** In a move, `source.before` is renamed to become this `after`. The source's `destination` points back here. */
   source?: Operation;
   destination?: Operation;
+  /** The operation that renames a folder above this path, and so does this one's work too. */
+  carrier?: Operation;
   /** `before` must not be lost, so it is copied or moved to the kept folder first. */
   keep?: "copy" | "move";
-  /** Versions that the user wrote between two calls. A forced restore skips over them, so they are kept too. */
-  userVersions?: Version[];
+  /** More versions to keep, such as those that the user wrote between two calls and a forced restore skips over. */
+  otherVersions?: Version[];
   /** The path is left as it is. */
   leftAlone?: boolean;
   /** What to report. An operation with a problem may still be done in part. */
   problem?: Omit<Skipped, "path">;
 }
 
+/** Leaves a path as it is. What was to be moved there stays where it is too, or it would be lost. */
+export function leaveAlone(first: Operation, problem?: Operation["problem"]): void {
+  for (let op: Operation | undefined = first; op && (op === first || !op.leftAlone); op = op.source) {
+    op.leftAlone = true;
+    if (problem) op.problem = problem;
+  }
+}
+
+export function isLeftAlone(op: Operation): boolean {
+  return !!(op.carrier ?? op).leftAlone;
+}
+
+/** Returns a function that tells whether what a call did at a path is on the disk in that state. */
+export function wantedIn({ grants, takenBack = [] }: Goal): (grant: string, path: string) => boolean {
+  const ran = new Set(grants);
+  const undone = takenBack.map((each) => ({ grants: new Set(each.grants), paths: new Set(each.paths) }));
+  return (grant, path) =>
+    ran.has(grant) && !undone.some((each) => each.grants.has(grant) && isWithin(each.paths, path));
+}
+
 /**
- * For each path, the steps that lead from what is applied to the `wanted` change sets, in order. Changes to uncopied
+ * For each path, the steps that lead from what is applied to the goal, in order. Changes to uncopied
  * content have no steps, and are returned as `unseen`. It also sets each change set's `wanted`.
  */
-export function stepsByPath(
-  changeSets: ChangeSet[],
-  wanted: Set<string>,
-): { steps: Map<string, Step[]>; unseen: Skipped[] } {
+export function stepsByPath(changeSets: ChangeSet[], goal: Goal): { steps: Map<string, Step[]>; unseen: Skipped[] } {
   const steps = new Map<string, Step[]>();
   const unseen = new Map<string, Skipped>();
+  const isWanted = wantedIn(goal);
   for (const changeSet of changeSets) {
-    const redo = wanted.has(changeSet.grant);
-    const goal: Applied = redo ? "y" : "n";
     changeSet.wanted = [...changeSet.applied];
     for (const [index, { path, before, after, unseen: reason }] of changeSet.changes.entries()) {
-      if (changeSet.applied[index] === goal) {
+      const redo = isWanted(changeSet.grant, path);
+      const wanted: Applied = redo ? "y" : "n";
+      if (changeSet.applied[index] === wanted) {
         // A change that stays has built on the earlier ones at its path, so those stay as well.
         if (redo && !reason) steps.delete(path);
       } else if (reason) {
         unseen.set(path, { path, reason });
-        changeSet.wanted[index] = goal;
+        changeSet.wanted[index] = wanted;
       } else {
         const [from, to] = redo ? [before, after] : [after, before];
         const step = { changeSet, index, from, to, redo, interrupted: changeSet.applied[index] === "?" };
-        steps.set(path, redo ? [...(steps.get(path) ?? []), step] : [step, ...(steps.get(path) ?? [])]);
+        const others = steps.get(path);
+        steps.set(path, others ? others.toSpliced(redo ? others.length : 0, 0, step) : [step]);
       }
     }
   }
-  for (const { changeSet, index, redo } of [...steps.values()].flat()) changeSet.wanted[index] = redo ? "y" : "n";
+  for (const ofPath of steps.values()) {
+    for (const { changeSet, index, redo } of ofPath) changeSet.wanted[index] = redo ? "y" : "n";
+  }
   return { steps, unseen: [...unseen.values()] };
 }
 
@@ -69,6 +93,10 @@ export function stepsByPath(
 export function planPath(path: string, steps: Step[], current: Version | undefined, force: boolean): Operation {
   const [from, after] = [steps[0]?.from, steps.at(-1)?.to];
   const op: Operation = { path, before: current, after, steps };
+  const isUnsure = steps.some(({ changeSet, index, redo }) => !redo && changeSet.changes[index]?.unsure);
+  if (isUnsure && !force && !equivalent(current, after)) {
+    return { ...op, problem: { reason: "conflict", cause: "crash" }, leftAlone: true };
+  }
   const interrupted = steps.filter((step) => step.interrupted);
   // Where one call's result is not what the next call found, the user edited the file in between.
   const userEdits = steps.filter((step, index) => {
@@ -92,10 +120,10 @@ export function planPath(path: string, steps: Step[], current: Version | undefin
     const isAsLeft = isAgentsVersion && sameMode(current, from) && sameDate(current, from);
     if (equivalent(current, after) && !isAsLeft && !force) return { ...op, after: current };
   }
-  if (!userEdit && (isAgentsVersion || equivalent(current, after))) return op;
+  if (!userEdit && ((isAgentsVersion && !isUnsure) || equivalent(current, after))) return op;
   if (force) {
-    const userVersions = userEdits.flatMap(({ to }) => to ?? []);
-    return { ...op, userVersions, keep: current && isFileOrLink(current) ? "copy" : undefined };
+    const otherVersions = userEdits.flatMap(({ to }) => to ?? []);
+    return { ...op, otherVersions, keep: current && isFileOrLink(current) ? "copy" : undefined };
   }
   const problem = { reason: "conflict" } as const;
   // The agent moved or deleted the user's version. That version is restored, or it would be lost.

@@ -4,7 +4,7 @@ import type { Skipped } from "./types.js";
 /** The `kind` of an `Uncopied`. Stored records spell it this way. */
 export const UNCOPIED = "sealed";
 
-interface Metadata {
+export interface Metadata {
   mode: number;
   size: number;
   mtime: number;
@@ -24,14 +24,20 @@ interface Metadata {
 export interface Uncopied extends Metadata {
   kind: typeof UNCOPIED;
   reason: Exclude<Skipped["reason"], "conflict">;
+  /** It is left out because its content is only in the cloud, and reading it would download it. */
+  cloud?: boolean;
 }
 
-/** What is at a path at one moment. A file has no `hash` until it has been read. */
-export type Version =
-  | (Metadata & { kind: "file"; hash?: string })
-  | (Metadata & { kind: "link"; target: string })
-  | (Metadata & { kind: "folder" })
-  | Uncopied;
+export interface FileVersion extends Metadata {
+  kind: "file";
+  /** Absent until the file has been read. */
+  hash?: string;
+  /** Of Git's index: a digest of what it stages. That stays the same when `git status` rewrites the file. */
+  staged?: string;
+}
+
+/** What is at a path at one moment. */
+export type Version = FileVersion | (Metadata & ({ kind: "link"; target: string } | { kind: "folder" })) | Uncopied;
 
 /** A folder and all that is in it, by absolute path. */
 export type Listing = ReadonlyMap<string, Version>;
@@ -43,8 +49,10 @@ export interface Change {
   after?: Version;
   /** Set, in place of versions, when the change is to content that was not stored. */
   unseen?: Uncopied["reason"];
-  /** The file was moved in from outside the scope: it is older than the call, and was at no recorded path. */
+  /** The call may not have made this file, but moved it in from outside its scope. An undo keeps a copy of it. */
   arrived?: boolean;
+  /** It may have happened after the call was killed, and so be the user's work. */
+  unsure?: boolean;
 }
 
 export function metadataOf(stats: Stats): Metadata {
@@ -70,6 +78,11 @@ export function sameInode(a: Metadata, b: Metadata): boolean {
   return a.ino === b.ino && isFolder(a) === isFolder(b) && (a.born === b.born || sameSizeAndDate(a, b));
 }
 
+/** Stands for a large file's content, which is not read while the file is left alone or only renamed. */
+export function identityOf({ ino, size, mtime }: Metadata): string {
+  return `${ino} ${size} ${mtime}`;
+}
+
 /** The best guess at equal content that needs no reading. */
 export function sameSizeAndDate(a: Metadata, b: Metadata): boolean {
   return a.size === b.size && a.mtime === b.mtime;
@@ -77,7 +90,7 @@ export function sameSizeAndDate(a: Metadata, b: Metadata): boolean {
 
 export function sameContent(a: Version | undefined, b: Version | undefined): boolean {
   if (!a || !b) return a === b;
-  if (a.kind === "file") return b.kind === "file" && a.hash === b.hash;
+  if (a.kind === "file") return b.kind === "file" && (a.hash === b.hash || (!!a.staged && a.staged === b.staged));
   if (a.kind === "link") return b.kind === "link" && a.target === b.target;
   return a.kind === b.kind && (a.kind === "folder" || sameInode(a, b));
 }
@@ -88,7 +101,7 @@ export function sameMode(a: Version | undefined, b: Version | undefined): boolea
 
 /** Allows a millisecond, because setting a date rounds it. */
 export function sameDate(a: Version | undefined, b: Version | undefined): boolean {
-  return a?.kind !== "file" || b?.kind !== "file" || Math.abs(a.mtime - b.mtime) < 1;
+  return a?.kind !== "file" || b?.kind !== "file" || !!a.staged || Math.abs(a.mtime - b.mtime) < 1;
 }
 
 export function identical(a: Version | undefined, b: Version | undefined): boolean {
@@ -108,6 +121,10 @@ export function isFolder(version: Metadata | undefined): boolean {
 
 export function isLeftOut(version: Version | undefined): boolean {
   return version?.kind === UNCOPIED && version.reason === "left-out";
+}
+
+export function isLarge(version: Version | undefined): version is Uncopied {
+  return version?.kind === UNCOPIED && version.reason === "too-large";
 }
 
 /** These can be recreated from their version alone, unlike a folder or something uncopied. */

@@ -1,13 +1,22 @@
 import type { Stats } from "node:fs";
 import { basename } from "node:path";
-import { isAbsence, isReachable, namesIn, pacer, prefixOf, statOf, unreadable, versionOf } from "./disk.js";
-import { isFolder, isUntouched, type Listing, metadataOf, sameInode, UNCOPIED, type Version } from "./version.js";
+import { isAbsence, isReachable, pacer, prefixOf, statOf, tryListing, unreadable, versionOf } from "./disk.js";
+import {
+  isFolder,
+  isLeftOut,
+  isUntouched,
+  type Listing,
+  metadataOf,
+  sameInode,
+  UNCOPIED,
+  type Version,
+} from "./version.js";
 
 const MAX_ENTRIES = 200_000;
 /** Counts only the files that are small enough to be stored. */
 const MAX_BYTES = 20 * 2 ** 30;
 
-const LEFT_OUT_NAMES = new Set([".git", ".hg", ".svn", "node_modules", "__pycache__"]);
+const LEFT_OUT_NAMES = new Set(["node_modules", "__pycache__"]);
 /** Virtual environments and caches are known by what they hold: a person's own folder may be called `env` or `cache`. */
 const LEFT_OUT_MARKERS = ["pyvenv.cfg", "conda-meta", "CACHEDIR.TAG"];
 /** How many entries of a left-out folder are checked, to notice that it changed. */
@@ -15,6 +24,8 @@ const SAMPLED_ENTRIES = 1000;
 
 export interface WalkOptions {
   leavesOut(path: string, folder: string): boolean;
+  /** A file over this size is not copied before a call. */
+  largeBytes: number;
   /** A cache of the names in each folder, so that an estimate need not list an unchanged folder again. */
   listed: WeakMap<Version, string[]>;
   signal?: AbortSignal;
@@ -33,7 +44,10 @@ export interface WalkResult {
   /** New or touched, parents first. Files have not been read. */
   changed: Map<string, Version>;
   gone: string[];
-  largeFiles: number;
+  /** All that is uncopied or a link, changed or not. */
+  special: Map<string, Version>;
+  /** The paths that `leavesOut` turned down. */
+  passedOver: string[];
 }
 
 /**
@@ -41,29 +55,34 @@ export interface WalkResult {
  * limits.
  */
 export async function walk(root: string, known: Listing, options: WalkOptions): Promise<WalkResult | undefined> {
-  const { leavesOut, listed, purpose } = options;
+  const { leavesOut, largeBytes, listed, purpose } = options;
   const limitFactor = purpose === "after" ? 2 : 1;
   const pace = pacer(options.signal);
   const changed = new Map<string, Version>();
+  const special = new Map<string, Version>();
+  const passedOver: string[] = [];
   const seen: string[] = [];
   const inaccessible: string[] = [];
   const folders: [path: string, stats: Stats][] = [];
   let uncopiedBefore: Map<number, Version> | undefined;
-  let [entries, bytes, largeFiles] = [0, 0, 0];
+  let [entries, bytes] = [0, 0];
 
   function record(path: string, version: Version, old: Version | undefined): void {
     if (old) seen.push(path);
     if (version !== old) changed.set(path, version);
     if (version.kind === "file") bytes += version.size;
-    else if (version.kind === UNCOPIED && version.reason === "too-large") largeFiles++;
+    else if (version.kind !== "folder") special.set(path, version);
   }
 
   function visit(path: string, old: Version | undefined): void {
-    if (!old && leavesOut(path, root)) return;
+    if (!old && leavesOut(path, root)) {
+      passedOver.push(path);
+      return;
+    }
     try {
       const stats = statOf(path);
       if (stats?.isDirectory()) folders.push([path, stats]);
-      else if (stats) record(path, old && isUntouched(old, stats) ? old : versionOf(path, stats), old);
+      else if (stats) record(path, old && isUntouched(old, stats) ? old : versionOf(path, stats, largeBytes), old);
     } catch (error) {
       // What cannot be accessed is assumed to be unchanged.
       if (old && !isAbsence(error)) inaccessible.push(path);
@@ -110,15 +129,12 @@ export async function walk(root: string, known: Listing, options: WalkOptions): 
     }
     await pace();
   }
-  return { changed, gone: missing(known, seen, inaccessible), largeFiles };
+  return { changed, gone: missing(known, seen, inaccessible), special, passedOver };
 }
 
-function tryListing(folder: string): string[] | undefined {
-  try {
-    return namesIn(folder);
-  } catch {
-    return undefined;
-  }
+/** Whether losing it loses nothing: Python makes its cache again, and a pipe or a socket holds no data. */
+export function isDisposable(path: string, version: Version): boolean {
+  return isFolder(version) ? basename(path) === "__pycache__" : isLeftOut(version) && version.size === 0;
 }
 
 export function isLeftOutFolder(path: string, names: string[]): boolean {

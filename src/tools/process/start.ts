@@ -28,6 +28,9 @@ export interface Exit {
 export interface StartedProcess {
   /** Settles when the process itself has exited and its output is in, whatever it left running. */
   exited: Promise<Exit>;
+  /** Settles when nothing of it runs any more. */
+  ended: Promise<void>;
+  pid: number;
   /** Whether it, or anything that it started, still runs. */
   readonly running: boolean;
   stop(): Promise<void>;
@@ -46,10 +49,12 @@ export async function startProcess(launch: Launch, onOutput: (text: string) => v
   const drained = Promise.allSettled(outputs.map((output) => once(output, "close")));
 
   let running = true;
+  let onEnded = (): void => {};
+  const ended = new Promise<void>((resolve) => (onEnded = resolve)).then(release);
   function watchLeftovers(): void {
     running &&= livingTree(pid).length > 0;
     if (running) setTimeout(watchLeftovers, 1000).unref();
-    else release();
+    else onEnded();
   }
   const exited = new Promise<Exit>((resolve) => child.once("exit", (exitCode, signal) => resolve({ exitCode, signal })))
     .finally(() => within(DRAIN_MS, drained))
@@ -61,7 +66,8 @@ export async function startProcess(launch: Launch, onOutput: (text: string) => v
     await killTree(pid);
     await within(1000, exited);
     running = false;
-    release();
+    onEnded();
+    await ended;
   }
   function watchCount(limit: number): void {
     if (!running) return;
@@ -72,6 +78,8 @@ export async function startProcess(launch: Launch, onOutput: (text: string) => v
   if (launch.processLimit) setTimeout(watchCount, COUNT_MS, launch.processLimit).unref();
   return {
     exited,
+    ended,
+    pid,
     stop,
     get running() {
       return running;

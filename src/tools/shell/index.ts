@@ -3,6 +3,7 @@ import { absolutePath, isInside } from "../../base/files.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { activeEnvironment } from "../../platform/python.js";
 import { findShell } from "../../platform/shell.js";
+import type { Store } from "../../store/store.js";
 import { realPath } from "../boundary.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { respell } from "../files/locate.js";
@@ -36,7 +37,7 @@ const schema = z.object({
   purpose: z.string().optional().describe("shown to the user"),
 });
 
-type Settings = ProcessSettings & { sandbox?: Sandbox };
+type Settings = ProcessSettings & { sandbox?: Sandbox; store: Pick<Store, "locks"> };
 
 /** The `shell` and `job` tools. `close` stops every job. */
 export function shellTools(settings: Settings): {
@@ -45,7 +46,7 @@ export function shellTools(settings: Settings): {
   releaseThread(thread: string): Promise<void>;
   close(): Promise<void>;
 } {
-  const jobs = new Jobs();
+  const jobs = new Jobs(settings.store.locks);
   return {
     tools: [trackingKnownFiles(shellTool(settings, jobs)), jobTool(jobs)],
     heldThreads: () => jobs.threadsWithRunningJobs(),
@@ -107,13 +108,13 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
       const watched = await watch(launch, seconds, settings, context);
 
       if (!watched.exit && seconds < limit && !context.signal.aborted) {
-        const job = jobs.add(context.thread, command, watched, timeout && timeout - seconds);
+        const job = await jobs.add(context, command, watched, timeout && timeout - seconds);
         const status = `Running as job ${job}${timeout ? `, for at most ${timeout} s` : ""}`;
         return { text: report(watched.transcript.take(), status), details: { exitCode: null, job } };
       }
       const result = await processResult(watched, context.signal);
       if (!watched.started.running) return result;
-      const job = jobs.add(context.thread, command, watched);
+      const job = await jobs.add(context, command, watched);
       const text = `${result.text}\n[What it left running is now job ${job}]`;
       return { ...result, text, details: { ...watched.exit, job } };
     },

@@ -1,7 +1,11 @@
+import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { cut } from "../../base/text.js";
-import { type BuiltinTool, defineBuiltin } from "../builtin.js";
+import { killCommand } from "../../platform/process-tree.js";
+import type { Locks } from "../../store/locks.js";
+import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin.js";
+import { oneLine } from "../clip.js";
 import { describeExit, report, type WatchedProcess } from "../process/run.js";
 
 const RUNNING_LIMIT = 20;
@@ -15,9 +19,23 @@ interface Job extends WatchedProcess {
   stopped?: string;
 }
 
+/** A job as other processes see it: the id of the call that started it, its command, and the command that stops it. */
+interface RunningJob {
+  call: string;
+  command: string;
+  stop: string;
+}
+
+/** A thread's jobs in all processes. Each holds a lock that describes it, and that cannot outlive it. */
+export async function runningJobs(locks: Locks, thread: string): Promise<RunningJob[]> {
+  return (await locks.holders(["job", thread])).map((holder) => JSON.parse(holder));
+}
+
 /** The commands that outlive their calls, by thread. */
 export class Jobs {
   readonly #byThread = new Map<string, Job[]>();
+
+  constructor(private readonly locks: Locks) {}
 
   of(thread: string): Job[] {
     return this.#byThread.get(thread) ?? [];
@@ -29,7 +47,12 @@ export class Jobs {
   }
 
   /** Returns the new job's id. */
-  add(thread: string, command: string, watched: WatchedProcess, timeout?: number): string {
+  async add(
+    { thread, callId }: BuiltinContext,
+    command: string,
+    watched: WatchedProcess,
+    timeout?: number,
+  ): Promise<string> {
     const earlier = this.of(thread);
     const job: Job = { ...watched, command, id: String(Number(earlier.at(-1)?.id ?? 0) + 1) };
     void job.started.exited.then((exit) => {
@@ -38,6 +61,10 @@ export class Jobs {
     if (timeout !== undefined) setTimeout(() => stop(job, "Timed out"), timeout * 1000).unref();
     const kept = earlier.filter(({ started }, index) => started.running || earlier.length - index < REMEMBERED);
     this.#byThread.set(thread, [...kept, job]);
+    const { pid, ended } = job.started;
+    const shown: RunningJob = { call: callId, command: oneLine(command, 200), stop: killCommand(pid) };
+    const release = await this.locks.lock([["job", thread, randomUUID()]], JSON.stringify(shown));
+    void ended.then(release);
     return job.id;
   }
 

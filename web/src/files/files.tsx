@@ -1,7 +1,8 @@
 import "./files.css";
 import { type ReactNode, useState } from "react";
+import { formatBytes } from "../../../src/base/text.js";
 import { type FileEntry, messageOf } from "../api.js";
-import { inline, moment, size } from "../format.js";
+import { inline, moment } from "../format.js";
 import { FilePicker } from "../parts/file-picker.js";
 import { useAction, useApi } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
@@ -79,7 +80,7 @@ function Listing({ entries, place }: { entries: FileEntry[]; place: Place }): Re
           <a key={path} href={linkTo({ ...place, ...target })} aria-current={path === place.file}>
             <Icon name={entry.kind} />
             <span className="grow cut">{inline(entry.name)}</span>
-            <small className="faint">{entry.kind === "file" && size(entry.size)}</small>
+            <small className="faint">{entry.kind === "file" && formatBytes(entry.size)}</small>
             <small className="faint when">{moment(entry.modifiedAt)}</small>
           </a>
         );

@@ -67,8 +67,8 @@ export function Thread({ thread, place, overview, demo }: Props): ReactNode {
         <RemoveButton
           label={say("Delete this thread", "删除这个会话")}
           warning={say(
-            "The conversation and its checkpoints go for good, so nothing in it can be undone any more. Your files stay as they are.",
-            "对话和检查点将被永久删除，其中的操作也无法再撤销。你的文件保持不变。",
+            "The conversation and its checkpoints go for good, so nothing in it can be undone any more. Your files stay as they are, and files that a rewind took away go to the kept folder in Clawgraph's home.",
+            "对话和检查点将被永久删除，其中的操作也无法再撤销。你的文件保持不变；曾被回退移除的文件会存入 Clawgraph 主目录下的 kept 文件夹。",
           )}
           remove={remove}
         />

@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { isForceable } from "../../../src/service/rewind-report.js";
 import { api, type HistoryEntry, Refusal, type RewindResult } from "../api.js";
 import { dateTime, inline } from "../format.js";
 import { useAction, useLoad } from "../parts/hooks.js";
@@ -22,14 +23,25 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
   const [force, setForce] = useState(false);
   const [done, setDone] = useState<RewindResult>();
   const { busy, problem, run } = useAction();
-  const rewind = (dryRun: boolean): Promise<RewindResult> =>
-    api("POST /api/threads/:thread/rewind", { params: { thread }, body: { checkpoint, force, dryRun } });
-  const preview = useLoad(`${checkpoint} ${force}`, (signal) => whenFree(() => rewind(true), signal));
+  /** The plan that replaced the one which the person agreed to. */
+  const [newPlan, setNewPlan] = useState<string>();
+  const request = (options: { dryRun?: boolean; plan?: string }): Promise<RewindResult> =>
+    api("POST /api/threads/:thread/rewind", { params: { thread }, body: { checkpoint, force, ...options } });
+  const preview = useLoad(`${checkpoint} ${force} ${newPlan}`, (signal) =>
+    whenFree(() => request({ dryRun: true }), signal),
+  );
   const shown = done ?? preview.value;
   const panel = useRef<HTMLElement>(null);
 
   // By Tab alone, every later checkpoint would lie between the chosen one and its buttons.
   useEffect(() => panel.current?.focus(), []);
+
+  async function rewind(): Promise<void> {
+    const result = await request({ plan: shown?.plan });
+    if (result.outdated) setNewPlan(result.plan);
+    else setDone(result);
+    onChanged();
+  }
 
   async function fork(): Promise<void> {
     const forked = await api("POST /api/threads/:thread/fork", { params: { thread }, body: { checkpoint } });
@@ -53,25 +65,28 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
         </div>
         <IconButton icon="close" label={say("Close", "关闭")} onClick={onClose} />
       </header>
+      {newPlan && !done && (
+        <p role="alert" className="warning">
+          {say(
+            "Something changed after the preview, so nothing was done. Here is the new one.",
+            "预览之后情况有变，因此未作改动。以下是新的预览。",
+          )}
+        </p>
+      )}
       {shown && <Report result={shown} workspace={workspace} preview={!done} />}
       <Problem text={problem ?? preview.problem} />
       {done ? (
         <a href={linkTo({ thread })}>{say("Back to the chat", "回到对话")}</a>
       ) : (
         <>
-          {(force || shown?.skipped.some(({ reason }) => reason === "conflict")) && (
+          {(force || shown?.skipped.some(isForceable)) && (
             <label className="row">
               <input type="checkbox" checked={force} onChange={({ target }) => setForce(target.checked)} />
               {say("Restore my changed files too, keeping copies", "一并恢复我改过的文件，并另存副本")}
             </label>
           )}
           <div className="actions">
-            <button
-              type="button"
-              className="primary"
-              disabled={busy || !shown}
-              onClick={() => run(() => rewind(false).then(setDone).then(onChanged))}
-            >
+            <button type="button" className="primary" disabled={busy || !shown} onClick={() => run(rewind)}>
               {say("Rewind to here", "回退到这里")}
             </button>
             <button type="button" disabled={busy} onClick={() => run(() => fork().then(onChanged))}>

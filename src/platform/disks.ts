@@ -1,0 +1,20 @@
+// Where disks and their files behave differently between systems.
+import type { Stats } from "node:fs";
+import { dirname } from "node:path";
+
+/** NTFS keeps a file this small inside its own record, where it takes up no block. */
+const NTFS_RESIDENT_BYTES = 1024;
+
+/**
+ * Whether a file's content is only in the cloud, as with iCloud Drive and OneDrive: it has a size, but takes up no
+ * block. On Linux that is how a sparse file looks, and every file of some network disks.
+ */
+export function isCloudPlaceholder({ size, blocks }: Pick<Stats, "size" | "blocks">): boolean {
+  if (blocks !== 0) return false;
+  return process.platform === "darwin" ? size > 0 : process.platform === "win32" && size > NTFS_RESIDENT_BYTES;
+}
+
+/** Whether a file in `folder` can be open while a command works there. Windows renames no folder above an open file. */
+export function canStayOpen(path: string, folder: string): boolean {
+  return process.platform !== "win32" || dirname(path) === folder;
+}

@@ -1,0 +1,141 @@
+// A rewind's result in words, for the terminal, the page and chat apps alike. The page's bundle holds this file, so it
+// imports nothing of Node's.
+import type { Say } from "../base/text.js";
+import type { FileChange, RewindResult, Skipped } from "./types.js";
+
+export interface ReportSection {
+  title: string;
+  lines: string[];
+  /** It needs the person's attention. */
+  warns?: boolean;
+}
+
+export interface RewindReport {
+  headline: string;
+  /** What needs attention comes first. */
+  sections: ReportSection[];
+}
+
+interface ReportOptions {
+  say: Say;
+  /** A path as it is shown. */
+  name(path: string): string;
+  /** The rewind has not happened yet. */
+  preview?: boolean;
+}
+
+/** Whether the rewind did less than it was asked to. Packages and caches are never recorded, so they do not count. */
+export function isUnfinished({ reason, cause }: Skipped): boolean {
+  return reason !== "left-out" || !!cause;
+}
+
+/** Whether a forced rewind would restore it or, in a repository that the user has worked in, keep its earlier files. */
+export function isForceable({ reason, cause }: Skipped): boolean {
+  return cause === "last-copy" || reason === "conflict";
+}
+
+export function reportOf(result: RewindResult, options: ReportOptions): RewindReport {
+  const { say, name, preview } = options;
+  const { skipped, kept, running, reachedOut } = result;
+  const restored = withoutCarried(result.restored);
+  const restoredTitles: Record<FileChange["change"], string> = {
+    created: preview ? say("To be brought back", "将找回") : say("Brought back", "已找回"),
+    changed: preview ? say("To be changed back", "将改回") : say("Changed back", "已改回"),
+    moved: preview ? say("To be moved back", "将移回") : say("Moved back", "已移回"),
+    deleted: preview
+      ? say("To be taken away, as they were not there then", "当时并不存在，将移除")
+      : say("Taken away, as they were not there then", "当时并不存在，已移除"),
+  };
+  const sections: ReportSection[] = [
+    ...skippedSections(skipped, options),
+    {
+      title: say("Still running", "仍在运行"),
+      lines: running.map(({ command, stop }) =>
+        say(`${command} (to stop it: ${stop})`, `${command}（停止方法：${stop}）`),
+      ),
+      warns: true,
+    },
+    ...Object.entries(restoredTitles).map(([kind, title]) => ({
+      title,
+      lines: restored
+        .filter(({ change }) => change === kind)
+        .map(({ path, from }) => (from ? `${name(from)} → ${name(path)}` : name(path))),
+    })),
+    {
+      title: preview
+        ? say("Copies will be kept of these, which may exist nowhere else", "以下内容别处可能没有，将另存副本")
+        : say("Copies kept, as they may exist nowhere else", "以下内容别处可能没有，已另存副本"),
+      lines: kept.map(({ path, copy }) => name(path) + (preview ? "" : ` → ${copy}`)),
+    },
+    {
+      title: say("Whatever else these did, beyond the files, stays done", "以下操作在文件之外的影响无法撤销"),
+      lines: reachedOut,
+    },
+  ];
+  return {
+    headline: headlineOf(result, options),
+    sections: sections.filter(({ lines }) => lines.length > 0).sort((a, b) => Number(!a.warns) - Number(!b.warns)),
+  };
+}
+
+export function skippedSections(skipped: Skipped[], { say, name }: ReportOptions): ReportSection[] {
+  const titles: Record<Skipped["reason"] | NonNullable<Skipped["cause"]>, string> = {
+    conflict: say("Left alone, because you changed them too", "你也改过，保持原样"),
+    crash: say(
+      "Left alone, because they changed after Clawgraph was stopped and may be your work",
+      "在 Clawgraph 中断之后有过变动，可能是你改的，保持原样",
+    ),
+    "repository-used": say(
+      "Repositories left whole, because you have worked in them since; forcing only keeps copies of their earlier files",
+      "你之后在其中工作过的仓库，整个保持原样；强制恢复也只会把原来的文件另存副本",
+    ),
+    "repository-partial": say(
+      "Repositories left whole, because not all of their files can go back",
+      "有文件无法恢复的仓库，整个保持原样",
+    ),
+    locked: say("Could not be read or written", "无法读取或写入"),
+    "too-large": say("Large files that cannot go back", "无法恢复的大文件"),
+    expired: say("No longer stored, to keep within undo.keepMegabytes", "因 undo.keepMegabytes 的限制已不再保存"),
+    "last-copy": say(
+      "Left in place, because they may hold all that remains of something that cannot come back",
+      "可能是某些无法恢复的内容仅存的副本，因此保留",
+    ),
+    "left-out": say("Never recorded, so left as they are", "不在记录范围内，保持原样"),
+  };
+  return Object.entries(titles).flatMap(([why, title]) => {
+    const files = skipped.filter(({ reason, cause }) => (cause ?? reason) === why);
+    const lines = files.map(({ path, detail }) => name(path) + (detail ? ` (${detail})` : ""));
+    return files.length > 0 ? { title, lines, warns: files.some(isUnfinished) } : [];
+  });
+}
+
+function headlineOf({ restored, skipped, kept }: RewindResult, { say, preview }: ReportOptions): string {
+  const folders = new Set(restored.map(({ path }) => parentOf(path)));
+  const count = restored.filter(({ path }) => !folders.has(path)).length;
+  const staying = skipped.filter(isUnfinished).length;
+  const files = count === 1 ? "1 file" : `${count === 0 ? "No" : count.toLocaleString("en")} file${count ? "s" : ""}`;
+  const verb = preview ? (count > 1 ? "go" : "goes") : "went";
+  const done = say(
+    `${files} ${verb} back`,
+    count === 0 ? "没有文件需要恢复" : `${preview ? "将" : "已"}恢复 ${count} 个文件`,
+  );
+  if (staying > 0)
+    return say(`${done}; ${staying} cannot, as explained below.`, `${done}；另有 ${staying} 项无法恢复，原因见下。`);
+  if (kept.length > 0)
+    return say(`${done}; copies are kept of what may be yours.`, `${done}；可能属于你的内容会另存副本。`);
+  if (count === 0) return say(`${done}.`, `${done}。`);
+  return say(`${done}; nothing that you changed since is touched.`, `${done}；你之后的改动不受影响。`);
+}
+
+/** A folder that is moved back stands for all that goes with it. */
+function withoutCarried(restored: FileChange[]): FileChange[] {
+  const origins = new Map(restored.flatMap(({ path, from }) => (from ? [[path, from]] : [])));
+  return restored.filter(({ path, from }) => {
+    const parent = parentOf(path);
+    return !from || !origins.has(parent) || origins.get(parent) + path.slice(parent.length) !== from;
+  });
+}
+
+function parentOf(path: string): string {
+  return path.replace(/[\\/][^\\/]*$/, "");
+}
