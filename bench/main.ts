@@ -9,6 +9,8 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   growth: async () => (await import("./growth.js")).growth(),
   "long-task": async () => (await import("./long-task.js")).longTask(),
   snapshots: async () => (await import("./snapshots.js")).snapshots(),
+  "large-files": async () => (await import("./undo.js")).largeFiles(),
+  "many-files": async () => (await import("./undo.js")).manyFiles(),
   server: async () => (await import("./server.js")).server(),
   workers: async () => (await import("./cluster/workers.js")).workers(),
 };

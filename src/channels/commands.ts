@@ -63,15 +63,12 @@ export function commandIn(text: string): Command | undefined {
 }
 
 function describeUndo(result: RewindResult, workspace: string, say: Say): string {
-  const { headline, sections } = reportOf(result, { say, name: (path) => relative(workspace, path) || path });
+  const name = (path: string): string => relative(workspace, path) || path;
+  const { headline, sections } = reportOf(result, { say, name, limit: () => SHOWN });
   const back = `clawgraph rewind ${result.thread} ${result.left.slice(-8)}`;
   return [
     say("Undone. ", "已撤销。") + headline,
-    ...sections.flatMap(({ title, lines }) => [
-      title + say(":", "："),
-      ...lines.slice(0, SHOWN),
-      ...(lines.length > SHOWN ? [`… ${lines.length}`] : []),
-    ]),
+    ...sections.flatMap(({ title, lines }) => [title + say(":", "："), ...lines]),
     ...(result.restored.length > 0
       ? [say(`To take this back, on the computer: ${back}`, `如需撤回，请在电脑上运行：${back}`)]
       : []),

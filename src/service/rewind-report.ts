@@ -5,9 +5,10 @@ import type { FileChange, RewindResult, Skipped } from "./types.js";
 
 export interface ReportSection {
   title: string;
+  /** A long list is cut, and its last line counts the rest. */
   lines: string[];
   /** It needs the person's attention. */
-  warns?: boolean;
+  warns: boolean;
 }
 
 export interface RewindReport {
@@ -16,12 +17,14 @@ export interface RewindReport {
   sections: ReportSection[];
 }
 
-interface ReportOptions {
+export interface ReportOptions {
   say: Say;
   /** A path as it is shown. */
   name(path: string): string;
   /** The rewind has not happened yet. */
   preview?: boolean;
+  /** How many items a section lists, given whether it needs attention. */
+  limit(warns: boolean): number;
 }
 
 /** Whether the rewind did less than it was asked to. Packages and caches are never recorded, so they do not count. */
@@ -46,39 +49,35 @@ export function reportOf(result: RewindResult, options: ReportOptions): RewindRe
       ? say("To be taken away, as they were not there then", "当时并不存在，将移除")
       : say("Taken away, as they were not there then", "当时并不存在，已移除"),
   };
-  const sections: ReportSection[] = [
+  const moveOrPath = ({ path, from }: FileChange): string => (from ? `${name(from)} → ${name(path)}` : name(path));
+  const job = ({ command, stop }: RewindResult["running"][number]): string =>
+    say(`${command} (to stop it: ${stop})`, `${command}（停止方法：${stop}）`);
+  const keptTitle = preview
+    ? say("Copies will be kept of these, which may exist nowhere else", "以下内容别处可能没有，将另存副本")
+    : say("Copies kept, as they may exist nowhere else", "以下内容别处可能没有，已另存副本");
+  const lastingTitle = say("Whatever else these did, beyond the files, stays done", "以下操作在文件之外的影响无法撤销");
+  const sections = [
     ...skippedSections(skipped, options),
-    {
-      title: say("Still running", "仍在运行"),
-      lines: running.map(({ command, stop }) =>
-        say(`${command} (to stop it: ${stop})`, `${command}（停止方法：${stop}）`),
+    ...section(say("Still running", "仍在运行"), running, job, options, true),
+    ...Object.entries(restoredTitles).flatMap(([kind, title]) =>
+      section(
+        title,
+        restored.filter(({ change }) => change === kind),
+        moveOrPath,
+        options,
       ),
-      warns: true,
-    },
-    ...Object.entries(restoredTitles).map(([kind, title]) => ({
-      title,
-      lines: restored
-        .filter(({ change }) => change === kind)
-        .map(({ path, from }) => (from ? `${name(from)} → ${name(path)}` : name(path))),
-    })),
-    {
-      title: preview
-        ? say("Copies will be kept of these, which may exist nowhere else", "以下内容别处可能没有，将另存副本")
-        : say("Copies kept, as they may exist nowhere else", "以下内容别处可能没有，已另存副本"),
-      lines: kept.map(({ path, copy }) => name(path) + (preview ? "" : ` → ${copy}`)),
-    },
-    {
-      title: say("Whatever else these did, beyond the files, stays done", "以下操作在文件之外的影响无法撤销"),
-      lines: reachedOut,
-    },
+    ),
+    ...section(keptTitle, kept, ({ path, copy }) => name(path) + (preview ? "" : ` → ${copy}`), options),
+    ...section(lastingTitle, reachedOut, String, options),
   ];
   return {
     headline: headlineOf(result, options),
-    sections: sections.filter(({ lines }) => lines.length > 0).sort((a, b) => Number(!a.warns) - Number(!b.warns)),
+    sections: sections.sort((a, b) => Number(b.warns) - Number(a.warns)),
   };
 }
 
-export function skippedSections(skipped: Skipped[], { say, name }: ReportOptions): ReportSection[] {
+export function skippedSections(skipped: Skipped[], options: ReportOptions): ReportSection[] {
+  const { say, name } = options;
   const titles: Record<Skipped["reason"] | NonNullable<Skipped["cause"]>, string> = {
     conflict: say("Left alone, because you changed them too", "你也改过，保持原样"),
     crash: say(
@@ -104,9 +103,23 @@ export function skippedSections(skipped: Skipped[], { say, name }: ReportOptions
   };
   return Object.entries(titles).flatMap(([why, title]) => {
     const files = skipped.filter(({ reason, cause }) => (cause ?? reason) === why);
-    const lines = files.map(({ path, detail }) => name(path) + (detail ? ` (${detail})` : ""));
-    return files.length > 0 ? { title, lines, warns: files.some(isUnfinished) } : [];
+    const line = ({ path, detail }: Skipped): string => name(path) + (detail ? ` (${detail})` : "");
+    return section(title, files, line, options, files.some(isUnfinished));
   });
+}
+
+/** None if there are no items. */
+function section<T>(
+  title: string,
+  items: T[],
+  line: (item: T) => string,
+  { say, limit }: ReportOptions,
+  warns = false,
+): ReportSection[] {
+  const lines = items.slice(0, limit(warns)).map((item) => line(item));
+  const more = items.length - lines.length;
+  if (more > 0) lines.push(say(`… and ${more} more`, `……还有 ${more} 项`));
+  return items.length > 0 ? [{ title, lines, warns }] : [];
 }
 
 function headlineOf({ restored, skipped, kept }: RewindResult, { say, preview }: ReportOptions): string {
@@ -129,7 +142,10 @@ function headlineOf({ restored, skipped, kept }: RewindResult, { say, preview }:
 
 /** A folder that is moved back stands for all that goes with it. */
 function withoutCarried(restored: FileChange[]): FileChange[] {
-  const origins = new Map(restored.flatMap(({ path, from }) => (from ? [[path, from]] : [])));
+  const parents = new Set(restored.map(({ path }) => parentOf(path)));
+  const origins = new Map(
+    restored.filter(({ path, from }) => from && parents.has(path)).map(({ path, from }) => [path, from]),
+  );
   return restored.filter(({ path, from }) => {
     const parent = parentOf(path);
     return !from || !origins.has(parent) || origins.get(parent) + path.slice(parent.length) !== from;

@@ -88,18 +88,18 @@ test("no version that the user saved is lost, and what was said to be undoable i
     /** Returns the contents that it overwrote in place. */
     function apply({ kind, git, large, ...names }, byUser: boolean): string[] {
       const [at, to, temp] = [join(workspace, names.path ?? "r"), join(workspace, names.to ?? ""), join(root, "temp")];
-      const overwritten = () =>
-        fs.statSync(at, { throwIfNoEntry: false })?.isFile() ? [fs.readFileSync(at, "latin1")] : [];
+      const written = { write: at, pack: `${at}.gz` }[kind];
+      const overwritten: string[] = [];
       try {
+        if (written && fs.existsSync(written)) overwritten.push(fs.readFileSync(written, "latin1"));
+        if (written) write(written, large, byUser);
         if (git)
           execFileSync("git", ["--git-dir=.git", ...git.split(" ")], {
             cwd: at,
             env: { ...process.env, ...GIT },
             stdio: "ignore",
           });
-        if (kind === "write") return [overwritten(), write(at, large, byUser)][0];
         if (kind === "replace") write(temp, large, byUser) && fs.renameSync(temp, at);
-        if (kind === "pack") write(`${at}.gz`, large, byUser);
         if (kind === "remove" || kind === "pack") fs.rmSync(at, { recursive: true });
         if (kind === "move") fs.renameSync(at, to);
         if (kind === "hardlink") fs.linkSync(at, to);
@@ -116,7 +116,7 @@ test("no version that the user saved is lost, and what was said to be undoable i
       } catch {
         // Not every edit fits what is there.
       }
-      return [];
+      return overwritten;
     }
 
     function asUser(work: () => unknown) {

@@ -1,6 +1,7 @@
 import {
   isForceable,
   isUnfinished,
+  type ReportOptions,
   type ReportSection,
   reportOf,
   skippedSections,
@@ -12,7 +13,7 @@ import { chatHint, rewindHint, threadHint, undoHint } from "../hint.js";
 import { inline, printJson } from "../screen/printable.js";
 import type { Session } from "../session.js";
 import { shortId } from "./history.js";
-import { outputOf, pathText, shortList, type View } from "./view.js";
+import { outputOf, pathText, type View } from "./view.js";
 
 const SHOWN = 20;
 
@@ -68,7 +69,7 @@ export async function forkThread(session: Session, source: string, checkpoint: s
           `新会话 ${thread}，当时的文件已放到 ${place}`,
         ),
   );
-  showSections(skippedSections(result.skipped, { say, name: (path) => pathText(path, view) }), view);
+  showSections(skippedSections(result.skipped, reportOptions(view)), view);
   if (result.skipped.some(isUnfinished)) process.exitCode = EXIT.failed;
   screen.print(say("To chat in it: ", "进入对话：") + chatHint(thread, session.flags));
   await showNextSteps(session, thread, view);
@@ -90,17 +91,20 @@ async function showNextSteps({ service, flags }: Session, thread: string, { scre
 
 /** What a rewind did to the files or, as a `preview`, would do. */
 export function showReport(result: RewindResult, view: View, preview = false): void {
-  const { headline, sections } = reportOf(result, { say: view.say, name: (path) => pathText(path, view), preview });
+  const { headline, sections } = reportOf(result, { ...reportOptions(view), preview });
   view.screen.print(headline);
   showSections(sections, view);
 }
 
 /** What the person may have to act on is never cut from its list. */
-function showSections(sections: ReportSection[], view: View): void {
-  const { screen, say } = view;
+function reportOptions(view: View): ReportOptions {
+  const limit = (warns: boolean): number => (warns || view.verbose ? Number.POSITIVE_INFINITY : SHOWN);
+  return { say: view.say, name: (path) => pathText(path, view), limit };
+}
+
+function showSections(sections: ReportSection[], { screen, say }: View): void {
   for (const { title, lines, warns } of sections) {
     const heading = title + say(":", "：");
-    const shown = warns ? lines.map(inline) : shortList(lines, SHOWN, inline, view);
-    screen.print([warns ? screen.colors.yellow(heading) : heading, ...shown].join("\n  "));
+    screen.print([warns ? screen.colors.yellow(heading) : heading, ...lines.map(inline)].join("\n  "));
   }
 }

@@ -4,7 +4,7 @@ import { hashesIn } from "./contents.js";
 import { pacer } from "./disk.js";
 import { addKnownHashes } from "./large-files.js";
 import type { Scope } from "./types.js";
-import { type Change, identityOf, type Metadata } from "./version.js";
+import { type Change, identical, identityOf, type Metadata, type Version } from "./version.js";
 
 /** A call's changes are stored this many to a row, so that no row is ever huge. */
 const ROW_CHANGES = 2000;
@@ -88,7 +88,9 @@ export class ChangeSets {
       const marks = { applied: [...applied], wanted: [...wanted] };
       const changeSet: ChangeSet = { ...JSON.parse(body), ...marks, grant: key, expired: expired === 1 };
       if (changeSet.changes.length < applied.length) {
-        for await (const more of this.moreOf(thread, key)) changeSet.changes.push(...JSON.parse(more));
+        const files = new Map<number, Version>();
+        for await (const more of this.moreOf(thread, key))
+          changeSet.changes.push(...sharingFiles(JSON.parse(more), files));
       }
       addKnownHashes(changeSet.changes, hashes);
       changeSets.push(changeSet);
@@ -169,4 +171,19 @@ export class ChangeSets {
       yield (await rows.select("body").where("start", "=", start).executeTakeFirstOrThrow()).body;
     }
   }
+}
+
+/** Gives both ends of a move one version, which saves memory where very many files were moved. */
+function sharingFiles(changes: Change[], byInode: Map<number, Version>): Change[] {
+  for (const change of changes) {
+    for (const side of ["before", "after"] as const) {
+      const version = change[side];
+      if (version?.kind !== "file") continue;
+      const twin = byInode.get(version.ino);
+      if (twin?.kind !== "file" || twin.hash !== version.hash || !identical(twin, version))
+        byInode.set(version.ino, version);
+      else change[side] = Object.assign(twin, { ctime: Math.max(twin.ctime, version.ctime) });
+    }
+  }
+  return changes;
 }

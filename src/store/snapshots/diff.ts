@@ -16,9 +16,9 @@ export async function diffOf(changes: Change[], contents: Contents): Promise<Fil
   }
   const diffs: FileDiff[] = [];
   let length = 0;
-  for (const [summary, change] of describeChanges(
-    [...net.values()].filter(({ before, after }) => !identical(before, after)),
-  )) {
+  const differing = [...net.values()].filter(({ before, after }) => !identical(before, after));
+  for (const [summary, own, source = own] of describeChanges(differing)) {
+    const change = { ...own, before: source.before };
     const lines = length < MAX_TOTAL_LENGTH ? await hunks(change, contents) : undefined;
     const patch = [...attributes(change), ...(lines ? [lines] : [])].join("\n");
     length += patch.length;
@@ -83,7 +83,7 @@ export function findMoves<T extends Change>(changes: T[]): Map<T, T> {
 
   pair(differing, (version) => version.ino);
   // A move to another disk is a copy and a deletion.
-  const deletions = differing.filter(({ after }) => !after);
+  const deletions = differing.filter((change) => !change.after && !taken.has(change));
   pair(deletions, (version) => version.kind === "file" && version.size > 0 && version.hash);
   return moves;
 }
@@ -92,21 +92,17 @@ function isMoved(from: Version | undefined, to: Version | undefined): boolean {
   return !!from && !!to && sameContent(from, to) && (from.kind !== "folder" || sameInode(from, to));
 }
 
-/** Changes as they are shown to people, sorted by path, with a move as one entry whose `before` is the source's. */
-function describeChanges(changes: Change[]): [summary: FileChange, change: Change][] {
+/** Changes as they are shown to people, sorted by path. A move is one entry, with the change at its source. */
+function* describeChanges(changes: Change[]): Generator<[summary: FileChange, change: Change, source?: Change]> {
   const seen = withoutRepositoryData(changes.filter(isShown)).sort(byPath);
   const moves = findMoves(seen);
   const sources = new Set(moves.values());
-  return seen.flatMap((change): [FileChange, Change][] => {
-    const path = change.path.toWellFormed();
-    const source = moves.get(change);
-    if (source) {
-      const summary: FileChange = { path, change: "moved", from: source.path.toWellFormed() };
-      return [[summary, { ...change, before: source.before }]];
-    }
-    if (!change.after) return sources.has(change) ? [] : [[{ path, change: "deleted" }, change]];
-    return [[{ path, change: change.before ? "changed" : "created" }, change]];
-  });
+  for (const change of seen) {
+    const [path, source] = [change.path.toWellFormed(), moves.get(change)];
+    if (source) yield [{ path, change: "moved", from: source.path.toWellFormed() }, change, source];
+    else if (change.after) yield [{ path, change: change.before ? "changed" : "created" }, change];
+    else if (!sources.has(change)) yield [{ path, change: "deleted" }, change];
+  }
 }
 
 function isShown({ unseen, unsure }: Change): boolean {
@@ -126,7 +122,7 @@ function withoutRepositoryData(changes: Change[]): Change[] {
 }
 
 export function summarize(changes: Change[]): FileChange[] {
-  return describeChanges(changes).map(([summary]) => summary);
+  return Array.from(describeChanges(changes), ([summary]) => summary);
 }
 
 /** A folder comes before what is in it. */

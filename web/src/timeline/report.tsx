@@ -15,7 +15,12 @@ interface Props {
 
 /** What a rewind did to the files, or would do. */
 export function Report({ result, workspace, preview }: Props): ReactNode {
-  const { headline, sections } = reportOf(result, { say, name: (path) => shortPath(path, workspace), preview });
+  const { headline, sections } = reportOf(result, {
+    say,
+    name: (path) => shortPath(path, workspace),
+    preview,
+    limit: () => SHOWN,
+  });
   return (
     <>
       <p>{headline}</p>
@@ -27,17 +32,15 @@ export function Report({ result, workspace, preview }: Props): ReactNode {
 }
 
 function Section({ title, lines, warns }: ReportSection): ReactNode {
-  const more = lines.length - SHOWN;
   return (
     <div>
       <h3 className={warns ? "warning" : "faint"}>{title}</h3>
       <ul>
-        {lines.slice(0, SHOWN).map((line, index) => (
+        {lines.map((line, index) => (
           <li key={index}>
             <code>{inline(line)}</code>
           </li>
         ))}
-        {more > 0 && <li className="faint">{say(`… and ${more} more`, `……还有 ${more} 项`)}</li>}
       </ul>
     </div>
   );
