@@ -3,7 +3,7 @@ import { defineConfig } from "vitest/config";
 
 /** These run on SQLite, and again on PostgreSQL. */
 const ON_BOTH = [
-  "test/store/{messages,saver}.test.ts",
+  "test/store/messages.test.ts",
   "test/runs/{memory,threads,time-travel}.test.ts",
   "test/graph/approval.test.ts",
   "test/server/langgraph.test.ts",
@@ -11,14 +11,22 @@ const ON_BOTH = [
 /** So do these, which depend less on the database. Their second run is left to the system tests. */
 const LATER_ON_POSTGRES = [
   "test/store/snapshots{,-large,-travel}.test.ts",
+  "test/store/saver.test.ts",
   "test/runs/{schedules,undo}.test.ts",
   "test/graph/{closing,sub-agents}.test.ts",
   "test/server/{a2a,users}.test.ts",
 ];
 const POSTGRES_ONLY = "test/cluster/*.test.ts";
 
-/** These install from registries or start many processes, which takes minutes. */
-const SYSTEM = "test/system/*.test.ts";
+/** These install from registries, or start a browser or a server for nearly every test, which takes minutes. */
+const SYSTEM = [
+  "test/system/*.test.ts",
+  "test/web/{chat,screens}.test.ts",
+  "test/tools/{browser-guard,browser-lifetime,mcp-failures}.test.ts",
+  "test/tasks/snake.test.ts",
+  "test/store/snapshots-travel.test.ts",
+  "test/eval.test.ts",
+];
 const SYSTEM_CLUSTER = "test/system/cluster-*.test.ts";
 
 const common = {
@@ -44,9 +52,9 @@ export default defineConfig({
     // One more than a small machine has cores, because tests spend part of their time waiting.
     maxWorkers: 3,
     projects: [
-      { test: { ...common, name: "sqlite", include: ["test/**/*.test.ts"], exclude: [POSTGRES_ONLY, SYSTEM] } },
+      { test: { ...common, name: "sqlite", include: ["test/**/*.test.ts"], exclude: [POSTGRES_ONLY, ...SYSTEM] } },
       { test: { ...common, ...onPostgres, name: "postgres", include: [...ON_BOTH, POSTGRES_ONLY] } },
-      { test: { ...common, ...patient, name: "system", include: [SYSTEM], exclude: [SYSTEM_CLUSTER] } },
+      { test: { ...common, ...patient, name: "system", include: SYSTEM, exclude: [SYSTEM_CLUSTER] } },
       {
         test: {
           ...common,

@@ -40,7 +40,7 @@ export function isForceable({ reason, cause }: Skipped): boolean {
 export function reportOf(result: RewindResult, options: ReportOptions): RewindReport {
   const { say, name, preview } = options;
   const { skipped, kept, running, reachedOut } = result;
-  const restored = withoutCarried(result.restored);
+  const restored = folded(result.restored);
   const restoredTitles: Record<FileChange["change"], string> = {
     created: preview ? say("To be brought back", "将找回") : say("Brought back", "已找回"),
     changed: preview ? say("To be changed back", "将改回") : say("Changed back", "已改回"),
@@ -49,7 +49,10 @@ export function reportOf(result: RewindResult, options: ReportOptions): RewindRe
       ? say("To be taken away, as they were not there then", "当时并不存在，将移除")
       : say("Taken away, as they were not there then", "当时并不存在，已移除"),
   };
-  const moveOrPath = ({ path, from }: FileChange): string => (from ? `${name(from)} → ${name(path)}` : name(path));
+  const moveOrPath = ({ path, from, inside }: (typeof restored)[number]): string =>
+    (from ? `${name(from)} → ` : "") +
+    name(path) +
+    (inside ? say(` (with ${filesOf(inside)})`, `（含 ${inside} 个文件）`) : "");
   const job = ({ command, stop }: RewindResult["running"][number]): string =>
     say(`${command} (to stop it: ${stop})`, `${command}（停止方法：${stop}）`);
   const keptTitle = preview
@@ -99,7 +102,7 @@ export function skippedSections(skipped: Skipped[], options: ReportOptions): Rep
       "Left in place, because they may hold all that remains of something that cannot come back",
       "可能是某些无法恢复的内容仅存的副本，因此保留",
     ),
-    "left-out": say("Never recorded, so left as they are", "不在记录范围内，保持原样"),
+    "left-out": say("Never recorded, so not restored", "不在记录范围内，无法恢复"),
   };
   return Object.entries(titles).flatMap(([why, title]) => {
     const files = skipped.filter(({ reason, cause }) => (cause ?? reason) === why);
@@ -123,10 +126,11 @@ function section<T>(
 }
 
 function headlineOf({ restored, skipped, kept }: RewindResult, { say, preview }: ReportOptions): string {
-  const folders = new Set(restored.map(({ path }) => parentOf(path)));
+  const folders = new Set<string>();
+  for (const { path, from = path } of restored) folders.add(parentOf(path)).add(parentOf(from));
   const count = restored.filter(({ path }) => !folders.has(path)).length;
   const staying = skipped.filter(isUnfinished).length;
-  const files = count === 1 ? "1 file" : `${count === 0 ? "No" : count.toLocaleString("en")} file${count ? "s" : ""}`;
+  const files = count === 0 ? "No file" : filesOf(count);
   const verb = preview ? (count > 1 ? "go" : "goes") : "went";
   const done = say(
     `${files} ${verb} back`,
@@ -140,16 +144,29 @@ function headlineOf({ restored, skipped, kept }: RewindResult, { say, preview }:
   return say(`${done}; nothing that you changed since is touched.`, `${done}；你之后的改动不受影响。`);
 }
 
-/** A folder that is moved back stands for all that goes with it. */
-function withoutCarried(restored: FileChange[]): FileChange[] {
+/** A folder that comes, goes or moves stands for all that does so with it, which `inside` counts. */
+function folded(restored: FileChange[]): (FileChange & { inside?: number })[] {
   const parents = new Set(restored.map(({ path }) => parentOf(path)));
-  const origins = new Map(
-    restored.filter(({ path, from }) => from && parents.has(path)).map(({ path, from }) => [path, from]),
-  );
-  return restored.filter(({ path, from }) => {
-    const parent = parentOf(path);
-    return !from || !origins.has(parent) || origins.get(parent) + path.slice(parent.length) !== from;
+  /** By each such folder's path: it, and the outermost one that it goes with. */
+  const folders = new Map<string, [folder: FileChange, outermost: { inside: number }]>();
+  return restored.flatMap((entry) => {
+    const { path, change, from } = entry;
+    const [folder, outermost] = folders.get(parentOf(path)) ?? [];
+    const goesWith = folder?.change === change && (!from || folder.from + path.slice(folder.path.length) === from);
+    if (goesWith && outermost) {
+      if (parents.has(path)) folders.set(path, [entry, outermost]);
+      else outermost.inside++;
+      return [];
+    }
+    if (change === "changed" || !parents.has(path)) return entry;
+    const counted = { ...entry, inside: 0 };
+    folders.set(path, [entry, counted]);
+    return counted;
   });
+}
+
+function filesOf(count: number): string {
+  return count === 1 ? "1 file" : `${count.toLocaleString("en")} files`;
 }
 
 function parentOf(path: string): string {

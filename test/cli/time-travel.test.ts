@@ -1,4 +1,4 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { testAgent } from "../support/agent.js";
@@ -145,6 +145,30 @@ test("undo --only may be repeated, and prints the command that takes it back", a
   expect([exitCode, readdirSync(workspace)]).toEqual([0, ["b"]]);
   await clawgraph(hinted(stdout, "To take this back"));
   expect(readdirSync(workspace)).toEqual(["a", "b", "c"]);
+});
+
+test("after a kill and a resume, undo takes back the call's work and leaves what the user did since", async () => {
+  const { spawn, clawgraph, json, home, workspace } = await testCli(obey);
+  const run = spawn(["run", "$echo 1 > made; sleep 60", "-t", "t", "--yes"]);
+  const dateOf = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+  const lastBeat = () =>
+    dateOf(
+      join(
+        home,
+        "snapshots",
+        readdirSync(join(home, "snapshots")).find((name) => name.endsWith(".alive")),
+      ),
+    );
+  await expect.poll(() => lastBeat() > dateOf(join(workspace, "made"))).toBe(true);
+  run.kill("SIGKILL");
+  await run;
+  // The user goes on working until the call can no longer have been alive.
+  await expect
+    .poll(() => writeFileSync(join(workspace, "mine"), "x") ?? dateOf(join(workspace, "mine")) - lastBeat())
+    .toBeGreaterThan(500);
+  await clawgraph(["resume", "t"]);
+  expect(await json("undo", "t")).toMatchObject({ skipped: [{ cause: "crash" }], kept: [], exitCode: 1 });
+  expect(readdirSync(workspace)).toEqual(["mine"]);
 });
 
 test("undo waits for another process's call in the folder, and says for which", async () => {

@@ -30,6 +30,12 @@ test("the prompt holds names and descriptions; read_skill gives the body, and th
   expect(asked.map(({ name }) => name)).toEqual(["write_file"]);
 });
 
+test("{baseDir} in a skill's body is its folder", async () => {
+  const skills = tempFolder({ "$& notes/SKILL.md": `${skillText("notes")}\nRun {baseDir}/tidy.sh` });
+  const { results } = await runCalls([["read_skill", { name: "notes" }]], { skills: [skills] });
+  expect(results[0].text).toContain(`Run ${skills.replaceAll("\\", "/")}/$& notes/tidy.sh`);
+});
+
 test("the nearer skill wins, and one that is added, edited or removed shows on the next step", async () => {
   userHome({ ".agents/skills/skill-creator/SKILL.md": skillText("skill-creator", "The user's.") });
   const { threads, model, workspace } = await testAgent(() => "ok");

@@ -73,7 +73,9 @@ if sys.platform == "win32":
   });
 });
 
-test("two agents can create the environment at once, over a half-made one, and the shell uses it too", async () => {
+test("two agents can create the environment at once, over a half-made one, and the shell uses it too", {
+  tags: "slow",
+}, async () => {
   rmSync(join(home, "python"), { recursive: true, force: true });
   mkdirSync(join(home, "python/bin"), { recursive: true });
   writeFileSync(join(home, "python/bin/python"), "half made");
@@ -131,7 +133,7 @@ test("a script that is written after the request is shown before it runs", async
   expect(results[1].text).toBe("42\n[Exit code 0]");
 });
 
-test("pip really installs a missing import, and no line runs twice", async () => {
+test("pip really installs a missing import, and no line runs twice", { tags: "slow" }, async () => {
   vi.stubEnv("PIP_NO_INDEX", "1").stubEnv("PIP_FIND_LINKS", dirname(wheelOf("six", "PY3 = True")));
   const code = "open('log', 'a').write('once')\nimport six\nsix.PY3";
   const { text, description, workspace } = await python({ code });
@@ -141,7 +143,9 @@ test("pip really installs a missing import, and no line runs twice", async () =>
   expect((await python({ code, packages: ["six>=1"] })).description).not.toContain("Installs");
 });
 
-test("an unknown name reaches pip, with pip's own settings, only if it was seen or named", async () => {
+test("an unknown name reaches pip, with pip's own settings, only if it was seen or named", {
+  tags: "slow",
+}, async () => {
   const mirror = tempFolder();
   vi.stubEnv("PIP_NO_INDEX", "1");
   vi.stubEnv("PIP_FIND_LINKS", mirror);

@@ -43,6 +43,11 @@ const listing = (folder: string) => readdirSync(folder, { recursive: true }).sor
 const read = (...path: string[]) => readFileSync(join(...path), "utf8");
 
 describe("inside", () => {
+  test("a failure points to the way out of the sandbox, unless it is the code's own mistake", async () => {
+    expect((await call("shell", { command: "touch /etc/made" })).text).toContain("reason in outside");
+    expect((await call("shell", { command: "if then" })).text).not.toContain("outside");
+  });
+
   test("a here-document of 260 KB runs", async () => {
     const body = `${"$x".repeat(50)}\n`.repeat(2600);
     const { ok, asked, workspace } = await call("shell", { command: `cat > big <<'END'\n${body}END` });
@@ -100,7 +105,9 @@ def reaches(family, address):
     expect(outside.text).toContain("[True, True, True]");
   });
 
-  test("installing asks, the code still runs inside, and the package then works unasked", async () => {
+  test("installing asks, the code still runs inside, and the package then works unasked", {
+    tags: "slow",
+  }, async () => {
     const wheel = wheelOf("greeting", "WORD = 'hello'");
     const code = `import greeting, os\ngreeting.WORD, os.path.exists("${wheel}"), os.access(greeting.__file__, os.W_OK)`;
     const first = await call("python", { code, packages: [wheel] });
