@@ -8,14 +8,14 @@ import { printable, printJson } from "./screen/printable.js";
 import { Screen } from "./screen/screen.js";
 import { type Session, withSession } from "./session.js";
 import { ensureModel } from "./setup/ensure.js";
-import { runTurn, type Start } from "./turn.js";
+import { type Start, showTurn } from "./turn.js";
 
 /** What `run`, `approve`, `reject` and `resume` share: progress to stderr, the answer to stdout, and the exit code. */
 export async function singleTurn(flags: Flags, say: Say, prepare: (session: Session) => Promise<Start>): Promise<void> {
   try {
     if (!(await ensureModel(flags))) return;
     await withSession(flags, async (session) => {
-      const result = await runTurn(session, await prepare(session), true);
+      const result = await showTurn(session, await prepare(session), true);
       reportOutcome(result, session);
       if (flags.json) printJson(result);
       else if (result.status === "done") await printAnswer(result.answer);

@@ -11,7 +11,7 @@ export type Start = (options: ResumeOptions) => Promise<RunResult>;
  * Shows a turn as it happens and, on a terminal, asks about each request until the turn ends. With `holdAnswer` the
  * final answer is left for the caller to print.
  */
-export function runTurn(session: Session, start: Start, holdAnswer = false): Promise<RunResult> {
+export function showTurn(session: Session, start: Start, holdAnswer = false): Promise<RunResult> {
   return session.cancellable(async (signal) => {
     let result = await watch(session, (options) => start({ ...options, signal }), holdAnswer);
     while (result.status === "waiting" && hasTerminal()) {

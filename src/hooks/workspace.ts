@@ -30,7 +30,7 @@ export function workspaceInstructions(boundary: Boundary, say: Say): Hook {
     if (!name) return undefined;
     const path = await realpath(join(workspace, name));
     if (!boundary.mayRead(path, { folders: [workspace] })) {
-      throw new Error(say("it is a link that leads out of the workspace", "它是指向工作区之外的链接"));
+      throw new Error(say("it is a link that leads out of the workspace", "它是指向工作文件夹之外的链接"));
     }
     const file = await stat(path);
     if (!file.isFile()) return undefined;

@@ -77,7 +77,8 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   /** Its result is followed by the names of the files that it changed, as the tool itself cannot know them. */
   reportsChanges?: boolean;
   /**
-   * To allow all its calls is to allow anything, so an approval never offers that rule. A person may still write it.
+   * To allow all its calls is to allow anything, as with a tool that takes any command or any path. So an approval never
+   * offers that rule. A person may still write it.
    */
   neverOfferedWhole?: boolean;
   /** A front end shows the diff of a call without being asked. */

@@ -46,6 +46,16 @@ describe("a large file", () => {
     expect(tree()).toEqual(start);
   });
 
+  test("that has only just outgrown the limit is not named as at risk, and is not at risk", async () => {
+    const { call, goTo, sh, snapshots, folder } = await recordedFolder("echo 1 > log", low);
+    await call("true");
+    sh("seq 1000 > log");
+    expect((await snapshots.coverage([folder]))[0].gaps).toEqual([]);
+    await call(": > log");
+    await goTo(1);
+    expect(sh("tail -n 1 log")).toBe("1000\n");
+  });
+
   test("costs nothing while it is left alone or renamed, and is not left open", async () => {
     const { call, home, folder } = await recordedFolder(SETUP, low);
     await call("wc big; mv other renamed");

@@ -204,9 +204,7 @@ test("no version that the user saved is lost, and what was said to be undoable i
       counts.versions += saved.size;
       counts.offDisk += missing.size;
       for (const [name, { offered }] of Object.entries(threads)) {
-        // Back, forward and back again, as a version that an old conflict kept out comes only after a redo.
-        const goals = [...new Set(offered)];
-        for (const goal of [...goals.toReversed(), ...goals, ...goals.toReversed()]) {
+        for (const goal of [...new Set(offered)].reverse()) {
           if (missing.size === 0) break;
           await goTo(name, goal, true);
           for (const text of onDisk()) missing.delete(text);

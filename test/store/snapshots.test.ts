@@ -136,6 +136,17 @@ describe("the user's work", () => {
     expect(await goTo(0, { force: true })).toMatchObject({ restored: [], skipped: [], kept: [] });
   });
 
+  test("but force still gets out the version that the conflict kept from coming back", async () => {
+    const { call, goTo, sh, snapshots } = await recordedFolder("echo 1 > a");
+    await call("echo 2 > a");
+    sh("echo mine > a");
+    await goTo(0);
+    await snapshots.accept("t");
+    const { kept } = await goTo(0, { force: true });
+    expect([sh("cat a"), kept.map(({ copy }) => readFileSync(copy, "utf8"))]).toEqual(["mine\n", ["1\n"]]);
+    expect((await goTo(0, { force: true })).kept).toEqual([]);
+  });
+
   test("an edit between two of the agent's is a conflict, and comes back if the agent moved it", async () => {
     const { call, goTo, sh, skipped } = await recordedFolder("echo 1 > a");
     await call("echo 2 >> a; echo new > b");

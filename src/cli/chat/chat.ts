@@ -13,7 +13,7 @@ import { describeUsage } from "../screen/describe.js";
 import { printable } from "../screen/printable.js";
 import { type Session, withSession } from "../session.js";
 import { ensureModel } from "../setup/ensure.js";
-import { runTurn, type Start } from "../turn.js";
+import { type Start, showTurn } from "../turn.js";
 import { isSkill, skillNames, slashCommands } from "./commands.js";
 import { type Chat, switchThread } from "./thread.js";
 
@@ -51,7 +51,7 @@ function createChat(session: Session): Chat {
     catalog: createCatalog(session.say),
     open: true,
     async turn(start: Start) {
-      const result = await runTurn(session, start);
+      const result = await showTurn(session, start);
       chat.thread = result.thread;
       reportOutcome(result, session);
       if (result.status === "done" && result.usage.input > 0) await reportUsage(result, session);

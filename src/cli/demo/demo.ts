@@ -14,7 +14,7 @@ import { hint } from "../hint.js";
 import { printable } from "../screen/printable.js";
 import { type Session, withSession } from "../session.js";
 import { showReport } from "../travel/report.js";
-import { runTurn, type Start, watch } from "../turn.js";
+import { type Start, showTurn, watch } from "../turn.js";
 import { ScriptedModel } from "./model.js";
 import { type Scene, scenes } from "./scenes.js";
 
@@ -92,7 +92,7 @@ export async function tour(session: Session, script: Scene[], workspace: string)
     writeFilesOf(scene, workspace);
     screen.print(`${bold(cyan(">"))} ${scene.request}`);
     const start: Start = (run) => service.threads.run(scene.request, { ...run, thread: THREAD });
-    const { status, answer } = await (flags.yes ? unattended(session, start, scene) : runTurn(session, start));
+    const { status, answer } = await (flags.yes ? unattended(session, start, scene) : showTurn(session, start));
     if (status === "failed") screen.print(red(printable(answer)));
     if (status !== "done") return EXIT[status];
     const { messages } = await service.threads.get(THREAD);

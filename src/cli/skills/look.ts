@@ -23,7 +23,7 @@ export async function list(flags: Flags, say: Say): Promise<void> {
 export function skillTable(skills: Listed[], width: number, say: Say): string {
   const origins = {
     option: say("option", "选项"),
-    workspace: say("workspace", "工作区"),
+    workspace: say("workspace", "工作文件夹"),
     user: say("user", "用户"),
     bundled: say("bundled", "内置"),
   };

@@ -9,8 +9,11 @@ import { type Change, identical, identityOf, type Metadata, type Version } from 
 /** A call's changes are stored this many to a row, so that no row is ever huge. */
 const ROW_CHANGES = 2000;
 
-/** Whether a change is on the disk: yes, no, or unknown because a restore was interrupted while working on it. */
-export type Applied = "y" | "n" | "?";
+/**
+ * Whether a change is on the disk: yes, no, or unknown because a restore was interrupted while working on it. A capital
+ * letter only counts as that state: a restore had to skip the change, and the thread has moved on since.
+ */
+export type Applied = "y" | "n" | "?" | "Y" | "N";
 
 /**
  * What one tool call did to files. `applied` and `wanted` have an entry for each change, because a restore may skip
@@ -139,9 +142,16 @@ export class ChangeSets {
     ]);
   }
 
+  /** Makes each change that the latest restore skipped count as restored. */
   async accept(thread: string): Promise<void> {
-    const settle = this.db.sql.updateTable("changes").set(({ ref }) => ({ applied: ref("wanted") }));
-    await settle.where("thread", "=", thread).whereRef("applied", "<>", "wanted").execute();
+    const { sql } = this.db;
+    const marks = sql.selectFrom("changes").select(["key", "applied", "wanted"]).where("thread", "=", thread);
+    const updates = (await marks.whereRef("applied", "<>", "wanted").execute()).map(({ key, applied, wanted }) => {
+      const settled = Array.from(wanted, (mark, at) => (mark === applied[at] ? mark : mark.toUpperCase())).join("");
+      const update = sql.updateTable("changes").set({ applied: settled, wanted: settled });
+      return update.where("thread", "=", thread).where("key", "=", key);
+    });
+    if (updates.length > 0) await this.db.atomically(updates);
   }
 
   /** The calls of all threads that have not expired, newest first, each with the content that it refers to. */

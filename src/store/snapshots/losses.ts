@@ -1,9 +1,9 @@
 // The parts of a plan that keep a restore from destroying the only copy of something.
 import type { Contents } from "./contents.js";
 import { dataFolderOf } from "./git.js";
-import { isEditedByUser, leaveAlone, type Operation } from "./steps.js";
+import { isEditedByUser, leaveAlone, type Operation, type Step } from "./steps.js";
 import type { Skipped } from "./types.js";
-import { isLeftOut, sameContent, UNCOPIED } from "./version.js";
+import { isLeftOut, sameContent, UNCOPIED, type Version } from "./version.js";
 import { isDisposable } from "./walk.js";
 
 export interface LossOptions {
@@ -48,11 +48,20 @@ export function keepWhatWasMade(ops: Operation[], reason: Skipped["reason"]): vo
  */
 export function copiesInstead(ops: Operation[], contents: Contents): Operation[] {
   return ops.flatMap(({ path, before, after, source, leftAlone, otherVersions = [] }) => {
-    if (!leftAlone || dataFolderOf(path)) return [];
     const versions = [...(after && !source && !sameContent(before, after) ? [after] : []), ...otherVersions];
-    const stored = versions.filter((version) => version.kind === "file" && contents.has(version.hash, version.size));
-    return stored.length > 0 ? { path, steps: [], otherVersions: stored } : [];
+    return leftAlone ? copying(path, versions, contents) : [];
   });
+}
+
+/** A forced restore does not take up old conflicts again, but it keeps copies of the files that they kept out. */
+export function copiesOfGivenUp(steps: Step[], contents: Contents): Operation[] {
+  return steps.flatMap(({ changeSet, index, to }) => copying(changeSet.changes[index]?.path ?? "", [to], contents));
+}
+
+function copying(path: string, versions: (Version | undefined)[], contents: Contents): Operation[] {
+  const files = versions.filter((version) => version?.kind === "file");
+  const otherVersions = dataFolderOf(path) ? [] : files.filter(({ hash, size }) => contents.has(hash, size));
+  return otherVersions.length > 0 ? [{ path, steps: [], otherVersions }] : [];
 }
 
 /** A call removed a file, and the user has since used its name for another. */

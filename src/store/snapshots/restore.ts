@@ -9,9 +9,10 @@ import { type Contents, clone } from "./contents.js";
 import { isOnSameDisk } from "./coverage.js";
 import { byPath, summarize } from "./diff.js";
 import { isReachable, isWithin, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";
+import { copiesOfGivenUp } from "./losses.js";
 import { lockedProblem, type Plan, planRestore } from "./plan.js";
 import { repositoriesIn } from "./repositories.js";
-import { isLeftAlone, type Operation, type Step, stepsByPath } from "./steps.js";
+import { isLeftAlone, type Operation, type Step, type Steps, stepsByPath } from "./steps.js";
 import type { FileChange, FileReport, Goal, Skipped } from "./types.js";
 import { identical, identityOf, type Listing, UNCOPIED, type Version } from "./version.js";
 
@@ -45,7 +46,8 @@ export async function restore(
   { changeSets, contents, keptFolder, largeBytes }: RestoreContext,
 ): Promise<RestoreReport> {
   const recorded = await changeSets.of(thread);
-  const { steps, unseen } = within(only, stepsByPath(recorded, goal));
+  const { steps, unseen, givenUp } = within(only, stepsByPath(recorded, goal));
+  const retrieved = force ? givenUp : [];
   const earlier = (await changeSets.aside(thread)).filter(({ copy }) => statOf(copy));
   // A killed restore's temporary files are nobody's, and would keep their folders from being removed.
   for (const [path, ofPath] of steps) if (ofPath.some(isInterrupted)) removeTemp(path);
@@ -58,6 +60,7 @@ export async function restore(
     repositories: await repositoriesIn(steps, recorded),
     canKeep: (path) => isOnSameDisk(path, contents),
   });
+  plan.ops = plan.ops.concat(copiesOfGivenUp(retrieved, contents));
   const doable = plan.ops.filter((op) => !isLeftAlone(op));
   const work = doable.filter(
     ({ before, after, steps, otherVersions }) =>
@@ -84,22 +87,19 @@ export async function restore(
     const written = after?.kind === "file" && after.size > largeBytes && versionAt(path);
     if (written && after.hash) await changeSets.noteLargeContent(thread, path, written, after.hash);
   }
-  // A forced redo counts as done even where its result is lost, or no later undo could reach the version before it.
-  for (const { leftAlone, after, steps } of force ? plan.ops : []) {
-    const isLost = leftAlone && after?.kind === UNCOPIED && steps.every(({ redo }) => redo);
-    for (const { changeSet, index } of isLost ? steps : []) changeSet.applied[index] = "y";
-  }
+  for (const { changeSet, index, redo } of retrieved)
+    changeSet.applied[index] = changeSet.wanted[index] = redo ? "y" : "n";
   const left = aside.filter(({ copy }) => statOf(copy));
   await changeSets.save(thread, recorded, left.flatMap(afterReport));
   const unreported = left.filter(({ state }) => state !== "spare");
   return { ...report(plan, unreported), digest, done: true };
 }
 
-function within(paths: string[] | undefined, all: ReturnType<typeof stepsByPath>): ReturnType<typeof stepsByPath> {
+function within(paths: string[] | undefined, all: Steps): Steps {
   if (!paths) return all;
   const roots = new Set(paths);
   const steps = new Map([...all.steps].filter(([path]) => isWithin(roots, path)));
-  return { steps, unseen: all.unseen.filter(({ path }) => isWithin(roots, path)) };
+  return { steps, unseen: all.unseen.filter(({ path }) => isWithin(roots, path)), givenUp: [] };
 }
 
 /** The same for two plans only if they would replace the same content with the same, and skip the same paths. */

@@ -56,11 +56,18 @@ export function wantedIn({ grants, takenBack = [] }: Goal): (grant: string, path
     ran.has(grant) && !undone.some((each) => each.grants.has(grant) && isWithin(each.paths, path));
 }
 
-/**
- * For each path, the steps that lead from what is applied to the goal, in order. Changes to uncopied
- * content have no steps, and are returned as `unseen`. It also sets each change set's `wanted`.
- */
-export function stepsByPath(changeSets: ChangeSet[], goal: Goal): { steps: Map<string, Step[]>; unseen: Skipped[] } {
+export interface Steps {
+  /** For each path, in order. */
+  steps: Map<string, Step[]>;
+  /** Changes to uncopied content, which have no steps. */
+  unseen: Skipped[];
+  /** Steps towards this goal that an earlier restore had to skip, and that were then given up. */
+  givenUp: Step[];
+}
+
+/** The steps that lead from what is applied to the goal. It also sets each change set's `wanted`. */
+export function stepsByPath(changeSets: ChangeSet[], goal: Goal): Steps {
+  const givenUp: Step[] = [];
   const steps = new Map<string, Step[]>();
   const unseen = new Map<string, Skipped>();
   const isWanted = wantedIn(goal);
@@ -69,14 +76,15 @@ export function stepsByPath(changeSets: ChangeSet[], goal: Goal): { steps: Map<s
     for (const [index, { path, before, after, unseen: reason }] of changeSet.changes.entries()) {
       const redo = isWanted(changeSet.grant, path);
       const wanted: Applied = redo ? "y" : "n";
-      if (changeSet.applied[index] === wanted) {
+      const [from, to] = redo ? [before, after] : [after, before];
+      if (changeSet.applied[index]?.toLowerCase() === wanted) {
+        if (changeSet.applied[index] !== wanted) givenUp.push({ changeSet, index, from, to, redo, interrupted: false });
         // A change that stays has built on the earlier ones at its path, so those stay as well.
         if (redo && !reason) steps.delete(path);
       } else if (reason) {
         unseen.set(path, { path, reason });
         changeSet.wanted[index] = wanted;
       } else {
-        const [from, to] = redo ? [before, after] : [after, before];
         const step = { changeSet, index, from, to, redo, interrupted: changeSet.applied[index] === "?" };
         const others = steps.get(path);
         steps.set(path, others ? others.toSpliced(redo ? others.length : 0, 0, step) : [step]);
@@ -86,7 +94,7 @@ export function stepsByPath(changeSets: ChangeSet[], goal: Goal): { steps: Map<s
   for (const ofPath of steps.values()) {
     for (const { changeSet, index, redo } of ofPath) changeSet.wanted[index] = redo ? "y" : "n";
   }
-  return { steps, unseen: [...unseen.values()] };
+  return { steps, unseen: [...unseen.values()], givenUp };
 }
 
 /** Plans one path by itself. It is a conflict if taking the steps would lose an edit of the user's. */

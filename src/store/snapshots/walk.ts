@@ -82,11 +82,20 @@ export async function walk(root: string, known: Listing, options: WalkOptions): 
     try {
       const stats = statOf(path);
       if (stats?.isDirectory()) folders.push([path, stats]);
-      else if (stats) record(path, old && isUntouched(old, stats) ? old : versionOf(path, stats, largeBytes), old);
+      else if (stats) record(path, old && isUntouched(old, stats) ? old : versionOf(path, stats, limitFor(old)), old);
     } catch (error) {
       // What cannot be accessed is assumed to be unchanged.
       if (old && !isAbsence(error)) inaccessible.push(path);
     }
+  }
+
+  /** An estimate may not see that a file has outgrown the limit, so its request cannot warn, and it is copied once more. */
+  function limitFor(old: Version | undefined): number {
+    return purpose !== "after" && isSmallFile(old) ? Number.POSITIVE_INFINITY : largeBytes;
+  }
+
+  function isSmallFile(version: Version | undefined): version is Version {
+    return version?.kind === "file" && version.size <= largeBytes;
   }
 
   function earlierUncopied(stats: Stats): Version | undefined {
@@ -124,7 +133,7 @@ export async function walk(root: string, known: Listing, options: WalkOptions): 
       if (index % 256 === 255) await pace();
       const path = prefix + name;
       const old = known.get(path);
-      if (trusted && old?.kind === "file") record(path, old, old);
+      if (trusted && isSmallFile(old)) record(path, old, old);
       else visit(path, old);
     }
     await pace();

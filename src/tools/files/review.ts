@@ -22,6 +22,7 @@ export function readableIn({ boundary }: Pick<FileToolOptions, "boundary">, cont
 /** Describes a call to a person, given its real path. */
 type Describe = (path: string) => string | Promise<string>;
 
+/** Asks outside the workspace. `describe` gets the real path, already safe to show. */
 export async function reviewRead(
   { boundary }: FileToolOptions,
   written: string,
@@ -32,6 +33,10 @@ export async function reviewRead(
   return { ...review, ask: !boundary.mayRead(path, context) };
 }
 
+/**
+ * Asks outside the workspace and for a guarded file. Undo then covers this one file, and no other. `describe` gets the
+ * real path as it is, so that it can read the file, and shows it through `showPath`.
+ */
 export async function reviewWrite(
   { boundary, say }: FileToolOptions,
   written: string,
@@ -49,7 +54,7 @@ export async function reviewWrite(
     notes.push(
       say(
         `Also changes ${elsewhere} hard link(s) not found in the workspace. Undo will not take that back.`,
-        `另有 ${elsewhere} 个硬链接未在工作区内找到，它们会一同改变，且无法撤销。`,
+        `另有 ${elsewhere} 个硬链接未在工作文件夹内找到，它们会一同改变，且无法撤销。`,
       ),
     );
   }

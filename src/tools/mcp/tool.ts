@@ -30,7 +30,7 @@ export function mcpTool(
       const lines = [
         say(`Call ${tool} of the MCP server ${owner} with:`, `调用 MCP 服务器 ${owner} 的工具 ${tool}，参数：`),
         JSON.stringify(args, null, 2),
-        say("What it does outside the workspace cannot be undone.", "它在工作区之外所做的操作无法撤销。"),
+        say("What it does outside the workspace cannot be undone.", "它在工作文件夹之外所做的操作无法撤销。"),
       ];
       // If the name has come to mean another program or address, the call asks again.
       const target = fingerprint(JSON.stringify([entry.command, entry.args, entry.cwd, entry.url]));

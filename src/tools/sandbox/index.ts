@@ -51,11 +51,11 @@ export function createSandbox({ settings, ...options }: SandboxOptions & { setti
     if (call.background) return say("A background job cannot be undone.", "后台任务的改动无法撤销。");
     const cwd = await realPath(call.cwd);
     const inFolders = context.folders.some((folder) => isInside(folder, cwd)) && boundary.mayRead(cwd, context);
-    if (!inFolders) return say("Its folder is outside the workspace.", "运行目录不在工作区内。");
-    if (context.folders.includes("/")) return say("The workspace is the whole system.", "工作区是整个文件系统。");
+    if (!inFolders) return say("Its folder is outside the workspace.", "运行目录不在工作文件夹内。");
+    if (context.folders.includes("/")) return say("The workspace is the whole system.", "工作文件夹是整个文件系统。");
     // We read the script for the call, so this would show it a file that it cannot open itself.
     if (call.script && !boundary.mayRead(await realPath(call.script), context)) {
-      return say("The script is outside the workspace.", "脚本不在工作区内。");
+      return say("The script is outside the workspace.", "脚本不在工作文件夹内。");
     }
     return undefined;
   }
@@ -76,8 +76,11 @@ export function createSandbox({ settings, ...options }: SandboxOptions & { setti
     }
     const pure = isPure(call.tool);
     const note = pure
-      ? say("Runs in the sandbox, without the workspace or a network.", "在沙箱中运行：不能访问工作区，也不能联网。")
-      : say("Runs in the sandbox: only the workspace, and no network.", "在沙箱中运行：只能改动工作区，不能联网。");
+      ? say(
+          "Runs in the sandbox, without the workspace or a network.",
+          "在沙箱中运行：不能访问工作文件夹，也不能联网。",
+        )
+      : say("Runs in the sandbox: only the workspace, and no network.", "在沙箱中运行：只能改动工作文件夹，不能联网。");
     return { container: createContainer(bwrap, options, pure), note, facts: [INSIDE_FACT] };
   }
 
