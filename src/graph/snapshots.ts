@@ -2,6 +2,7 @@ import { lstat, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { absolutePath, isInside } from "../base/files.js";
 import { formatBytes, type Say } from "../base/text.js";
+import { canRenameAboveOpenFiles } from "../platform/disks.js";
 import { repositoryAround } from "../store/snapshots/git.js";
 import type { Coverage, Gap, Scope } from "../store/snapshots/types.js";
 import type { Store } from "../store/store.js";
@@ -45,6 +46,8 @@ async function reachedBy(command: string, cwd: string): Promise<string[]> {
     const operands = program?.value === "mv" ? words.filter(({ value }) => !value.startsWith("-")) : [];
     for (const { value } of operands.slice(0, -1).filter(({ dynamic }) => !dynamic)) {
       const source = absolutePath(value, cwd);
+      // Recording a folder holds its large files open, which must not make the move fail.
+      if (!canRenameAboveOpenFiles() && (await lstat(source).catch(() => undefined))?.isDirectory()) continue;
       paths.push(join(await realPath(dirname(source)), basename(source)));
     }
   }

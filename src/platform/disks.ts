@@ -1,6 +1,5 @@
 // Where disks and their files behave differently between systems.
 import type { Stats } from "node:fs";
-import { dirname } from "node:path";
 
 /** NTFS keeps a file this small inside its own record, where it takes up no block. */
 const NTFS_RESIDENT_BYTES = 1024;
@@ -14,7 +13,7 @@ export function isCloudPlaceholder({ size, blocks }: Pick<Stats, "size" | "block
   return process.platform === "darwin" ? size > 0 : process.platform === "win32" && size > NTFS_RESIDENT_BYTES;
 }
 
-/** Whether a file in `folder` can be open while a command works there. Windows renames no folder above an open file. */
-export function canStayOpen(path: string, folder: string): boolean {
-  return process.platform !== "win32" || dirname(path) === folder;
+/** Windows renames no folder above an open file. */
+export function canRenameAboveOpenFiles(): boolean {
+  return process.platform !== "win32";
 }

@@ -1,5 +1,5 @@
 import { rm } from "node:fs/promises";
-import { UsageError } from "../base/errors.js";
+import { isFullDisk, UsageError } from "../base/errors.js";
 import { existingFolder, outputFolder } from "../base/files.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
 import { fork } from "./fork.js";
@@ -88,7 +88,10 @@ export function createThreads(runner: Runner, owner?: string): Threads {
         // First, because a job writes its output into the folder that is removed below.
         await runner.resources.releaseThread(thread);
         await rm(outputFolder(store.home, thread), { recursive: true, force: true });
-        await finishRewind(runner, thread, { ...options, signal });
+        // Without room to finish it, what it was bringing back is kept instead.
+        await finishRewind(runner, thread, { ...options, signal }).catch(
+          (error) => isFullDisk(error) || Promise.reject(error),
+        );
         const kept = await store.snapshots.forget(thread, { signal, onWait: runner.onWait(options) });
         if (kept.length > 0) {
           const title = say(

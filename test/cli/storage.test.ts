@@ -77,6 +77,15 @@ test.for(["undo", "delete"])("%s works on a full disk", { tags: "slow" }, async 
   expect(stdout).toMatch(command === "undo" ? /^1\n\[\{/ : /^2\n3\n\[\]$/);
 });
 
+test("a thread whose undo has no room can still be deleted, and the file is kept", {
+  tags: "slow",
+}, async (context) => {
+  const script = `head -c 5000000 /dev/urandom > a; cksum < a; cg run '$rm a' -t t --yes >&2; fill
+    cg undo t >&2 || echo stopped; cg delete t >&2; cksum < ../home/kept/*/a`;
+  const { stdout, stderr } = await onSmallDisk(context, script, (await testCli(obey)).env);
+  expect(stdout, stderr).toMatch(/^(\d+ 5000000)\nstopped\n\1$/);
+});
+
 test("when the disk is full for a moment, a server's runs go on by themselves, in order", {
   tags: "slow",
 }, async (context) => {

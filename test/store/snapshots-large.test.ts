@@ -3,7 +3,7 @@ import fs, { readdirSync, readFileSync, statSync, writeFileSync } from "node:fs"
 import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { recordedFolder } from "./snapshots.js";
+import { quietly, recordedFolder } from "./snapshots.js";
 
 const low = { largeBytes: 1000 };
 const SETUP = "seq 1000 > big; seq 2 1001 > other; touch -t 202001010000 big other";
@@ -92,6 +92,15 @@ describe("what the calls made stays, when what they removed cannot come back", (
     expect(skipped(await goTo(0))).toEqual(["too-large big", "last-copy big.gz"]);
   });
 
+  test("or may have been, as the user has since worked in its folder; for a small one, a copy is kept", async () => {
+    const { killedCall, goTo, skipped } = await recordedFolder(SETUP, low);
+    await killedCall("gzip big", "echo mine > b");
+    expect(skipped(await goTo(0))).toEqual(["crash b", "crash big", "last-copy big.gz"]);
+    const small = await recordedFolder("echo 1 > a");
+    await small.killedCall("gzip a", "echo mine > b");
+    expect((await small.goTo(0)).kept).toMatchObject([{ path: join(small.folder, "a.gz") }]);
+  });
+
   test("a file whose name the user has taken, or whose stored copy turns out to be damaged", async () => {
     const { call, goTo, sh, skipped, home } = await recordedFolder("echo 1 > a");
     await call("mkdir d; gzip -c a > d/a.gz; rm a");
@@ -136,6 +145,27 @@ describe("space", () => {
     expect(storedBytes(home)).toBe(2000);
     expect(skipped(await goTo(0))).toEqual(["expired a"]);
     expect(sh("ls")).toBe("b\nc\n");
+  });
+
+  test("what the undo of an expired call takes away is kept", async () => {
+    const { call, goTo } = await recordedFolder("seq 1000 > a; seq 2000 > b", { budgetBytes: 100 });
+    for (const command of ["echo made > c", "rm a", "rm b"]) await call(command);
+    expect((await goTo(0, { force: true })).kept.map(({ copy }) => readFileSync(copy, "utf8"))).toEqual(["made\n"]);
+  });
+
+  test("a large file that was stored just before a kill stays stored", async () => {
+    const { goTo, sh, snapshots, folder, skipped } = await recordedFolder(SETUP, low);
+    const token = await snapshots.before("t", { folders: [folder], paths: [] }, quietly);
+    sh("rm big other");
+    let stored = 0;
+    const dieAtSecond = () => expect(++stored).toBe(1);
+    await expect(snapshots.after("t", "call", token, dieAtSecond)).rejects.toThrow();
+    snapshots.release(token);
+    await snapshots.forget("another");
+    await snapshots.after("t", "call", token);
+    await snapshots.forget("another");
+    expect(skipped(await goTo(0, { force: true }))).toEqual([expect.stringMatching(/^too-large/)]);
+    expect(sh("ls")).toMatch(/^(big|other)\n$/);
   });
 
   test("no call stores into the reserve, however it is spread over files, and what it did can be undone", async () => {

@@ -101,3 +101,61 @@ test("a repository that the call made goes, unless the user has committed to it"
   sh("git commit -qm mine --allow-empty");
   expect([skipped(await goTo(0)), sh("git fsck; git log --format=%s")]).toEqual([["repository-used "], "mine\n1\n"]);
 });
+
+test("a commit that the user made after a crash stays, even with force", async () => {
+  const { killedCall, goTo, state, skipped } = await withRepository();
+  await killedCall("echo 1 > out", "cd r; git commit -qam mine");
+  const used = state();
+  expect([skipped(await goTo(0, { force: true })), state()]).toEqual([["repository-used r"], used]);
+});
+
+test("if a file cannot be written after all, HEAD waits for it", async () => {
+  const { call, goTo, state, sh, skipped } = await withRepository();
+  const before = state();
+  await call("cd r; git checkout -qb new; echo 2 > a; git commit -qam x");
+  const confirm = async () => !sh("touch -t 202001010000 r/a");
+  expect(skipped(await goTo(0, { confirm }))).toEqual(["locked r/.git", "locked r/a"]);
+  expect(sh("cd r; git branch --show-current")).toBe("new\n");
+  expect([skipped(await goTo(0)), state()]).toEqual([[], before]);
+});
+
+test("a linked working tree is left with its repository, and so is an archive of what stays deleted", async () => {
+  const { call, goTo, state, sh, skipped } = await withRepository();
+  sh("cd r; git worktree add -q ../linked other");
+  await call("cd linked; tar cf ../c.tar c; rm c; echo 2 > a; git commit -qam x");
+  sh("cd linked; git commit -qm mine --allow-empty");
+  const used = state("linked");
+  expect([skipped(await goTo(0)), state("linked")]).toEqual([["last-copy c.tar", "repository-used r"], used]);
+});
+
+test("a clone goes although an editor has fetched in it", async () => {
+  const { call, goTo, sh, skipped } = await withRepository();
+  await call("git clone -q --no-hardlinks --template= r clone");
+  sh("cd clone; git fetch -q");
+  expect([skipped(await goTo(0)), sh("ls")]).toEqual([[], "r\n"]);
+});
+
+test("a move that format 1 recorded, with .git left out, and a commit after it do not split the repository", async () => {
+  const { call, goTo, state, sh, db } = await withRepository();
+  const before = state();
+  await call("mv r moved");
+  const { scope, changes } = JSON.parse((await db.sql.selectFrom("changes").select("body").executeTakeFirst()).body);
+  const leftOut = (version) => version && { ...version, kind: "sealed", reason: "left-out" };
+  const old = changes
+    .filter(({ path }) => !path.includes(".git/"))
+    .map((each) =>
+      each.path.endsWith(".git") ? { ...each, before: leftOut(each.before), after: leftOut(each.after) } : each,
+    );
+  const marks = "y".repeat(old.length);
+  await db.sql
+    .updateTable("changes")
+    .set({ body: JSON.stringify({ scope, changes: old }), applied: marks, wanted: marks })
+    .execute();
+  await call("cd moved; git commit -qam x");
+  const after = state("moved");
+  await goTo(0);
+  expect([sh("ls"), state("moved")]).toEqual(["moved\n", after]);
+  await goTo(1);
+  await goTo(0);
+  expect([sh("ls"), state()]).toEqual(["r\n", before]);
+});

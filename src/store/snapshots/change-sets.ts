@@ -83,8 +83,7 @@ export class ChangeSets {
   /** Oldest first. */
   async of(thread: string): Promise<ChangeSet[]> {
     const { sql } = this.db;
-    const large = await sql.selectFrom("large_contents").selectAll().where("thread", "=", thread).execute();
-    const hashes = new Map(large.map(({ identity, hash }) => [identity, hash]));
+    const hashes = await this.largeContents(thread);
     const rows = await sql.selectFrom("changes").selectAll().where("thread", "=", thread).orderBy("place").execute();
     const changeSets: ChangeSet[] = [];
     for (const { key, body, applied, wanted, expired } of rows) {
@@ -112,6 +111,12 @@ export class ChangeSets {
     const row = { thread, identity: identityOf(file), path: path.toWellFormed(), hash, noted_at: Date.now() };
     const insert = this.db.sql.insertInto("large_contents").values(row);
     await insert.onConflict((conflict) => conflict.columns(["thread", "identity"]).doUpdateSet({ hash })).execute();
+  }
+
+  /** Their hashes, by identity. */
+  async largeContents(thread: string): Promise<Map<string, string>> {
+    const rows = await this.db.sql.selectFrom("large_contents").selectAll().where("thread", "=", thread).execute();
+    return new Map(rows.map(({ identity, hash }) => [identity, hash]));
   }
 
   /** The hash of the large file that was last stored from this path. */

@@ -41,6 +41,11 @@ export function keptPaths(keptFolder: string, files: { path: string }[]): (path:
 export async function lastCopiesIn(changeSets: ChangeSet[]): Promise<{ path: string; version: FileVersion }[]> {
   const copies = new Map<string, { path: string; version: FileVersion }>();
   for (const { scope, changes, applied } of changeSets) {
+    // A restore that could not be finished has yet to bring these back.
+    for (const { path, before } of changes.filter((_, index) => applied[index] === "?")) {
+      if (before?.kind === "file" && !(await isStillThere(path, before)))
+        copies.set(`${before.hash} ${path}`, { path, version: before });
+    }
     const undone = scope.folders.length > 0 ? changes.filter((_, index) => applied[index] !== "y") : [];
     const wentBack = new Set(undone.map(({ before }) => before?.kind === "file" && before.hash));
     const made = new Set(undone.filter(({ before }) => !before).map(({ path }) => path));

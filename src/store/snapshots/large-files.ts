@@ -1,7 +1,8 @@
 // A large file is not copied before a call, but held open during it. An open file can still be read after it has been
 // deleted or replaced, so it is copied only if that happened.
 import { closeSync, fstatSync } from "node:fs";
-import { canStayOpen } from "../../platform/disks.js";
+import { dirname } from "node:path";
+import { canRenameAboveOpenFiles } from "../../platform/disks.js";
 import { openToRead } from "./contents.js";
 import { objectStoreOf } from "./git.js";
 import { type Change, identityOf, isLarge, sameInode, type Uncopied, type Version } from "./version.js";
@@ -11,7 +12,9 @@ const MOST_HELD = 2000;
 
 /** The large files in a folder that a call would hold open. */
 export function filesToHold(folder: string, versions: Iterable<[string, Version]>): string[] {
-  const large = [...versions].filter(([path, version]) => isLarge(version) && canStayOpen(path, folder));
+  const large = [...versions].filter(
+    ([path, version]) => isLarge(version) && (canRenameAboveOpenFiles() || dirname(path) === folder),
+  );
   return large.slice(0, MOST_HELD).map(([path]) => path);
 }
 

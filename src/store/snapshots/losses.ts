@@ -1,9 +1,10 @@
 // The parts of a plan that keep a restore from destroying the only copy of something.
 import type { Contents } from "./contents.js";
+import { ancestors } from "./disk.js";
 import { dataFolderOf } from "./git.js";
 import { isEditedByUser, leaveAlone, type Operation, type Step } from "./steps.js";
 import type { Skipped } from "./types.js";
-import { isLeftOut, sameContent, UNCOPIED, type Version } from "./version.js";
+import { isFolder, isLeftOut, sameContent, UNCOPIED, type Version } from "./version.js";
 import { isDisposable } from "./walk.js";
 
 export interface LossOptions {
@@ -19,27 +20,47 @@ export interface LossOptions {
 export function preventLosses(all: Map<string, Operation>, options: LossOptions): void {
   const ops = [...all.values()].filter(({ carrier, before, after }) => !carrier && !sameContent(before, after));
   const pending = ops.filter(({ leftAlone }) => !leftAlone);
+  leaveUncopiedFoldersWithWork(pending, all);
   const losses = [
     ...options.unseen.filter(({ reason }) => reason !== "left-out"),
-    ...ops.filter(isDisplaced).map(({ problem }) => problem),
-    ...pending.map((op) => skipIfLost(op, options.contents)),
+    ...pending.map((op) => (op.leftAlone ? undefined : skipIfLost(op, options.contents))),
   ];
   const loss = losses.find(Boolean);
   if (loss && !options.force) keepWhatWasMade(pending, loss.reason);
   for (const op of pending) if (op.before?.kind === UNCOPIED && !op.leftAlone) protectUncopied(op, options);
   protectMovedIn(ops, [...all.values()]);
+  // A deletion that may be the user's is left as it is. If it was the call's, what the call made may be its only trace.
+  const isHalf = ops.some((op) => op.problem?.cause === "crash" && staysRemoved(op));
+  for (const op of pending) {
+    if (op.before?.kind !== "file" || op.destination || dataFolderOf(op.path)) continue;
+    if ((isHalf && !op.after) || op.steps.some(({ changeSet }) => changeSet.expired)) op.keep = "copy";
+  }
+}
+
+/**
+ * Keeps what the calls made if something that they removed stays removed, as when the user has taken its name or its
+ * repository is left whole. Returns whether that changed the plan.
+ */
+export function keepWhatWasMadeIfHalf(ops: Operation[], contents: Contents): boolean {
+  const isRetrievable = ({ problem, after }: Operation): boolean =>
+    problem?.cause === "crash" && after?.kind === "file" && contents.has(after.hash);
+  return ops.some((op) => staysRemoved(op) && !isRetrievable(op)) && keepWhatWasMade(ops, "conflict");
 }
 
 /** When something that a call removed cannot come back, a file that the calls made may be all that is left of it. */
-export function keepWhatWasMade(ops: Operation[], reason: Skipped["reason"]): void {
+export function keepWhatWasMade(ops: Operation[], reason: Skipped["reason"]): boolean {
+  let kept = false;
   const removed = new Set(ops.filter(({ after }) => !after).map(({ path }) => path));
   for (const op of ops) {
     const { path, before, after, destination, leftAlone } = op;
     if (leftAlone || after || destination || !before || before.kind === "folder" || isLeftOut(before)) continue;
     // A repository that stays keeps its objects anyway, and the rest of its data must go back together.
     const data = dataFolderOf(path);
-    if (!data || removed.has(data)) leaveAlone(op, { reason, cause: "last-copy" });
+    if (op.carrier || (data && !removed.has(data))) continue;
+    leaveAlone(op, { reason, cause: "last-copy" });
+    kept = true;
   }
+  return kept;
 }
 
 /**
@@ -64,9 +85,21 @@ function copying(path: string, versions: (Version | undefined)[], contents: Cont
   return otherVersions.length > 0 ? [{ path, steps: [], otherVersions }] : [];
 }
 
-/** A call removed a file, and the user has since used its name for another. */
-function isDisplaced({ leftAlone, problem, source, after, steps: [first] }: Operation): boolean {
-  return !!leftAlone && !problem?.cause && !source && after?.kind === "file" && !first?.from;
+/** Whether a call removed data at this path, and it is not going to come back. */
+function staysRemoved({ path, leftAlone, source, before, after, steps: [first] }: Operation): boolean {
+  if (!leftAlone || source || first?.from || sameContent(before, after) || dataFolderOf(path)) return false;
+  return after?.kind === "file" || (after?.kind === UNCOPIED && !isDisposable(path, after));
+}
+
+/** An uncopied folder is not renamed if something in it is restored too, as in a `.git` that format 1 left out. */
+function leaveUncopiedFoldersWithWork(pending: Operation[], all: Map<string, Operation>): void {
+  const renamed = pending.filter(
+    ({ before, destination }) => destination && before?.kind === UNCOPIED && isFolder(before),
+  );
+  const parents = new Set(renamed.length > 0 ? [...all.keys()].flatMap(ancestors) : []);
+  for (const { path, destination } of renamed) {
+    if (destination && parents.has(path)) leaveAlone(destination, { reason: "conflict" });
+  }
 }
 
 /** Skips what can neither be renamed into place nor be made from the store. Returns why, if data is lost by that. */

@@ -5,7 +5,7 @@ import type { SetAside } from "./change-sets.js";
 import { hashOf } from "./contents.js";
 import { byPath, findMoves } from "./diff.js";
 import { ancestors, caseFolded, namesIn, pacer, statOf, tryListing, versionAt, withContent } from "./disk.js";
-import { copiesInstead, type LossOptions, preventLosses } from "./losses.js";
+import { copiesInstead, keepWhatWasMadeIfHalf, type LossOptions, preventLosses } from "./losses.js";
 import { keepObjects, leavePartialRepositories, type Repository } from "./repositories.js";
 import { leaveAlone, type Operation, planPath, type Step } from "./steps.js";
 import type { Skipped } from "./types.js";
@@ -67,6 +67,7 @@ export async function planRestore(stepsOf: Map<string, Step[]>, options: PlanOpt
       if (op.leftAlone) settled = false;
       await pace();
     }
+    if (settled && !options.force) settled = !keepWhatWasMadeIfHalf(sorted, options.contents);
   }
   const copies = options.force ? copiesInstead(sorted, options.contents) : [];
   return { ops: sorted.concat(copies), skipped: [...options.unseen, ...repositoriesLeft] };
@@ -126,13 +127,14 @@ function pairFolderRenames(ops: Map<string, Operation>): void {
   const needed = new Set(placed.map(({ path }) => caseFolded(path)));
   const entries = new Map<string, number>();
   for (const { path } of ops.values()) entries.set(dirname(path), (entries.get(dirname(path)) ?? 0) + 1);
+  const parents = new Set([...entries.keys()].flatMap((folder) => [folder, ...ancestors(folder)]));
 
   /** Whether `from` goes and the same comes at `to`, all the way down. Adds the operations below them to `inside`. */
   function isMirrored(from: Operation | undefined, to: Operation | undefined, inside: Operation[]): boolean {
     if (!from?.before || from.after || !to || to.before || !identical(from.before, to.after)) return false;
     if ([from, to].some((op) => op.leftAlone || op.problem || op.keep || op.carrier || op.otherVersions?.length))
       return false;
-    if (from.before.kind !== "folder") return true;
+    if (from.before.kind !== "folder") return !parents.has(from.path);
     const names = tryListing(from.path);
     if (names?.length !== (entries.get(from.path) ?? 0) || names.length !== (entries.get(to.path) ?? 0)) return false;
     return names.every((name) => {
@@ -196,9 +198,10 @@ function checkFolders(op: Operation, ops: Map<string, Operation>, options: PlanO
     !op.destination &&
     !willBeEmpty(op.path, ops)
   ) {
-    if (!op.after) leaveAlone(op);
-    else if (options.force && options.canKeep(op.path)) op.keep = "move";
-    else leaveAlone(op, CONFLICT);
+    // What a fetch has added to a repository that goes is of no use without it.
+    const mustGo = op.after ? options.force : options.repositories.some(({ data }) => data === op.path);
+    if (mustGo && options.canKeep(op.path)) op.keep = "move";
+    else leaveAlone(op, op.after && CONFLICT);
   }
 }
 

@@ -10,7 +10,7 @@ import type { Contents } from "./contents.js";
 import { isOnSameDisk } from "./coverage.js";
 import { ancestors, namesIn, statOf } from "./disk.js";
 import { objectStoreOf } from "./git.js";
-import { filesToHold, HeldFiles } from "./large-files.js";
+import { addKnownHashes, filesToHold, HeldFiles } from "./large-files.js";
 import { repositoryChanges } from "./repositories.js";
 import type { Scanner, ScanOptions } from "./scanner.js";
 import type { Delta, ScanRef, Scans } from "./scans.js";
@@ -112,7 +112,11 @@ export class Recorder {
     const { held, heartbeat = new Heartbeat(this.contents, token) } = this.running.get(token) ?? {};
     markMovedIn(changes, listings, takenAt);
     if (held) await held.storeRemoved(changes, (...file) => this.storeLarge(thread, ...file, onStoreLarge));
-    else markLateChanges(changes, heartbeat.last() ?? takenAt);
+    else {
+      // It may have been killed after storing some of its large files.
+      addKnownHashes(changes, await this.changeSets.largeContents(thread));
+      markLateChanges(changes, heartbeat.last() ?? takenAt);
+    }
     if (changes.length > 0)
       writes.push(...(await this.changeSets.add(thread, { grant, scope, changes, repositories })));
     await this.db.atomically([...writes, sql.deleteFrom("snapshots").where("token", "=", token)]);

@@ -1,12 +1,12 @@
 // A repository is recorded like any other folder, but it goes back as a whole or not at all: old files under a new
 // HEAD, or a branch whose commits are gone, would be worse than either state.
-import { dirname } from "node:path";
+import { basename, dirname } from "node:path";
 import { digest } from "../digest.js";
 import type { ChangeSet, RepositoryChange } from "./change-sets.js";
 import { hashOf } from "./contents.js";
 import { ancestors, isWithin, withContent } from "./disk.js";
 import { dataFolderOf, isStateFile, objectStoreOf, repositoryAround } from "./git.js";
-import { isLeftAlone, leaveAlone, type Operation, type Step } from "./steps.js";
+import { isLeftAlone, isUnsure, leaveAlone, type Operation, type Step } from "./steps.js";
 import type { Skipped } from "./types.js";
 import type { Change, Listing, Version } from "./version.js";
 import { walk } from "./walk.js";
@@ -28,7 +28,13 @@ export function repositoryChanges(
 ): RepositoryChange[] {
   const changed = new Set(changes.flatMap(({ path, unseen }) => (!unseen && dataFolderOf(path)) || []));
   if (changed.size === 0) return [];
-  const trees = folders.flatMap((folder) => repositoryAround(folder) ?? []);
+  // In a linked working tree, `.git` is a file that names the data folder.
+  const linked = after.flatMap((listing) =>
+    [...listing].filter(([path, { kind }]) => kind === "file" && basename(path) === ".git"),
+  );
+  const trees = [...folders, ...linked.map(([path]) => dirname(path))].flatMap(
+    (folder) => repositoryAround(folder) ?? [],
+  );
   const [old, now] = [stateFiles(before), stateFiles(after)];
   return [...changed].map((data) => ({
     data,
@@ -41,9 +47,12 @@ export function repositoryChanges(
 /** The repositories whose data these steps change, and whether each still stands where the calls left it. */
 export async function repositoriesIn(stepsOf: Map<string, Step[]>, changeSets: ChangeSet[]): Promise<Repository[]> {
   const stepsOn = new Map<string, Map<ChangeSet, Step>>();
+  /** After a crash, what the user did to these was recorded along with the call's work. */
+  const unsure = new Set<string>();
   for (const [path, steps] of stepsOf) {
     const data = dataFolderOf(path);
     if (!data) continue;
+    if (isStateFile(data, path) && steps.some(isUnsure)) unsure.add(data);
     const byChangeSet = stepsOn.get(data) ?? new Map();
     stepsOn.set(data, byChangeSet);
     for (const step of steps) if (!byChangeSet.get(step.changeSet)?.interrupted) byChangeSet.set(step.changeSet, step);
@@ -56,7 +65,7 @@ export async function repositoriesIn(stepsOf: Map<string, Step[]>, changeSets: C
     });
     if (moves.length === 0) continue;
     let state = await stateOnDisk(data);
-    let isUsed = false;
+    let isUsed = unsure.has(data);
     // Calls are undone newest first, and then others are redone oldest first.
     for (const { before, after, redo } of [...moves.filter((m) => !m.redo).reverse(), ...moves.filter((m) => m.redo)]) {
       const [from, to] = redo ? [before, after] : [after, before];
@@ -112,6 +121,33 @@ export function leavePartialRepositories(
     if (dataFolderOf(op.path)) op.problem = undefined;
   }
   return partial.length > 0;
+}
+
+/**
+ * Carries out the operations in two rounds: the data of the repositories that stay in place goes last, and only if all
+ * their files did. Returns those for which a file failed.
+ */
+export async function withDataLast(
+  repositories: Repository[],
+  ops: Operation[],
+  apply: (ops: Operation[]) => Promise<void>,
+): Promise<Skipped[]> {
+  const paths = new Set(repositories.length > 0 ? ops.map(({ path }) => path) : []);
+  const staying = new Set(repositories.map(({ data }) => data).filter((data) => !paths.has(data)));
+  const isData = (op?: Operation): boolean => !op || staying.has(dataFolderOf(op.path) ?? "");
+  const last = new Set(ops.filter((op) => isData(op) && isData(op.source) && isData(op.destination)));
+  await apply(ops.filter((op) => !last.has(op)));
+  const failed = ops.filter((op) => op.leftAlone && blocksRepository(op));
+  const partial = repositories.filter(
+    ({ data, roots }) => staying.has(data) && failed.some(({ path }) => isWithin(roots, path)),
+  );
+  for (const op of last) if (partial.some(({ data }) => data === dataFolderOf(op.path))) op.leftAlone = true;
+  await apply([...last].filter(({ leftAlone }) => !leftAlone));
+  return partial.map(({ data }) => ({
+    path: data,
+    reason: "locked",
+    detail: "it goes back once the other files have",
+  }));
 }
 
 function blocksRepository({ path, problem }: Operation): boolean {

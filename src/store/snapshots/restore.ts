@@ -11,7 +11,7 @@ import { byPath, summarize } from "./diff.js";
 import { isReachable, isWithin, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";
 import { copiesOfGivenUp } from "./losses.js";
 import { lockedProblem, type Plan, planRestore } from "./plan.js";
-import { repositoriesIn } from "./repositories.js";
+import { repositoriesIn, withDataLast } from "./repositories.js";
 import { isLeftAlone, type Operation, type Step, type Steps, stepsByPath } from "./steps.js";
 import type { FileChange, FileReport, Goal, Skipped } from "./types.js";
 import { identical, identityOf, type Listing, UNCOPIED, type Version } from "./version.js";
@@ -51,13 +51,14 @@ export async function restore(
   const earlier = (await changeSets.aside(thread)).filter(({ copy }) => statOf(copy));
   // A killed restore's temporary files are nobody's, and would keep their folders from being removed.
   for (const [path, ofPath] of steps) if (ofPath.some(isInterrupted)) removeTemp(path);
+  const repositories = await repositoriesIn(steps, recorded);
   const plan = await planRestore(steps, {
     force,
     unseen,
     contents,
     largeBytes,
     aside: earlier,
-    repositories: await repositoriesIn(steps, recorded),
+    repositories,
     canKeep: (path) => isOnSameDisk(path, contents),
   });
   plan.ops = plan.ops.concat(copiesOfGivenUp(retrieved, contents));
@@ -78,7 +79,7 @@ export async function restore(
   // Saved before any file is touched, so that the next restore can finish this one if it is killed.
   for (const op of work) for (const { changeSet, index } of op.steps) changeSet.applied[index] = "?";
   await changeSets.save(thread, recorded, aside);
-  await apply(direct, arrangement, contents, force);
+  plan.skipped.push(...(await withDataLast(repositories, direct, (ops) => apply(ops, arrangement, contents, force))));
   for (const op of doable) {
     // What was not restored is not marked as done, so the next restore tries it again.
     if (isLeftAlone(op) || (op.problem && !op.after)) continue;

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import type { ChangeSet } from "./change-sets.js";
 import { findMoves } from "./diff.js";
 import { ancestors, caseFolded, isWithin } from "./disk.js";
@@ -15,14 +16,16 @@ export function select(named: string[], changeSets: ChangeSet[]): Selection {
   const changed = new Set<string>();
   for (const { changes } of changeSets) {
     for (const { path } of changes) {
-      // A repository's data goes back whole or not at all, so no part of it can be named.
+      // A repository's data goes back whole or not at all, so `.git` stands for the repository, and nothing in it can be named.
       const nameable = dataFolderOf(path) ?? path;
       for (const each of [nameable, ...ancestors(nameable)]) changed.add(each);
     }
   }
   const byFoldedName = new Map([...changed].map((path) => [caseFolded(path), path]));
   const found = named.map((path) => (changed.has(path) ? path : byFoldedName.get(caseFolded(path))));
-  const paths = new Set(found.filter((path) => path !== undefined));
+  const paths = new Set(
+    found.filter((path) => path !== undefined).map((path) => (dataFolderOf(path) ? dirname(path) : path)),
+  );
   const moves = changeSets.flatMap(({ changes }) => [...findMoves(changes)].map(([to, from]) => [from.path, to.path]));
   // A file may have been moved several times.
   for (let size = 0; size < paths.size; ) {

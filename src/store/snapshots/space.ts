@@ -60,7 +60,10 @@ export class Space {
     await this.db.sql.deleteFrom("scan_heads").where("thread", "=", thread).execute();
     // Content goes before the rest, to make room on a full disk.
     await this.contents.retain(new Set([...names, ...this.namesOf(copies.map(({ version }) => version.hash ?? ""))]));
-    const kept = await this.keep(copies, names);
+    const parked = (await this.changeSets.aside(thread)).filter(
+      ({ state, copy }) => state === "parked" && statOf(copy),
+    );
+    const kept = [...parked.map(({ path, copy }) => ({ path, copy })), ...(await this.keep(copies, names))];
     await this.db.atomically(THREAD_TABLES.map((table) => this.db.sql.deleteFrom(table).where("thread", "=", thread)));
     await this.scans.retain(scans);
     await this.contents.retain(names);
@@ -73,6 +76,8 @@ export class Space {
     const pinned = open.flatMap(({ body }) => (JSON.parse(body) as Snapshot).scans);
     const scans = [...(await this.scans.heads(except)), ...pinned];
     const hashes = new Set(open.flatMap(({ body }) => hashesIn(body)));
+    for (const { thread } of open)
+      for (const hash of (await this.changeSets.largeContents(thread)).values()) hashes.add(hash);
     const pace = pacer();
     for (const ref of scans) {
       for (const version of (await this.scans.load(ref))?.listing.values() ?? []) {

@@ -44,6 +44,11 @@ export function leaveAlone(first: Operation, problem?: Operation["problem"]): vo
   }
 }
 
+/** Whether the step undoes a change that may be the user's, made after a call was killed. */
+export function isUnsure({ changeSet, index, redo }: Step): boolean {
+  return !redo && !!changeSet.changes[index]?.unsure;
+}
+
 export function isLeftAlone(op: Operation): boolean {
   return !!(op.carrier ?? op).leftAlone;
 }
@@ -101,8 +106,8 @@ export function stepsByPath(changeSets: ChangeSet[], goal: Goal): Steps {
 export function planPath(path: string, steps: Step[], current: Version | undefined, force: boolean): Operation {
   const [from, after] = [steps[0]?.from, steps.at(-1)?.to];
   const op: Operation = { path, before: current, after, steps };
-  const isUnsure = steps.some(({ changeSet, index, redo }) => !redo && changeSet.changes[index]?.unsure);
-  if (isUnsure && !force && !equivalent(current, after)) {
+  const mayBeUsers = steps.some(isUnsure);
+  if (mayBeUsers && !force && !equivalent(current, after)) {
     return { ...op, problem: { reason: "conflict", cause: "crash" }, leftAlone: true };
   }
   const interrupted = steps.filter((step) => step.interrupted);
@@ -128,7 +133,7 @@ export function planPath(path: string, steps: Step[], current: Version | undefin
     const isAsLeft = isAgentsVersion && sameMode(current, from) && sameDate(current, from);
     if (equivalent(current, after) && !isAsLeft && !force) return { ...op, after: current };
   }
-  if (!userEdit && ((isAgentsVersion && !isUnsure) || equivalent(current, after))) return op;
+  if (!userEdit && ((isAgentsVersion && !mayBeUsers) || equivalent(current, after))) return op;
   if (force) {
     const otherVersions = userEdits.flatMap(({ to }) => to ?? []);
     return { ...op, otherVersions, keep: current && isFileOrLink(current) ? "copy" : undefined };
