@@ -29,7 +29,8 @@ test("/undo, /history, /new and /stop work, also as typed in Chinese", async () 
   const { ask, say, model, workspace } = await testChat("feishu", [write, "written", "fresh", { end: "hang" }]);
   await ask("write it");
   expect(await ask("/History")).toMatch(/▶ write it.*written/s);
-  expect(await ask("／撤销")).toBe("Undone.\nFiles restored:\na.txt");
+  expect(await ask("/undo --only b.txt")).toContain("changed nothing at");
+  expect(await ask("／撤销")).toMatch(/^Undone\. 1 file went back;.*\nTaken away.*:\na\.txt\nTo take this back/);
   expect(existsSync(join(workspace, "a.txt"))).toBe(false);
   await ask("/new");
   expect(await ask("hello")).toBe("fresh");

@@ -162,7 +162,9 @@ test("no version that the user saved is lost, and what was said to be undoable i
       for (const [at, text] of before) if (after.get(at) !== text) thread.removed.add(text);
       if (!isChecked || !undoable || lost.length > 0) return;
       counts.claims++;
-      await goTo(name, earlier, isKilled);
+      const { skipped } = await goTo(name, earlier, isKilled);
+      // Work in a repository that cannot be told from the user's stays, and the report says so.
+      if (ending === "killed long ago" && skipped.some(({ cause }) => cause === "repository-used")) return;
       expect(entriesIn(workspace)).toEqual(before);
       await goTo(name, [...earlier, grant], isKilled);
       expect(entriesIn(workspace)).toEqual(after);

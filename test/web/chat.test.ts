@@ -202,10 +202,15 @@ test("the timeline previews a rewind, spares the user's own edit until told, and
   await page.getByRole("button", { name: "A turn begins" }).click();
   await sees(page, "Left alone, because you changed them too");
   await page.getByRole("checkbox").check();
-  await sees(page, "Copies would be kept of");
-  expect(contents()).toEqual(["new", "mine"]);
+  await sees(page, "Copies will be kept of");
+  writeFileSync(join(workspace, "a.txt"), "mine too");
   await press(page, "Rewind to here");
-  await sees(page, "Files restored");
+  await sees(page, "Something changed after the preview");
+  await sees(page, "2 files go back");
+  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
+  expect(contents()).toEqual(["mine too", "mine"]);
+  await press(page, "Rewind to here");
+  await sees(page, "2 files went back");
   expect(contents()).toEqual(["old", "old"]);
 
   await page.locator("button.left", { hasText: "Written." }).click();

@@ -43,7 +43,7 @@ test("logging in, asking, approving and rewinding need no mouse", async (t) => {
   await page.keyboard.press("Escape");
   await reach(start, "Tab", 0);
   await reach(button(page, "Rewind to here"), "Tab", 2);
-  await sees(page, "Files restored");
+  await sees(page, "went back");
   expect(readdirSync(workspace)).toEqual([]);
 });
 
