@@ -207,7 +207,6 @@ test("the timeline previews a rewind, spares the user's own edit until told, and
   await press(page, "Rewind to here");
   await sees(page, "Something changed after the preview");
   await sees(page, "2 files go back");
-  if (process.env.SHOT) await page.screenshot({ path: process.env.SHOT });
   expect(contents()).toEqual(["mine too", "mine"]);
   await press(page, "Rewind to here");
   await sees(page, "2 files went back");

@@ -2,9 +2,9 @@
 import { rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Contents } from "./contents.js";
-import { findMoves } from "./diff.js";
 import { ancestors, statOf } from "./disk.js";
 import { dataFolderOf } from "./git.js";
+import { findMoves } from "./moves.js";
 import type { Change, Listing } from "./version.js";
 
 /** Disks date files by a clock that lags a little. */

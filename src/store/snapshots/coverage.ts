@@ -1,8 +1,7 @@
 import { closeSync, realpathSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { type Contents, openToRead } from "./contents.js";
-import { byPath } from "./diff.js";
-import { isWithin, onDisk, statOf } from "./disk.js";
+import { byPath, isWithin, onDisk, statOf } from "./disk.js";
 import { filesToHold } from "./large-files.js";
 import type { Gap } from "./types.js";
 import { isFolder, isLarge, UNCOPIED, type Version } from "./version.js";

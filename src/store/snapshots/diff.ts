@@ -1,7 +1,9 @@
 import type { Contents } from "./contents.js";
+import { byPath } from "./disk.js";
 import { dataFolderOf } from "./git.js";
+import { findMoves } from "./moves.js";
 import type { FileChange, FileDiff } from "./types.js";
-import { type Change, identical, sameContent, sameInode, sameMode, UNCOPIED, type Version } from "./version.js";
+import { type Change, identical, sameContent, sameMode, UNCOPIED, type Version } from "./version.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_TOTAL_LENGTH = 10 * 2 ** 20;
@@ -57,41 +59,6 @@ async function textOf(version: Version | undefined, contents: Contents): Promise
   return text?.includes("\0") ? undefined : text;
 }
 
-/** Finds the moves among changes. It maps the change at each move's destination to the change at its source. */
-export function findMoves<T extends Change>(changes: T[]): Map<T, T> {
-  const differing = changes.filter(({ before, after }) => !sameContent(before, after));
-  const moves = new Map<T, T>();
-  const taken = new Set<T>();
-
-  function pair(sources: T[], keyOf: (version: Version) => unknown): void {
-    const byKey = new Map<unknown, T[]>();
-    for (const source of sources) {
-      const key = source.before && !taken.has(source) && keyOf(source.before);
-      if (!key) continue;
-      if (!byKey.get(key)?.push(source)) byKey.set(key, [source]);
-    }
-    // Both from the end, so that hard links and equal files pair up in order.
-    for (const change of differing.toReversed()) {
-      const candidates = change.after && !moves.has(change) ? byKey.get(keyOf(change.after)) : undefined;
-      const index = candidates?.findLastIndex(({ before }) => isMoved(before, change.after)) ?? -1;
-      const [source] = candidates && index >= 0 ? candidates.splice(index, 1) : [];
-      if (!source) continue;
-      moves.set(change, source);
-      taken.add(source);
-    }
-  }
-
-  pair(differing, (version) => version.ino);
-  // A move to another disk is a copy and a deletion.
-  const deletions = differing.filter((change) => !change.after && !taken.has(change));
-  pair(deletions, (version) => version.kind === "file" && version.size > 0 && version.hash);
-  return moves;
-}
-
-function isMoved(from: Version | undefined, to: Version | undefined): boolean {
-  return !!from && !!to && sameContent(from, to) && (from.kind !== "folder" || sameInode(from, to));
-}
-
 /** Changes as they are shown to people, sorted by path. A move is one entry, with the change at its source. */
 function* describeChanges(changes: Change[]): Generator<[summary: FileChange, change: Change, source?: Change]> {
   const seen = withoutRepositoryData(changes.filter(isShown)).sort(byPath);
@@ -123,9 +90,4 @@ function withoutRepositoryData(changes: Change[]): Change[] {
 
 export function summarize(changes: Change[]): FileChange[] {
   return Array.from(describeChanges(changes), ([summary]) => summary);
-}
-
-/** A folder comes before what is in it. */
-export function byPath(a: { path: string }, b: { path: string }): number {
-  return a.path < b.path ? -1 : Number(a.path > b.path);
 }

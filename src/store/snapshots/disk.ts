@@ -148,3 +148,8 @@ export async function withContent(
 export function unreadable(version: Version): Version {
   return { ...version, kind: UNCOPIED, reason: "locked", ctime: 0 };
 }
+
+/** A folder comes before what is in it. */
+export function byPath(a: { path: string }, b: { path: string }): number {
+  return a.path < b.path ? -1 : Number(a.path > b.path);
+}

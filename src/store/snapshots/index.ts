@@ -1,7 +1,7 @@
 // Recording: recorder.ts scans the folders before and after a tool call. walk.ts finds what differs, scanner.ts copies
 // it into contents.ts, and scans.ts stores the listings. The difference is the call's change set (change-sets.ts).
 // Restoring: restore.ts works out the steps for each path (steps.ts), plans all paths together without writing
-// (plan.ts, with losses.ts and repositories.ts), and then carries the plan out (apply.ts).
+// (plan.ts, with moves.ts, losses.ts and repositories.ts), and then carries the plan out (apply.ts).
 import { randomUUID } from "node:crypto";
 import { realpathSync } from "node:fs";
 import { join, sep } from "node:path";
@@ -13,8 +13,9 @@ import { Contents } from "./contents.js";
 import { gapsIn } from "./coverage.js";
 import { diffOf, summarize } from "./diff.js";
 import { isReachable, statOf } from "./disk.js";
+import { layOut } from "./lay-out.js";
 import { type OnStoreLarge, Recorder } from "./recorder.js";
-import { layOut, type RestoreContext, type RestoreOptions, type RestoreReport, restore } from "./restore.js";
+import { type RestoreContext, type RestoreOptions, type RestoreReport, restore } from "./restore.js";
 import { Scanner } from "./scanner.js";
 import { Scans } from "./scans.js";
 import { type Selection, select } from "./selection.js";

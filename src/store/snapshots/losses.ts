@@ -29,12 +29,7 @@ export function preventLosses(all: Map<string, Operation>, options: LossOptions)
   if (loss && !options.force) keepWhatWasMade(pending, loss.reason);
   for (const op of pending) if (op.before?.kind === UNCOPIED && !op.leftAlone) protectUncopied(op, options);
   protectMovedIn(ops, [...all.values()]);
-  // A deletion that may be the user's is left as it is. If it was the call's, what the call made may be its only trace.
-  const isHalf = ops.some((op) => op.problem?.cause === "crash" && staysRemoved(op));
-  for (const op of pending) {
-    if (op.before?.kind !== "file" || op.destination || dataFolderOf(op.path)) continue;
-    if ((isHalf && !op.after) || op.steps.some(({ changeSet }) => changeSet.expired)) op.keep = "copy";
-  }
+  protectUnreachable(ops, pending);
 }
 
 /**
@@ -134,5 +129,15 @@ function protectMovedIn(ops: Operation[], all: Operation[]): void {
   for (const op of ops) {
     if (op.before?.kind !== "file" || op.destination) continue;
     if (inodes.has(op.before.ino) || op.steps.some((step) => movingIn.has(step))) op.keep = "copy";
+  }
+}
+
+/** Keeps a copy of what a redo could not bring back, as its call has expired, and of what may be a file's only trace. */
+function protectUnreachable(ops: Operation[], pending: Operation[]): void {
+  // A deletion that may be the user's is left as it is. If it was the call's, what the call made may be its only trace.
+  const isHalf = ops.some((op) => op.problem?.cause === "crash" && staysRemoved(op));
+  for (const op of pending) {
+    if (op.before?.kind !== "file" || op.destination || dataFolderOf(op.path)) continue;
+    if ((isHalf && !op.after) || op.steps.some(({ changeSet }) => changeSet.expired)) op.keep = "copy";
   }
 }

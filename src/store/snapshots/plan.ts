@@ -3,13 +3,13 @@ import { basename, dirname, join } from "node:path";
 import { codeOf, messageOf } from "../../base/errors.js";
 import type { SetAside } from "./change-sets.js";
 import { hashOf } from "./contents.js";
-import { byPath, findMoves } from "./diff.js";
-import { ancestors, caseFolded, namesIn, pacer, statOf, tryListing, versionAt, withContent } from "./disk.js";
+import { ancestors, byPath, namesIn, pacer, statOf, tryListing, versionAt, withContent } from "./disk.js";
 import { copiesInstead, keepWhatWasMadeIfHalf, type LossOptions, preventLosses } from "./losses.js";
+import { pairFolderRenames, pairMoves } from "./moves.js";
 import { keepObjects, leavePartialRepositories, type Repository } from "./repositories.js";
 import { leaveAlone, type Operation, planPath, type Step } from "./steps.js";
 import type { Skipped } from "./types.js";
-import { identical, identityOf, isFolder, isLarge, sameContent, sameInode, UNCOPIED, type Version } from "./version.js";
+import { identityOf, isFolder, isLarge, sameInode, UNCOPIED, type Version } from "./version.js";
 
 interface PlanOptions extends LossOptions {
   aside: SetAside[];
@@ -73,6 +73,12 @@ export async function planRestore(stepsOf: Map<string, Step[]>, options: PlanOpt
   return { ops: sorted.concat(copies), skipped: [...options.unseen, ...repositoriesLeft] };
 }
 
+export function skippedIn({ ops, skipped }: Plan): Skipped[] {
+  const problems = ops.flatMap(({ path, problem }) => (problem ? [{ path, ...problem }] : []));
+  const once = new Map([...problems, ...skipped].map((each) => [each.path, each]));
+  return [...once.values()].sort(byPath).map((each) => ({ ...each, path: each.path.toWellFormed() }));
+}
+
 export function lockedProblem(error: unknown): Omit<Skipped, "path"> {
   return { reason: "locked", detail: codeOf(error) ?? messageOf(error) };
 }
@@ -111,64 +117,6 @@ function versionReader(
 function isBehindLink(path: string, stepsOf: Map<string, Step[]>): boolean {
   const link = ancestors(path).findLast((folder) => statOf(folder)?.isSymbolicLink());
   return link !== undefined && !stepsOf.has(link);
-}
-
-/**
- * Finds the folders that were renamed with all that is in them, and are still so. Each goes back by one rename, which
- * cannot fail halfway. Any other folder is made anew and its entries are moved, so that the user's files in it can stay.
- */
-function pairFolderRenames(ops: Map<string, Operation>): void {
-  const placed = [...ops.values()].filter(({ before, after }) => after && !sameContent(before, after));
-  const targets = new Map(
-    placed.filter((op) => op.after?.kind === "folder" && !op.before).map((op) => [op.after?.ino, op]),
-  );
-  const sources = [...ops.values()].filter(({ before, after }) => before?.kind === "folder" && !after).sort(byPath);
-  if (targets.size === 0 || sources.length === 0) return;
-  const needed = new Set(placed.map(({ path }) => caseFolded(path)));
-  const entries = new Map<string, number>();
-  for (const { path } of ops.values()) entries.set(dirname(path), (entries.get(dirname(path)) ?? 0) + 1);
-  const parents = new Set([...entries.keys()].flatMap((folder) => [folder, ...ancestors(folder)]));
-
-  /** Whether `from` goes and the same comes at `to`, all the way down. Adds the operations below them to `inside`. */
-  function isMirrored(from: Operation | undefined, to: Operation | undefined, inside: Operation[]): boolean {
-    if (!from?.before || from.after || !to || to.before || !identical(from.before, to.after)) return false;
-    if ([from, to].some((op) => op.leftAlone || op.problem || op.keep || op.carrier || op.otherVersions?.length))
-      return false;
-    if (from.before.kind !== "folder") return !parents.has(from.path);
-    const names = tryListing(from.path);
-    if (names?.length !== (entries.get(from.path) ?? 0) || names.length !== (entries.get(to.path) ?? 0)) return false;
-    return names.every((name) => {
-      const pair = [ops.get(join(from.path, name)), ops.get(join(to.path, name))];
-      inside.push(...pair.filter((op) => !!op));
-      return isMirrored(pair[0], pair[1], inside);
-    });
-  }
-
-  for (const source of sources) {
-    const recorded = source.steps[0]?.from;
-    const target = recorded && targets.get(recorded.ino);
-    if (!target?.after || target.source || !recorded || !sameInode(recorded, target.after)) continue;
-    // Something else takes its place, so it would have to wait under another name.
-    if ([source.path, ...ancestors(source.path)].some((path) => needed.has(caseFolded(path)))) continue;
-    const inside: Operation[] = [];
-    if (!isMirrored(source, target, inside)) continue;
-    [target.source, source.destination] = [source, target];
-    for (const op of inside) op.carrier = target;
-  }
-}
-
-/** Links the two ends of each move of a file, or of something uncopied, which is done by a rename. */
-function pairMoves(ops: Operation[]): void {
-  const changes = ops
-    .filter(({ carrier }) => !carrier)
-    .map((op) => ({
-      op,
-      path: op.path,
-      before: op.leftAlone || op.before?.kind === "folder" ? undefined : op.before,
-      after: op.leftAlone && sameContent(op.before, op.after) ? undefined : op.after,
-    }));
-  for (const [{ op }, { op: source }] of findMoves(changes)) [op.source, source.destination] = [source, op];
-  for (const op of ops) if (op.leftAlone && op.source) leaveAlone(op, op.problem);
 }
 
 /** Adds operations that create a path's folders, where the user has removed them or a step would. */

@@ -1,20 +1,17 @@
 import { createHash } from "node:crypto";
 import { rmSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
-import { isFullDisk } from "../../base/errors.js";
-import { isInside } from "../../base/files.js";
-import { type Arrangement, apply, arrange, create, tempPathOf } from "./apply.js";
-import type { ChangeSet, ChangeSets, SetAside } from "./change-sets.js";
-import { type Contents, clone } from "./contents.js";
+import { type Arrangement, apply, arrange, tempPathOf } from "./apply.js";
+import type { ChangeSets, SetAside } from "./change-sets.js";
+import type { Contents } from "./contents.js";
 import { isOnSameDisk } from "./coverage.js";
-import { byPath, summarize } from "./diff.js";
-import { isReachable, isWithin, onDisk, pacer, setAttributes, statOf, versionAt } from "./disk.js";
+import { summarize } from "./diff.js";
+import { isReachable, isWithin, onDisk, statOf, versionAt } from "./disk.js";
 import { copiesOfGivenUp } from "./losses.js";
-import { lockedProblem, type Plan, planRestore } from "./plan.js";
+import { type Plan, planRestore, skippedIn } from "./plan.js";
 import { repositoriesIn, withDataLast } from "./repositories.js";
 import { isLeftAlone, type Operation, type Step, type Steps, stepsByPath } from "./steps.js";
-import type { FileChange, FileReport, Goal, Skipped } from "./types.js";
-import { identical, identityOf, type Listing, UNCOPIED, type Version } from "./version.js";
+import type { FileReport, Goal, Skipped } from "./types.js";
+import { identical, identityOf, UNCOPIED, type Version } from "./version.js";
 
 export interface RestoreOptions {
   force?: boolean;
@@ -114,12 +111,6 @@ function digestOf(work: Operation[], skipped: Skipped[]): string {
   return digest.digest("hex");
 }
 
-function skippedIn({ ops, skipped }: Plan): Skipped[] {
-  const problems = ops.flatMap(({ path, problem }) => (problem ? [{ path, ...problem }] : []));
-  const once = new Map([...problems, ...skipped].map((each) => [each.path, each]));
-  return [...once.values()].sort(byPath).map((each) => ({ ...each, path: each.path.toWellFormed() }));
-}
-
 function report(plan: Plan, kept: SetAside[]): FileReport {
   return {
     restored: summarize(plan.ops.filter((op) => !isLeftAlone(op) && !identical(op.before, op.after))),
@@ -153,45 +144,4 @@ function asideIn({ parking, copies }: Arrangement): SetAside[] {
 function afterReport(aside: SetAside): SetAside[] {
   if (aside.state === "parked") return [aside];
   return aside.uncopied ? [{ ...aside, state: "spare" }] : [];
-}
-
-/** Copies a workspace, whose present state is `listing`, to `into` as a forced restore would leave it. */
-export async function layOut(
-  changeSets: ChangeSet[],
-  goal: Goal,
-  { workspace, listing, into }: { workspace: string; listing: Listing; into: string },
-  { contents, largeBytes }: RestoreContext,
-): Promise<FileReport> {
-  const { steps, unseen } = stepsByPath(changeSets, goal);
-  const options = { force: true, unseen, contents, largeBytes, repositories: [], aside: [], canKeep: () => true };
-  const plan = await planRestore(steps, options);
-  const entries = new Map<string, Version | undefined>(listing);
-  for (const op of plan.ops) if (!isLeftAlone(op)) entries.set(op.path, op.after);
-  const skipped = skippedIn(plan).filter(({ path }) => isInside(workspace, path));
-  const named = new Set(skipped.map(({ path }) => path));
-  const folders = new Map<string, Version | undefined>([[into, undefined]]);
-  const restored: FileChange[] = [];
-  const pace = pacer();
-
-  for (const { path, version } of [...entries].map(([path, version]) => ({ path, version })).sort(byPath)) {
-    const copy = join(into, relative(workspace, path));
-    if (!version || path === workspace || path === into || !isInside(workspace, path)) continue;
-    if (!folders.has(dirname(copy))) continue;
-    if (version.kind === UNCOPIED) {
-      if (!named.has(path)) skipped.push({ path: path.toWellFormed(), reason: version.reason });
-      continue;
-    }
-    try {
-      if (version.kind === "file" && !version.hash) await clone(path, copy).then(() => setAttributes(copy, version));
-      else await create(copy, version, contents);
-      if (version.kind === "folder") folders.set(copy, version);
-      restored.push({ path: copy.toWellFormed(), change: "created" });
-    } catch (error) {
-      if (isFullDisk(error)) throw error;
-      skipped.push({ path: path.toWellFormed(), ...lockedProblem(error) });
-    }
-    await pace();
-  }
-  for (const [folder, version] of [...folders].reverse()) if (version) setAttributes(folder, version);
-  return { restored, skipped, kept: [] };
 }

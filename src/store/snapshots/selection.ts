@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import type { ChangeSet } from "./change-sets.js";
-import { findMoves } from "./diff.js";
 import { ancestors, caseFolded, isWithin } from "./disk.js";
 import { dataFolderOf } from "./git.js";
+import { findMoves } from "./moves.js";
 
 export interface Selection {
   /** Each stands for all that is below it too. */
