@@ -1,5 +1,5 @@
 // What is written once for all platforms, tried on the quickest stand-in. The model is scripted.
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
@@ -42,10 +42,11 @@ test("/undo, /history, /new and /stop work, also as typed in Chinese", async () 
 
 test("/undo says where it kept a file that has no other copy", async () => {
   const outside = join(tempFolder({ "only.txt": "the only copy" }), "only.txt");
-  const move = { calls: [["shell", { command: `mv "${outside}" .` }]] };
+  utimesSync(outside, 1e9, 1e9);
+  const move = { calls: [["shell", { command: `from="${outside}"; mv "$from" .` }]] };
   const { ask } = await testChat("feishu", [move, "moved"], { approval: "auto" });
   await ask("move it here");
-  const [, copy] = /Copies kept of what was replaced:\nonly.txt → (.+)/.exec(await ask("/undo"));
+  const [, copy] = /Copies kept.*:\nonly.txt → (.+)/.exec(await ask("/undo"));
   expect(readFileSync(copy, "utf8")).toBe("the only copy");
 });
 
