@@ -57,10 +57,17 @@ async function promptFor(
   return { system: sections.filter(Boolean).join("\n\n"), messages, tools: [...tools.values()].map(specOf) };
 }
 
-function specOf({ name, description, schema, advanced }: BuiltinTool): ToolSpec {
+function specOf({ name, description, schema, advanced, actions, oneOf }: BuiltinTool): ToolSpec {
   const parameters = convertedSchemas.get(schema) ?? flatSchema(schema);
   convertedSchemas.set(schema, parameters);
-  return { name, description, parameters, ...(advanced && { advanced }) };
+  return {
+    name,
+    description,
+    parameters,
+    ...(advanced && { advanced }),
+    ...(actions && { actions }),
+    ...(oneOf && { oneOf }),
+  };
 }
 
 async function ask(

@@ -8,6 +8,10 @@ export interface ToolSpec {
   parameters: Record<string, unknown>;
   /** Optional arguments that few calls need. A small local model is not shown them. */
   advanced?: string[];
+  /** For a tool with an `action` argument: the other arguments that each action takes. */
+  actions?: Record<string, string[]>;
+  /** A call has exactly one of these arguments. */
+  oneOf?: string[];
 }
 
 export interface Prompt {

@@ -74,6 +74,8 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   mayBeEmpty?: string[];
   /** Optional arguments that few calls need. A small local model is not shown them. */
   advanced?: string[];
+  /** A call has exactly one of these arguments. The schema checks that; this tells a local model's grammar. */
+  oneOf?: string[];
   /** Its result is followed by the names of the files that it changed, as the tool itself cannot know them. */
   reportsChanges?: boolean;
   /**

@@ -80,6 +80,7 @@ describe.skipIf(process.platform === "win32")("a local model whose template cann
       call("list_directory", "{}"),
       call("shell", '{"command": "ls", "cwd": "a"}'),
       call("browser", '{"action": "fill", "ref": "e1", "text": "6"}'),
+      call("python", '{"file": "a.py"}'),
     ];
     const bad = [
       "I cannot run commands.",
@@ -87,6 +88,8 @@ describe.skipIf(process.platform === "win32")("a local model whose template cann
       call("shell", "{}"),
       call("shell", '{"command": "ls", "workdir": "a"}'),
       call("browser", '{"action": "fly"}'),
+      call("browser", '{"action": "back", "url": "a"}'),
+      call("python", '{"code": "1", "file": "a.py"}'),
       answer("a\nb"),
       `${good[1]}\n${good[1]}`,
     ];

@@ -26,7 +26,8 @@ export function sizeOf(messages: readonly BaseMessage[]): number {
 }
 
 export function sizeOfPrompt({ system, tools, messages }: Prompt): number {
-  return tokensIn(system) + tokensIn(JSON.stringify(tools)) + sizeOf(messages);
+  const sent = tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
+  return tokensIn(system) + tokensIn(JSON.stringify(sent)) + sizeOf(messages);
 }
 
 /**

@@ -55,13 +55,27 @@ export function callGrammar(tools: ToolSpec[]): string {
   }
 
   const calls = tools.map(
-    ({ name, parameters }) => `${literal(`${JSON.stringify(name)}, "arguments": `)} ${ruleFor(parameters)}`,
+    (tool) =>
+      `${literal(`${JSON.stringify(tool.name)}, "arguments": `)} ${rule(formsOf(tool).map(ruleFor).join(" | "))}`,
   );
   return [
     `root ::= ${literal(`${OPEN_TAG}\n{"name": `)} (${calls.join(" | ")}) ${literal(`}\n${CLOSE_TAG}`)}`,
     ...rules,
     JSON_RULES,
   ].join("\n");
+}
+
+/** A schema for each way of calling the tool, since a small model otherwise mixes their arguments, again and again. */
+function formsOf({ parameters, actions, oneOf }: ToolSpec): Schema[] {
+  const { properties = {}, required = [] } = parameters as Schema;
+  const without = (all: string[], taken: string[]): Schema["properties"] =>
+    Object.fromEntries(Object.entries(properties).filter(([name]) => taken.includes(name) || !all.includes(name)));
+  if (oneOf) return oneOf.map((name) => ({ properties: without(oneOf, [name]), required: [...required, name] }));
+  if (!actions) return [parameters];
+  return Object.entries(actions).map(([action, taken]) => ({
+    properties: { ...without(Object.values(actions).flat(), taken), action: { enum: [action] } },
+    required,
+  }));
 }
 
 /** A call as the grammar makes the model write it. */

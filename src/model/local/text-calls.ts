@@ -55,7 +55,7 @@ function toolSection(tools: ToolSpec[]): string {
 
 You have these functions, within <tools></tools> XML tags:
 <tools>
-${tools.map(spacedJson).join("\n")}
+${tools.map(({ name, description, parameters }) => spacedJson({ name, description, parameters })).join("\n")}
 </tools>
 
 Work step by step, with one function call in each reply, within ${OPEN_TAG}${CLOSE_TAG} XML tags:

@@ -51,6 +51,7 @@ export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): B
   const tool = defineBuiltin({
     name: "python",
     advanced: ["args", "packages", "timeout", "purpose", "outside"],
+    oneOf: ["code", "file"],
     description: `Run Python code, or a script file. Use it for sums and tables. Missing imports are installed. No state carries over.${sandbox?.summary("python") ?? ""}`,
     reportsChanges: true,
     schema: schema.refine(({ code, file }) => !code !== !file, "Give either code or file"),
