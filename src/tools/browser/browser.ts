@@ -1,5 +1,5 @@
 import type { Page, Route } from "playwright";
-import { abortable } from "../../base/deadline.js";
+import { abortable, deadline } from "../../base/deadline.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import type { Arguments } from "./arguments.js";
 import { perform } from "./call.js";
@@ -11,9 +11,15 @@ import { Tabs } from "./tabs.js";
 const TEMPORARY =
   "The browser profile is in use by another process or cannot be opened, so this is a temporary one, without saved logins.";
 
+const GONE = { text: "Error: The page or the browser has closed. The next call reopens it.", failed: true };
+/** Longer than all the waits of one call together. */
+const CALL_MS = 200_000;
+
 /** One run of the browser's program. */
 interface Running extends Launched {
   threads: Map<string, Tabs>;
+  /** Aborts when the program has ended. */
+  closed: AbortSignal;
   guardFiles(): Promise<unknown>;
 }
 
@@ -42,7 +48,15 @@ export class Browser {
       const tabs = running.threads.get(thread) ?? this.#openTabs(running, context);
       tabs.scope = context;
       const { guardFiles } = running;
-      return await perform(args, { options: this.options, context, tabs, guard: this.#guard, guardFiles });
+      const performing = perform(args, { options: this.options, context, tabs, guard: this.#guard, guardFiles });
+      // After a crash, Playwright can leave a request such as the one for a new tab unanswered for ever.
+      const result = await abortable(performing, deadline(CALL_MS, running.closed)).catch((error) => {
+        if (running.closed.aborted || (error instanceof DOMException && error.name === "TimeoutError"))
+          return undefined;
+        throw error;
+      });
+      if (!result && !running.closed.aborted) void this.close();
+      return result ?? GONE;
     } finally {
       const idle = setTimeout(() => this.closeTabs(thread), this.options.settings.idleMinutes * 60_000);
       this.#idleTimers.set(thread, idle.unref());
@@ -102,6 +116,8 @@ export class Browser {
     const launched = await launch(this.options, this.owner);
     const { context } = launched;
     const threads = new Map<string, Tabs>();
+    const closing = new AbortController();
+    context.once("close", () => closing.abort());
     const ownerOf = (page: Page | null | undefined): Tabs | undefined =>
       [...threads.values()].find((tabs) => page && tabs.pages.includes(page));
 
@@ -127,6 +143,11 @@ export class Browser {
     });
     // Only a local page can lead to a local file, and a route turns caching off: so not before the first one opens.
     let routed: Promise<unknown> | undefined;
-    return { ...launched, threads, guardFiles: () => (routed ??= context.route(/^file:/, judgeFile)) };
+    return {
+      ...launched,
+      threads,
+      closed: closing.signal,
+      guardFiles: () => (routed ??= context.route(/^file:/, judgeFile)),
+    };
   }
 }

@@ -20,6 +20,8 @@ import { readings, snapshot, type View } from "./views.js";
 /** Longer than any wait that an action has of its own. Only a page whose script never yields takes this long. */
 const ACTION_MS = 45_000;
 const VIEW_MS = 20_000;
+/** A page that has crashed may never confirm that it has closed. */
+const CLOSE_MS = 5000;
 /** The actions during which the workspace is recorded for undo, so that a download may be saved there. */
 const SAVES_DOWNLOADS: Action[] = ["navigate", "click", "fill", "select", "press", "upload", "back", "wait"];
 /** Those that move on to a tab which opens while they run. Any other answers for the tab that it acted on. */
@@ -130,7 +132,7 @@ async function onPage<T>(
     const working = work({ ...call, page, signal: ended.signal }).then((value) => ({ value }));
     const done = await within(limitMs, working, call.context.signal);
     if (done) return done.value;
-    await page.close();
+    await within(CLOSE_MS, page.close(), call.context.signal);
     throw new Error("The page stopped responding, so its tab was closed. A script in it may loop for ever.");
   } finally {
     ended.abort();
