@@ -21,7 +21,7 @@ const POSTGRES_ONLY = "test/cluster/*.test.ts";
 /** These install from registries, or start a browser or a server for nearly every test, which takes minutes. */
 const SYSTEM = [
   "test/system/*.test.ts",
-  "test/web/{chat,screens}.test.ts",
+  "test/web/*.test.ts",
   "test/tools/{browser-guard,browser-lifetime,mcp-failures}.test.ts",
   "test/tasks/snake.test.ts",
   "test/store/snapshots-travel.test.ts",

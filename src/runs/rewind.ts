@@ -174,7 +174,13 @@ async function recordPart(
   const names = someOf(restored.map(({ path }) => JSON.stringify(nameIn(workspace, path))));
   const { checkpoint } = newest;
   const messages = withTakenBack(stateOf(newest).messages, { ...takenBack, names });
-  const copy = { ...checkpoint, channel_values: { ...checkpoint.channel_values, messages } };
+  // Some savers store a channel's value only once for each version.
+  const version = runner.saver.getNextVersion(checkpoint.channel_versions.messages as number);
+  const copy = {
+    ...checkpoint,
+    channel_values: { ...checkpoint.channel_values, messages },
+    channel_versions: { ...checkpoint.channel_versions, messages: version },
+  };
   await copyCheckpoint(runner, { ...newest, checkpoint: copy }, thread, {
     rewound_to: checkpoint.id,
     taken_back: names,

@@ -67,7 +67,7 @@ test.for(["r/sub", "linked"])(
 test("a request names the hidden entries of the home folder and links that lead out, and follows a linked workspace", async () => {
   mkdirSync(join(homedir(), ".ssh"), { recursive: true });
   const inHome = await agentIn({}, { approval: "ask", workspace: homedir() });
-  expect((await inHome.send("$ls")).pending[0].description).toMatch(/except for:.*hidden entries: .*"\.ssh"/s);
+  expect((await inHome.threads.run("$ls")).pending[0].description).toMatch(/except for:.*hidden entries: .*"\.ssh"/s);
 
   const root = tempFolder({ "here/a": "1" });
   symlinkSync(tempFolder(), join(root, "here/photos"));

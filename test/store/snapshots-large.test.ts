@@ -92,10 +92,13 @@ describe("what the calls made stays, when what they removed cannot come back", (
     expect(skipped(await goTo(0))).toEqual(["too-large big", "last-copy big.gz"]);
   });
 
-  test("or may have been, as the user has since worked in its folder; for a small one, a copy is kept", async () => {
+  test("or may have been, as the user has since worked in its folder", async () => {
     const { killedCall, goTo, skipped } = await recordedFolder(SETUP, low);
     await killedCall("gzip big", "echo mine > b");
     expect(skipped(await goTo(0))).toEqual(["crash b", "crash big", "last-copy big.gz"]);
+  });
+
+  test("or a copy of it does, where force can still bring back what was removed", async () => {
     const small = await recordedFolder("echo 1 > a");
     await small.killedCall("gzip a", "echo mine > b");
     expect((await small.goTo(0)).kept).toMatchObject([{ path: join(small.folder, "a.gz") }]);
