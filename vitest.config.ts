@@ -18,14 +18,12 @@ const LATER_ON_POSTGRES = [
 ];
 const POSTGRES_ONLY = "test/cluster/*.test.ts";
 
-/** These install from registries, or start a browser or a server for nearly every test, which takes minutes. */
+/** These install from registries, or start a browser, a terminal, Git or a server for nearly every test. */
 const SYSTEM = [
-  "test/system/*.test.ts",
-  "test/web/*.test.ts",
-  "test/tools/{browser-guard,browser-lifetime,mcp-failures}.test.ts",
-  "test/tasks/snake.test.ts",
-  "test/store/snapshots-travel.test.ts",
-  "test/eval.test.ts",
+  "test/{system,web}/*.test.ts",
+  "test/tools/{browser,browser-guard,browser-lifetime,mcp,mcp-failures}.test.ts",
+  "test/store/snapshots-{repositories,travel}.test.ts",
+  "test/{cli/chat,model/local,released/home,tasks/snake,eval,examples}.test.ts",
 ];
 const SYSTEM_CLUSTER = "test/system/cluster-*.test.ts";
 
