@@ -52,7 +52,12 @@ async function measure(root: string): Promise<Figure[]> {
       { name: "Plain lstat walk of 10,000 files", value: median(rounds.map(({ walk }) => walk)), unit: "ms" },
       { name: "First snapshot", value: first, unit: "ms" },
       { name: "Snapshots around a call", value: walks(({ call }) => call), unit: "walks", target: 3 },
-      { name: "… with its approval's check", value: walks((r) => r.call + r.coverage), unit: "walks", target: 3 },
+      {
+        name: "… with its approval's two checks",
+        value: walks((r) => r.call + 2 * r.coverage),
+        unit: "walks",
+        target: 3,
+      },
       { name: "… in a store just opened", value: walks(({ reopened }) => reopened), unit: "walks" },
     ];
   } finally {
