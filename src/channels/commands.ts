@@ -1,12 +1,13 @@
-import { relative } from "node:path";
-import { onlyPathsIn, type Say } from "../base/text.js";
-import { reportOf } from "../service/rewind-report.js";
+import { cut, onlyPathsIn, type Say, visible } from "../base/text.js";
+import { headlineOf, lineOf, reportOf, shortPath } from "../service/rewind-report.js";
 import type { Chat, ChatService, RewindResult, ServerService } from "../service/types.js";
 
 /** Returns the reply. The service has the rights of the chat's owner. */
 type Command = (service: ServerService, chat: Chat, chats: ChatService) => Promise<string>;
 
 const SHOWN = 15;
+/** In characters. Each file has a limit too, so that one long diff does not hide the others. */
+const DIFF_LIMIT = { file: 1000, all: 3500 };
 
 export const stop: Command = async ({ runs, say }, { thread }) => {
   const stopped = thread ? await runs.cancel(thread) : 0;
@@ -26,6 +27,25 @@ function undoing(only?: string[]): Command {
   };
 }
 
+const diff: Command = async ({ threads, say }, { thread }) => {
+  const found = thread && (await threads.find(thread));
+  const files = found ? await threads.turnDiff(found.id) : [];
+  if (!found || files.length === 0) return say("The last turn changed no files.", "上一轮没有改动文件。");
+  let text = headlineOf(files, say);
+  let isCut = false;
+  for (const { patch = "", ...file } of files) {
+    const lines = visible(patch.replace(/\r$/gm, ""));
+    const shown = lines.length > DIFF_LIMIT.file ? `${cut(lines, 0, DIFF_LIMIT.file)}…` : lines;
+    const part = `\n${lineOf(file, found.workspace, say)}${shown && `\n${shown}\n`}`;
+    const fits = text.length + part.length <= DIFF_LIMIT.all;
+    isCut ||= !fits || shown !== lines;
+    if (!fits) break;
+    text += part;
+  }
+  const rest = say("This is cut short. The web page shows all of it.", "内容有删节，完整内容请在网页中查看。");
+  return text.trimEnd() + (isCut ? `\n${rest}` : "");
+};
+
 const history: Command = async ({ threads, say }, { thread }) => {
   const entries = thread ? await threads.history(thread) : [];
   const steps = entries.filter(({ current, kind }) => current && !["start", "update"].includes(kind));
@@ -36,8 +56,8 @@ const history: Command = async ({ threads, say }, { thread }) => {
 
 const help: Command = async ({ say }) =>
   say(
-    "/new starts a new thread\n/stop stops what is running\n/undo takes back your last message, files too\n/undo --only PATH takes back just that file\n/history shows the latest steps",
-    "/new 或 /新建：开始新的会话\n/stop 或 /停止：停止正在运行的任务\n/undo 或 /撤销：撤销上一条消息，文件一并恢复\n/undo --only 路径：只撤销这个文件\n/history 或 /历史：查看最近的步骤",
+    "/new starts a new thread\n/stop stops what is running\n/diff shows what the last turn did to files\n/undo takes back your last message, files too\n/undo --only PATH takes back just that file\n/history shows the latest steps",
+    "/new 或 /新建：开始新的会话\n/stop 或 /停止：停止正在运行的任务\n/diff 或 /差异：查看上一轮对文件的改动\n/undo 或 /撤销：撤销上一条消息，文件一并恢复\n/undo --only 路径：只撤销这个文件\n/history 或 /历史：查看最近的步骤",
   );
 
 const COMMANDS = new Map(
@@ -48,6 +68,8 @@ const COMMANDS = new Map(
     停止: stop,
     undo: undoing(),
     撤销: undoing(),
+    diff,
+    差异: diff,
     history,
     历史: history,
     help,
@@ -63,7 +85,7 @@ export function commandIn(text: string): Command | undefined {
 }
 
 function describeUndo(result: RewindResult, workspace: string, say: Say): string {
-  const name = (path: string): string => relative(workspace, path) || path;
+  const name = (path: string): string => shortPath(path, workspace);
   const { headline, sections } = reportOf(result, { say, name, limit: () => SHOWN });
   const back = `clawgraph rewind ${result.thread} ${result.left.slice(-8)}`;
   return [

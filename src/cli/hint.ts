@@ -21,6 +21,10 @@ export function undoHint(thread: string, only: string[], ...options: string[]): 
   return commandHint("undo", [thread], [...only.flatMap((path) => ["--only", path]), ...options]);
 }
 
+export function turnDiffHint(thread: string): string {
+  return commandHint("diff", [thread], ["--last-turn"]);
+}
+
 export function chatHint(thread: string, flags: Flags): string {
   return hint("--thread", thread, ...carriedFlags(flags));
 }

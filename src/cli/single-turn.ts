@@ -3,11 +3,13 @@ import type { RunResult } from "../service/types.js";
 import { showAnswerHints, showWaiting } from "./approval/show.js";
 import { EXIT, explain } from "./exit.js";
 import type { Flags } from "./flags.js";
+import { turnDiffHint, undoHint } from "./hint.js";
 import { describeUsage } from "./screen/describe.js";
-import { printable, printJson } from "./screen/printable.js";
+import { inline, printable, printJson } from "./screen/printable.js";
 import { Screen } from "./screen/screen.js";
 import { type Session, withSession } from "./session.js";
 import { ensureModel } from "./setup/ensure.js";
+import { showReview } from "./travel/review.js";
 import { type Start, showTurn } from "./turn.js";
 
 /** What `run`, `approve`, `reject` and `resume` share: progress to stderr, the answer to stdout, and the exit code. */
@@ -19,14 +21,24 @@ export async function singleTurn(flags: Flags, say: Say, prepare: (session: Sess
       reportOutcome(result, session);
       if (flags.json) printJson(result);
       else if (result.status === "done") await printAnswer(result.answer);
+      await showReview(session, result, reviewHints(result.thread, say));
       process.exitCode = EXIT[result.status];
     });
   } catch (error) {
     const usage = { input: 0, cached: 0, output: 0 };
     const answer = explain(error, say);
-    if (flags.json) printJson({ thread: flags.thread ?? "", status: "failed", answer, pending: [], usage });
+    if (flags.json)
+      printJson({ thread: flags.thread ?? "", status: "failed", answer, pending: [], usage, changes: [] });
     throw error;
   }
+}
+
+function reviewHints(thread: string, say: Say): string[] {
+  return [
+    say("To see the diffs: ", "查看差异：") + turnDiffHint(thread),
+    say("To undo all: ", "全部撤销：") + undoHint(thread, []),
+    say("To undo some: ", "撤销一部分：") + undoHint(thread, ["PATH"]),
+  ].map(inline);
 }
 
 async function printAnswer(answer: string): Promise<void> {

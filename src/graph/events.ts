@@ -1,3 +1,5 @@
+import type { FileDiff } from "../store/snapshots/types.js";
+
 type Event =
   | { type: "text" | "reasoning" | "notice"; text: string }
   | {
@@ -20,7 +22,9 @@ type Event =
       details?: unknown;
       images?: string[];
       ms?: number;
-    };
+    }
+  /** Follows the result of a call that `showsDiff`. Only `onEvent` gets it, so that no patch is ever stored. */
+  | { type: "diff"; callId: string; files: FileDiff[] };
 
 /** What happens during a run, as it happens. More types may come: ignore those that you do not know. */
 export type AgentEvent = Event & { agent: string };

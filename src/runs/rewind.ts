@@ -13,6 +13,7 @@ import { realPath } from "../tools/boundary.js";
 import { nameIn } from "../tools/files/locate.js";
 import { runningJobs } from "../tools/shell/jobs.js";
 import { copyCheckpoint, currentBranch, deltasOf, findCheckpoint, newestCheckpoint, stateOf } from "./checkpoints.js";
+import { lastTurnId, requireLastTurn } from "./review.js";
 import type { Runner } from "./runner.js";
 import type { RewindOptions, RewindResult, UndoOptions } from "./types.js";
 
@@ -35,17 +36,21 @@ export function rewind(runner: Runner, thread: string, name: string, options: Re
   });
 }
 
-export function undo(runner: Runner, thread: string, { only, ...given }: UndoOptions): Promise<RewindResult> {
+export function undo(runner: Runner, thread: string, { only, turn, ...given }: UndoOptions): Promise<RewindResult> {
   return onThread(runner, thread, async (signal) => {
     const options = { ...given, signal };
+    const checkTurn = async (): Promise<void> => {
+      if (turn !== undefined) requireLastTurn(turn, await runner.position(thread), runner.say);
+    };
+    await checkTurn();
     // Whoever repeats an undo that was killed means the same turn, and not the one before it.
     const killed = await unfinished(runner, thread);
     if (killed && !only) return goTo(runner, thread, { ...killed, force: killed.force || options.force }, options);
-    if (!options.dryRun) await finishRewind(runner, thread, options);
+    if (killed && !options.dryRun) await finishRewind(runner, thread, options).then(checkTurn);
 
     const branch = currentBranch(await deltasOf(runner, thread));
     // Straight after an undo that met conflicts, forcing finishes that undo instead of going back one more turn.
-    const conflicted = options.force && !only && branch[0]?.conflicts ? branch[0].rewound_to : undefined;
+    const conflicted = options.force && !only && !turn && branch[0]?.conflicts ? branch[0].rewound_to : undefined;
     const start = conflicted ?? branch.find(({ added }) => added.some(HumanMessage.isInstance))?.parent;
     if (!start) throw new UsageError(runner.say("There is nothing to undo.", "没有可以撤销的内容。"));
     const destination = only ? await partOfTurn(runner, thread, start, only) : { checkpoint: start };
@@ -120,7 +125,7 @@ async function goTo(runner: Runner, thread: string, destination: Destination, op
   if (takenBack) goal.takenBack = [...(goal.takenBack ?? []), takenBack];
   if (!force && !destination.left) await checkWorkspace(runner, thread, goal);
   // A turn that came after the preview changes what is lost, even if it changed no file.
-  const lastTurn = stateOf(newest).messages.findLast(HumanMessage.isInstance)?.id;
+  const lastTurn = lastTurnId(stateOf(newest));
   const planOf = (files: string): string => digest(`${checkpoint} ${lastTurn} ${files}`);
   const {
     done,

@@ -18,6 +18,7 @@ import type { Release } from "../store/locks.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import { configFor, type Position, positionOf } from "./position.js";
+import { callDiff, grantsOfTurn } from "./review.js";
 import type { PendingRequest, ResumeOptions, RunResult } from "./types.js";
 import { type Prices, usageOf } from "./usage.js";
 
@@ -72,6 +73,10 @@ export class Runner {
     this.store = resources.store;
     this.saver = resources.saver;
     this.say = resources.say;
+  }
+
+  get isWorkflow(): boolean {
+    return !("tools" in this.graph.nodes && "approval" in this.graph.nodes);
   }
 
   /** Gives `work` the thread to itself, and a signal that `cancel` aborts. */
@@ -160,9 +165,10 @@ export class Runner {
           context,
           signal,
         });
+        const edits = new Set<string>();
         for await (const streamed of events as AsyncIterable<unknown[]>) {
           const [namespace, mode, chunk] = (subgraphs ? streamed : [[], ...streamed]) as [string[], string, unknown];
-          if (mode === "custom") onEvent?.(chunk as AgentEvent);
+          if (mode === "custom" && onEvent) await this.report(thread, chunk as AgentEvent, edits, onEvent);
           onChunk?.(namespace, mode, chunk);
         }
       }
@@ -176,11 +182,18 @@ export class Runner {
     } finally {
       following[Symbol.dispose]();
     }
-    const { messages, pending } = await this.position(thread);
+    const position = await this.position(thread);
+    const { messages, pending } = position;
     const replies = repliesOfTurn(messages);
     const status = pending.length > 0 ? "waiting" : "done";
     const usage = usageOf(turnOf(messages), this.resources.prices);
-    return { thread, status, answer: replies.at(-1)?.text ?? "", pending, usage, ...ending };
+    // A run that stopped before its message was read must not claim the changes of the turn before.
+    const sent = (input as { messages?: BaseMessage[] } | null)?.messages?.at(-1)?.id;
+    const isUnread = ending && sent && !messages.some(({ id }) => id === sent);
+    const changes = isUnread
+      ? []
+      : await this.store.snapshots.changedFiles(thread, await grantsOfTurn(this, thread, position));
+    return { thread, status, answer: replies.at(-1)?.text ?? "", pending, usage, changes, ...ending };
   }
 
   /**
@@ -194,7 +207,7 @@ export class Runner {
     const recovering = { store: this.store, say: this.say, emit };
     const messages: BaseMessage[] = await closeCalls(recovering, thread, values?.messages ?? []);
     let node = "tools";
-    if (!(node in this.graph.nodes && "approval" in this.graph.nodes)) {
+    if (this.isWorkflow) {
       // In a workflow, what is left open is a step.
       for (const task of (await this.graph.getState(configFor(thread))).tasks) {
         const made = await settleWithin(recovering, thread, task.id);
@@ -213,6 +226,20 @@ export class Runner {
     const { next } = await this.graph.getState(configFor(thread));
     if (next.join() === "approval") await this.graph.invoke(null, configFor(thread));
     return (await this.position(thread)).pending;
+  }
+
+  /** Passes an event on, and follows an edit's result with its diff. `edits` holds the ids of those under way. */
+  private async report(
+    thread: string,
+    event: AgentEvent,
+    edits: Set<string>,
+    onEvent: (event: AgentEvent) => void,
+  ): Promise<void> {
+    onEvent(event);
+    if (event.type === "call" && event.showsDiff) edits.add(event.callId);
+    if (event.type !== "result" || !edits.delete(event.callId) || !event.ok) return;
+    const { agent, callId } = event;
+    onEvent({ type: "diff", agent, callId, files: await callDiff(this.store, thread, callId) });
   }
 
   private async locked<T>(thread: string, work: () => Promise<T>): Promise<T> {

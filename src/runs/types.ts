@@ -28,6 +28,8 @@ export interface RunResult {
   pending: PendingRequest[];
   /** Of the whole turn so far. */
   usage: Usage;
+  /** The net effect on files of the whole turn so far, less what was taken back. */
+  changes: FileChange[];
 }
 
 export interface ResumeOptions {
@@ -100,6 +102,8 @@ export interface RewindOptions {
 export interface UndoOptions extends RewindOptions {
   /** Takes back only these files and folders, and keeps the conversation. A relative path starts at the workspace. */
   only?: string[];
+  /** The id of the user's message whose turn is meant. If that is no longer the last turn, the undo is refused. */
+  turn?: string;
 }
 
 export interface RewindResult extends FileReport {

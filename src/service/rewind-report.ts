@@ -1,7 +1,10 @@
-// A rewind's result in words, for the terminal, the page and chat apps alike. The page's bundle holds this file, so it
-// imports nothing of Node's.
+// A rewind's result and a turn's changes in words, for the terminal, the page and chat apps alike. The page's bundle
+// holds this file, so it imports nothing of Node's.
 import type { Say } from "../base/text.js";
 import type { FileChange, RewindResult, Skipped } from "./types.js";
+
+// These are defined a layer below, because the queue posts them to chat apps as a run ends.
+export * from "../runs/change-summary.js";
 
 export interface ReportSection {
   title: string;
@@ -74,7 +77,7 @@ export function reportOf(result: RewindResult, options: ReportOptions): RewindRe
     ...section(lastingTitle, reachedOut, String, options),
   ];
   return {
-    headline: headlineOf(result, options),
+    headline: rewindHeadline(result, options),
     sections: sections.sort((a, b) => Number(b.warns) - Number(a.warns)),
   };
 }
@@ -125,7 +128,7 @@ function section<T>(
   return items.length > 0 ? [{ title, lines, warns }] : [];
 }
 
-function headlineOf({ restored, skipped, kept }: RewindResult, { say, preview }: ReportOptions): string {
+function rewindHeadline({ restored, skipped, kept }: RewindResult, { say, preview }: ReportOptions): string {
   const folders = new Set<string>();
   for (const { path, from = path } of restored) folders.add(parentOf(path)).add(parentOf(from));
   const count = restored.filter(({ path }) => !folders.has(path)).length;

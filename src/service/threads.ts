@@ -1,12 +1,22 @@
 import { ThreadBusyError } from "../base/errors.js";
+import { deletionsFirst } from "../runs/change-summary.js";
+import { callDiff, grantsOfTurn, lastTurnId, requireLastTurn } from "../runs/review.js";
 import { createThreads } from "../runs/threads.js";
 import type { Threads } from "../runs/types.js";
-import type { FileDiff } from "../store/snapshots/types.js";
+import type { FileChange, FileDiff } from "../store/snapshots/types.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Access, NewThread } from "./access.js";
 
 /** What is known of a thread without reading its checkpoints. */
 export type ThreadInfo = Pick<ThreadRow, "id" | "workspace" | "metadata" | "createdAt" | "updatedAt">;
+
+/** What a thread's last turn did to files. */
+export interface TurnReview {
+  /** For `undo` and `turnDiff`, which then refuse to act on any other turn. */
+  turn: string;
+  workspace: string;
+  changes: FileChange[];
+}
 
 /**
  * The library's `Threads`, for one caller. It also knows of queued runs: a thread that has any counts as running, and
@@ -23,6 +33,9 @@ export interface ThreadService extends Threads {
   isBusy(thread: string): Promise<boolean>;
   /** What one tool call did to files. */
   callDiff(thread: string, call: string): Promise<FileDiff[]>;
+  review(thread: string): Promise<TurnReview>;
+  /** The last turn's changes with their patches, deletions first: all, or the one at `path`. */
+  turnDiff(thread: string, options?: { turn?: string; path?: string }): Promise<FileDiff[]>;
 }
 
 export function threadService(access: Access): ThreadService {
@@ -99,11 +112,21 @@ export function threadService(access: Access): ThreadService {
       return threads.fork(thread, checkpoint, options);
     },
 
-    async callDiff(thread, call) {
+    callDiff: forOwner((thread, call) => callDiff(runner.store, thread, call)),
+
+    async review(thread) {
+      const { workspace } = await access.thread(thread);
+      const position = await runner.position(thread);
+      const changes = await runner.store.snapshots.changedFiles(thread, await grantsOfTurn(runner, thread, position));
+      return { turn: lastTurnId(position), workspace, changes };
+    },
+
+    async turnDiff(thread, { turn, path } = {}) {
       await access.thread(thread);
-      const { ledger, snapshots } = runner.store;
-      const last = (await ledger.entries(thread, call)).findLast(({ task, rewound }) => task && !rewound);
-      return snapshots.diff(thread, { grants: last ? [last.key] : [] });
+      const position = await runner.position(thread);
+      requireLastTurn(turn, position, runner.say);
+      const grants = await grantsOfTurn(runner, thread, position);
+      return deletionsFirst(await runner.store.snapshots.changedLines(thread, grants, path));
     },
   };
 }

@@ -11,4 +11,4 @@ export type { Schedule } from "./schedules.js";
 export type { ServerService } from "./server.js";
 export type { Approval, Service } from "./service.js";
 export type { Task } from "./tasks.js";
-export type { ThreadInfo, ThreadService } from "./threads.js";
+export type { ThreadInfo, ThreadService, TurnReview } from "./threads.js";

@@ -25,9 +25,12 @@ test("parts fit their size, split no character, and join into the text", () => {
 });
 
 test("/undo, /history, /new and /stop work, also as typed in Chinese", async () => {
-  const write = { calls: [["write_file", { path: "a.txt", content: "a" }]] };
+  const write = { calls: [["write_file", { path: "a.txt", content: `\x1b${"a".repeat(5000)}` }]] };
   const { ask, say, model, workspace } = await testChat("feishu", [write, "written", "fresh", { end: "hang" }]);
-  await ask("write it");
+  expect(await ask("write it")).toMatch(/^written\n\n1 file created\ncreated a\.txt\nKept\. \/diff.*\/undo --only/);
+  expect(await ask("/diff")).toMatch(
+    /^1 file created\ncreated a\.txt\n@@.*\n\+\\u\{1b\}a{900,1000}…\nThis is cut short/,
+  );
   expect(await ask("/History")).toMatch(/▶ write it.*written/s);
   expect(await ask("/undo --only b.txt")).toContain("changed nothing at");
   expect(await ask("／撤销")).toMatch(/^Undone\. 1 file went back;.*\nTaken away.*:\na\.txt\nTo take this back/);
@@ -59,7 +62,7 @@ test("with two requests a bare yes approves neither, and each can be answered by
   const [a, b] = [await hearRequest(), await hearRequest()];
   expect(await ask("Yes.")).toContain(`Which one: ${a.code}, ${b.code}?`);
   await say(`拒绝${a.code}，太危险`);
-  expect(await ask("同意")).toBe("done");
+  expect(await ask("同意")).toMatch(/^done\n/);
   expect(marks(workspace)).toEqual(["b"]);
   expect(JSON.stringify(model.requests[1])).toContain("太危险");
 });
@@ -104,7 +107,10 @@ test("a write to memory is shown, and no other sender or group sees it or the th
   const script = [skill("memory"), remember, "ok", skill("memory"), search, "li", skill("memory"), search, "team"];
   const { ask, hear, pair, model, home } = await testChat("feishu", script);
   await pair("li", "li");
-  expect([await ask("我对花生过敏"), (await hear()).text]).toEqual(["Memory + 对花生过敏", "ok"]);
+  expect([await ask("我对花生过敏"), (await hear()).text]).toEqual([
+    "Memory + 对花生过敏",
+    expect.stringMatching(/^ok\n/),
+  ]);
   expect(readFileSync(join(home, "memory.md"), "utf8")).toBe("- 对花生过敏\n");
   expect(await ask("what do you know?", { sender: "li" })).toBe("li");
   expect(await ask("and here?", { group: { id: "team", mention: true } })).toBe("team");
@@ -124,7 +130,7 @@ test("a schedule reports to the chat that made it, and its request needs its num
   const { code } = await hearRequest();
   expect([await ask("yes"), marks(workspace)]).toEqual(["yes what?", []]);
   expect([await ask(`approve ${code}`), marks(workspace)]).toEqual([
-    expect.stringMatching(/^\[schedule-\w+\]\nmarked$/),
+    expect.stringMatching(/^\[schedule-\w+\]\nmarked\n.*open thread schedule-/s),
     ["a"],
   ]);
 });

@@ -42,7 +42,7 @@ describe.for(Object.keys(PLATFORMS))("%s", (name) => {
     expect(await ask("/stop")).toBe("Nothing is running.");
     expect(marks(workspace)).toEqual([]);
     await approve("me");
-    expect((await hear()).text).toBe("done");
+    expect((await hear()).text).toMatch(/^done\n\n1 file created\n/);
     await approve("me");
     expect((await hear()).text).toBe("That request is no longer waiting.");
     expect(marks(workspace)).toEqual(["a"]);

@@ -21,6 +21,7 @@ export type Approval = Answer<"GET /api/approvals">[number];
 export type HistoryEntry = Answer<"GET /api/threads/:thread/history">[number];
 export type FileChange = HistoryEntry["files"][number];
 export type RewindResult = Answer<"POST /api/threads/:thread/rewind">;
+export type TurnReview = Answer<"GET /api/threads/:thread/review">;
 export type FileEntry = Answer<"GET /api/files">[number];
 export type Skill = Answer<"GET /api/skills">[number];
 export type SkillOffer = Answer<"GET /api/skills/search">[number];
@@ -64,6 +65,7 @@ export async function request(at: Route, { params = {}, query, body, file, signa
   const [method, pattern = ""] = at.split(" ");
   const path = pattern.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(params[name] ?? ""));
   const headers = new Headers({ authorization: `Bearer ${localStorage.getItem("token") ?? ""}` });
+  headers.set("x-clawgraph-client", "page");
   if (body !== undefined) headers.set("content-type", "application/json");
   const init = { method, headers, body: file ?? JSON.stringify(body), signal };
   const response = await fetch(query ? `${path}?${queryString(query)}` : path, init).catch((error) => {

@@ -13,6 +13,7 @@ import { describeUsage } from "../screen/describe.js";
 import { printable } from "../screen/printable.js";
 import { type Session, withSession } from "../session.js";
 import { ensureModel } from "../setup/ensure.js";
+import { showReview } from "../travel/review.js";
 import { type Start, showTurn } from "../turn.js";
 import { isSkill, skillNames, slashCommands } from "./commands.js";
 import { type Chat, switchThread } from "./thread.js";
@@ -54,6 +55,12 @@ function createChat(session: Session): Chat {
       const result = await showTurn(session, start);
       chat.thread = result.thread;
       reportOutcome(result, session);
+      // A line and not a menu, so that whatever is typed next is a message.
+      const kept = session.say(
+        "Kept. /review shows the diffs or undoes some; /undo takes back all.",
+        "已保留。/review 查看差异或撤销一部分；/undo 全部撤销。",
+      );
+      await showReview(session, result, [kept]);
       if (result.status === "done" && result.usage.input > 0) await reportUsage(result, session);
     },
   });

@@ -7,6 +7,7 @@ import { describeThread } from "../screen/describe.js";
 import { inline } from "../screen/printable.js";
 import { ensureModel } from "../setup/ensure.js";
 import { skillTable } from "../skills/look.js";
+import { review } from "./review.js";
 import { type Chat, exists, pick, type SlashCommand, switchThread } from "./thread.js";
 import { diff, fork, history, rewind, undo } from "./time-travel.js";
 
@@ -17,6 +18,7 @@ export function slashCommands(say: Say): SlashCommand[] {
     newThread,
     pickThread,
     resume,
+    review,
     history,
     diff,
     undo,

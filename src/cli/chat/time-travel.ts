@@ -121,7 +121,7 @@ function rewindTo({ service }: Chat, thread: string, checkpoint: string): Travel
 }
 
 /** Shows what a rewind would do, and does just that if the person agrees. `lastTurn` is a nearer target to offer too. */
-async function offer(chat: Chat, question: string, travel: Travel, lastTurn?: Travel): Promise<void> {
+export async function offer(chat: Chat, question: string, travel: Travel, lastTurn?: Travel): Promise<void> {
   const { service, screen, keyboard, say } = chat;
   const { bold, dim, yellow } = screen.colors;
   const preview = await travel({ dryRun: true });

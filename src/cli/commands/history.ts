@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { UsageError } from "../../base/errors.js";
 import type { Say } from "../../base/text.js";
 import type { RewindResult, Threads, UndoOptions } from "../../service/types.js";
 import { printJson } from "../screen/printable.js";
@@ -27,9 +28,13 @@ export const diff: AddCommand = (program, say) => {
     .argument("<thread>")
     .argument("[from]", say("a checkpoint (default: the start)", "起始检查点（默认为会话开头）"))
     .argument("[to]", say("a later checkpoint (default: now)", "结束检查点（默认为当前）"))
-    .action((thread: string, from: string | undefined, to: string | undefined, _, command) =>
+    .option("--last-turn", say("only what the last turn did", "只显示上一轮的改动"))
+    .action((thread: string, from: string | undefined, to: string | undefined, { lastTurn }, command) =>
       inSession(command, async (session) => {
-        const diffs = await session.service.threads.diff(thread, { from, to });
+        if (lastTurn && from)
+          throw new UsageError(say("--last-turn takes no checkpoint.", "--last-turn 不能与检查点同时使用。"));
+        const { threads } = session.service;
+        const diffs = await (lastTurn ? threads.turnDiff(thread) : threads.diff(thread, { from, to }));
         if (session.flags.json) return printJson(diffs);
         const [{ showDiff }, { outputOf }] = await Promise.all([
           import("../travel/history.js"),

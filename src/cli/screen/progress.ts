@@ -1,11 +1,13 @@
 import type { Say } from "../../base/text.js";
 import type { AgentEvent } from "../../graph/events.js";
 import { CallView } from "./call.js";
+import { patchLines } from "./patch.js";
 import { printable } from "./printable.js";
 import { type Screen, wrap } from "./screen.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const FRAME_MS = 80;
+const DIFF_LINES = 30;
 
 /** Shows a run's events. Streaming text is laid out once a frame, however fast it comes. */
 export class Progress {
@@ -64,6 +66,12 @@ export class Progress {
         if (!this.#calls.has(event.callId)) this.show({ ...event, type: "call", args: {} });
         for (const line of this.#focus(event.callId)?.result(event) ?? []) this.screen.print(line);
         this.#calls.delete(event.callId);
+        break;
+      case "diff":
+        for (const { patch } of event.files) {
+          const lines = patch ? patchLines(patch, this.screen, this.verbose ? undefined : DIFF_LINES) : [];
+          for (const line of lines) this.screen.print(`    ${line}`);
+        }
         break;
     }
   }

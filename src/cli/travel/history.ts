@@ -1,6 +1,7 @@
 import type { FileDiff, HistoryEntry } from "../../service/types.js";
 import { localTime } from "../screen/describe.js";
-import { oneLine, printable } from "../screen/printable.js";
+import { patchLines } from "../screen/patch.js";
+import { oneLine } from "../screen/printable.js";
 import { changeLine, shortList, type View } from "./view.js";
 
 const FILES_SHOWN = 5;
@@ -67,14 +68,12 @@ function showEntry(entry: HistoryEntry, node: string, mark: string, view: View):
 
 export function showDiff(diffs: FileDiff[], view: View): void {
   const { screen, say } = view;
-  const { bold, green, red, cyan } = screen.colors;
-  const paints: Record<string, typeof red> = { "+": green, "-": red, "@": cyan };
+  const { bold } = screen.colors;
   if (diffs.length === 0) screen.print(say("No files were changed.", "没有文件改动。"));
   for (const diff of diffs) {
     screen.print(bold(changeLine(diff, view)));
     if (!diff.patch) continue;
-    const lines = printable(diff.patch).replace(/\n$/, "").split("\n");
-    screen.print(lines.map((line) => (paints[line.charAt(0)] ?? String)(line)).join("\n"));
+    screen.print(patchLines(diff.patch, screen).join("\n"));
     screen.gap();
   }
 }

@@ -1,6 +1,7 @@
-import { relative } from "node:path";
+import { relative, sep } from "node:path";
 import { isInside } from "../../base/files.js";
 import type { Say } from "../../base/text.js";
+import { verbOf } from "../../service/rewind-report.js";
 import type { FileChange, RewindOptions } from "../../service/types.js";
 import { inline, printable } from "../screen/printable.js";
 import { Screen } from "../screen/screen.js";
@@ -19,16 +20,12 @@ export function pathText(path: string, { workspace }: View): string {
   return inline((isInside(workspace, path) && relative(workspace, path)) || path);
 }
 
-export function changeLine({ path, change, from }: FileChange, view: View): string {
-  const { say } = view;
+export function changeLine({ path, change, from, folder }: FileChange, view: View): string {
   const { green, yellow, red, cyan } = view.screen.colors;
-  const verbs = {
-    created: green(say("created", "新建")),
-    changed: yellow(say("changed", "修改")),
-    deleted: red(say("deleted", "删除")),
-    moved: cyan(say("moved  ", "移动")),
-  };
-  return `${verbs[change]} ${from ? `${pathText(from, view)} → ` : ""}${pathText(path, view)}`;
+  const paint = { created: green, changed: yellow, deleted: red, moved: cyan }[change];
+  const verb = verbOf(change, view.say);
+  const source = from ? `${pathText(from, view)} → ` : "";
+  return `${paint(view.say(verb.padEnd(7), verb))} ${source}${pathText(path, view)}${folder ? sep : ""}`;
 }
 
 /** The first `limit` items as lines, and a count of the rest. */

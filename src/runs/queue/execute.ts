@@ -5,6 +5,8 @@ import { isFullDisk, messageOf, ThreadBusyError } from "../../base/errors.js";
 import type { OutboxMessage } from "../../store/chats.js";
 import type { RunRow } from "../../store/runs.js";
 import { hasRoom } from "../../store/spare-room.js";
+import type { ThreadRow } from "../../store/threads.js";
+import { headlineOf, lineOf, shortListOf } from "../change-summary.js";
 import { deltasOf } from "../checkpoints.js";
 import { interruptOf } from "../position.js";
 import type { DriveOptions, Runner } from "../runner.js";
@@ -72,13 +74,13 @@ export async function recordResult(
   // Where only some of a reply's requests were answered, the chat has been sent the others already.
   const answered = Object.keys(decisions ?? {}).map(interruptOf);
   const known = result.pending.length > 0 && result.pending.every(({ id }) => answered.includes(interruptOf(id)));
-  const posts = row?.chat && !known ? outbox.posting(row, await chatMessagesFor(runner, result)) : [];
+  const posts = row?.chat && !known ? outbox.posting(row, await chatMessagesFor(runner, row, result)) : [];
   const error = result.status === "failed" ? result.answer : null;
   await runs.finish(run.id, { status: STATUS[result.status], error, job: JSON.stringify(rest) }, [...posts, ...also]);
 }
 
 export function emptyResult(thread: string, status: RunResult["status"], answer = ""): RunResult {
-  return { thread, status, answer, pending: [], usage: { input: 0, cached: 0, output: 0 } };
+  return { thread, status, answer, pending: [], usage: { input: 0, cached: 0, output: 0 }, changes: [] };
 }
 
 async function executeWhenFree(
@@ -126,18 +128,38 @@ async function remainderOf(runner: Runner, thread: string, input: RunInput): Pro
 }
 
 /** What a chat is told when a run of its thread ends. A schedule's messages name its thread, as they come unasked. */
-async function chatMessagesFor({ store, say }: Runner, result: RunResult): Promise<OutboxMessage[]> {
+async function chatMessagesFor(runner: Runner, row: ThreadRow, result: RunResult): Promise<OutboxMessage[]> {
+  const { store, say } = runner;
   const { thread, status, answer, pending } = result;
   const from = (await store.runs.isScheduled(thread)) ? `[${thread}]\n` : "";
-  const text = {
+  const outcome = {
     done: answer.trim() || say("Done.", "完成了。"),
     waiting: answer.trim(),
     cancelled: "",
     failed: say(`That failed: ${answer}`, `出错了：${answer}`),
   }[status];
+  const text = [outcome, await chatSummary(runner, row, result)].filter(Boolean).join("\n\n");
   const messages: OutboxMessage[] = text ? [{ type: "text", text: from + text }] : [];
   for (const { id: request, description } of status === "waiting" ? pending : []) {
     messages.push({ type: "request", text: from + description, thread, request });
   }
   return messages;
+}
+
+/** What a turn that has ended did to files, and how to take that back. */
+async function chatSummary({ store, say }: Runner, row: ThreadRow, { status, changes }: RunResult): Promise<string> {
+  if (status === "waiting" || changes.length === 0) return "";
+  // A chat's commands act on its current thread, which a schedule's is not.
+  const isCurrent = (await store.chats.get(row.channel ?? "", row.chat ?? ""))?.thread === row.id;
+  const how = isCurrent
+    ? say(
+        "Kept. /diff shows the changes, /undo takes back all, and /undo --only PATH some.",
+        "已保留。/diff 查看差异，/undo 全部撤销，/undo --only 路径 撤销一部分。",
+      )
+    : say(
+        `Kept. To review or undo, open thread ${row.id} on the web page.`,
+        `已保留。如需查看或撤销，请在网页中打开会话 ${row.id}。`,
+      );
+  const lines = shortListOf(changes, (change) => lineOf(change, row.workspace, say), say);
+  return [headlineOf(changes, say), ...lines, how].join("\n");
 }

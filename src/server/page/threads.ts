@@ -1,4 +1,5 @@
 import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
+import type { Context } from "hono";
 import { z } from "zod";
 import { decisionsByIdSchema } from "../../approval/decision.js";
 import { displayedCalls, resultOf } from "../../graph/conversation.js";
@@ -34,7 +35,10 @@ export interface ThreadView extends ThreadSummary {
   failure?: string;
 }
 
-const via = "web";
+/** The page marks its own requests, so that the audit can tell them from a program's. */
+function viaOf(c: Context): string {
+  return c.req.header("x-clawgraph-client") === "page" ? "web" : "api";
+}
 
 export const chatRoute = route({
   at: "POST /chat",
@@ -76,23 +80,23 @@ export const threadRoutes = [
     at: "POST /api/threads/:thread/messages",
     summary: "Send a message, with images from the workspace",
     body: z.strictObject({ message: z.string(), images: z.array(z.string()).default([]) }),
-    async handle({ params, body: { message: text, images } }, { runs }) {
-      return { run: (await runs.send(params.thread, { text, images }, { via })).id };
+    async handle({ params, body: { message: text, images }, c }, { runs }) {
+      return { run: (await runs.send(params.thread, { text, images }, { via: viaOf(c) })).id };
     },
   }),
   route({
     at: "POST /api/threads/:thread/decisions",
     summary: "Answer requests by id",
     body: z.strictObject({ decisions: decisionsByIdSchema }),
-    async handle({ params, body }, { runs }) {
-      return { run: (await runs.decide(params.thread, body.decisions, { via })).id };
+    async handle({ params, body, c }, { runs }) {
+      return { run: (await runs.decide(params.thread, body.decisions, { via: viaOf(c) })).id };
     },
   }),
   route({
     at: "POST /api/threads/:thread/resume",
     summary: "Go on from the last checkpoint",
-    async handle({ params }, { runs }) {
-      return { run: (await runs.resume(params.thread, { via, whenBusy: "reject" })).id };
+    async handle({ params, c }, { runs }) {
+      return { run: (await runs.resume(params.thread, { via: viaOf(c), whenBusy: "reject" })).id };
     },
   }),
   route({
@@ -124,6 +128,29 @@ export const threadRoutes = [
     at: "GET /api/threads/:thread/calls/:call/diff",
     summary: "What one call did to files",
     handle: ({ params }, { threads }) => threads.callDiff(params.thread, params.call),
+  }),
+  route({
+    at: "GET /api/threads/:thread/review",
+    summary: "List the files that the last turn changed",
+    handle: ({ params }, { threads }) => threads.review(params.thread),
+  }),
+  route({
+    at: "GET /api/threads/:thread/review/diff",
+    summary: "The last turn's diffs, or that of one path",
+    query: z.object({ turn: z.string().optional(), path: z.string().optional() }),
+    handle: ({ params, query }, { threads }) => threads.turnDiff(params.thread, query),
+  }),
+  route({
+    at: "POST /api/threads/:thread/undo",
+    summary: "Take back the last turn, or only some of its files",
+    body: z.strictObject({
+      turn: z.string().min(1),
+      only: z.array(z.string()).optional(),
+      dryRun: z.boolean().optional(),
+      force: z.boolean().optional(),
+      plan: z.string().optional(),
+    }),
+    handle: ({ params, body }, { threads }) => threads.undo(params.thread, body),
   }),
   route({
     at: "POST /api/threads/:thread/rewind",

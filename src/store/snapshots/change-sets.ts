@@ -1,5 +1,6 @@
-import type { Compilable } from "kysely";
+import type { Compilable, Selectable } from "kysely";
 import type { Database } from "../database.js";
+import type { Tables } from "../schema.js";
 import { hashesIn } from "./contents.js";
 import { pacer } from "./disk.js";
 import { addKnownHashes } from "./large-files.js";
@@ -8,6 +9,8 @@ import { type Change, identical, identityOf, type Metadata, type Version } from 
 
 /** A call's changes are stored this many to a row, so that no row is ever huge. */
 const ROW_CHANGES = 2000;
+/** A query takes only so many parameters. */
+const QUERY_KEYS = 1000;
 
 /**
  * Whether a change is on the disk: yes, no, or unknown because a restore was interrupted while working on it. A capital
@@ -80,11 +83,11 @@ export class ChangeSets {
     return queries;
   }
 
-  /** Oldest first. */
-  async of(thread: string): Promise<ChangeSet[]> {
-    const { sql } = this.db;
+  /** Oldest first. With `grants`, only those calls are read. */
+  async of(thread: string, grants?: string[]): Promise<ChangeSet[]> {
+    const rows = await this.rowsOf(thread, grants);
+    if (rows.length === 0) return [];
     const hashes = await this.largeContents(thread);
-    const rows = await sql.selectFrom("changes").selectAll().where("thread", "=", thread).orderBy("place").execute();
     const changeSets: ChangeSet[] = [];
     for (const { key, body, applied, wanted, expired } of rows) {
       const marks = { applied: [...applied], wanted: [...wanted] };
@@ -177,6 +180,14 @@ export class ChangeSets {
   async expire(thread: string, grants: string[]): Promise<void> {
     const expire = this.db.sql.updateTable("changes").set({ expired: 1 }).where("thread", "=", thread);
     await this.db.atomically(grants.map((grant) => expire.where("key", "=", grant)));
+  }
+
+  private async rowsOf(thread: string, grants?: string[]): Promise<Selectable<Tables["changes"]>[]> {
+    const all = this.db.sql.selectFrom("changes").selectAll().where("thread", "=", thread);
+    if (!grants) return all.orderBy("place").execute();
+    const [keys, rows] = [[...new Set(grants)], [] as Selectable<Tables["changes"]>[]];
+    while (keys.length > 0) rows.push(...(await all.where("key", "in", keys.splice(0, QUERY_KEYS)).execute()));
+    return rows.sort((a, b) => a.place - b.place);
   }
 
   /** The rows that follow a call's first, one at a time. */

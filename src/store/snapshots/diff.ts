@@ -1,26 +1,63 @@
+import { constants } from "node:fs";
+import { dirname } from "node:path";
+import type { ChangeSet } from "./change-sets.js";
 import type { Contents } from "./contents.js";
-import { byPath } from "./disk.js";
+import { ancestors, byPath } from "./disk.js";
 import { dataFolderOf } from "./git.js";
 import { findMoves } from "./moves.js";
 import type { FileChange, FileDiff } from "./types.js";
-import { type Change, identical, sameContent, sameMode, UNCOPIED, type Version } from "./version.js";
+import { type Change, identical, isFolder, sameContent, sameMode, UNCOPIED, type Version } from "./version.js";
 
 const MAX_FILE_BYTES = 2 ** 20;
 const MAX_TOTAL_LENGTH = 10 * 2 ** 20;
 const TIMEOUT_MS = 500;
-const SOME_FOLDER: Version = { kind: "folder", mode: 0, size: 0, mtime: 0, ctime: 0, ino: 0, born: 0 };
+const SOME_FOLDER: Version = { kind: "folder", mode: constants.S_IFDIR, size: 0, mtime: 0, ctime: 0, ino: 0, born: 0 };
 
-/** The net effect of some changes, in this order, with a patch for each text file. */
-export async function diffOf(changes: Change[], contents: Contents): Promise<FileDiff[]> {
+/** A change as it is shown to people, and the versions before and after it. */
+export type NetChange = [summary: FileChange, change: Change];
+
+/** The net effect of some changes, in this order. */
+export function netOf(changes: Change[]): NetChange[] {
   const net = new Map<string, Change>();
   for (const change of changes) {
     if (isShown(change)) net.set(change.path, { ...(net.get(change.path) ?? change), after: change.after });
   }
+  const differing = [...net.values()].filter(({ before, after }) => !identical(before, after));
+  return Array.from(describeChanges(differing), ([summary, own, source = own]) => [
+    summary,
+    { ...own, before: source.before },
+  ]);
+}
+
+/** The net effect of what is still on the disk of these calls, file by file: a folder's files speak for it. */
+export function netFilesOf(changeSets: ChangeSet[]): NetChange[] {
+  // An `N` only counts as undone: the restore had to skip it.
+  const onDisk = changeSets.flatMap(({ changes, applied }) =>
+    changes.filter((_, at) => /[yN?]/.test(applied[at] ?? "")),
+  );
+  const net = netOf(onDisk);
+  const paths = new Set(net.flatMap(([{ path, from }]) => (from ? [path, from] : path)));
+  // A large file that was overwritten in place has no versions, and is the last thing that a review should miss.
+  for (const { path, unseen } of onDisk) {
+    if (unseen !== "too-large" || paths.has(path)) continue;
+    paths.add(path);
+    net.push([{ path: path.toWellFormed(), change: "changed" }, { path }]);
+  }
+  const parents = new Set(
+    [...new Set(Array.from(paths, (path) => dirname(path)))].flatMap((at) => [at, ...ancestors(at)]),
+  );
+  return net.flatMap(([summary, change]): NetChange[] => {
+    const folder = [change.before, change.after].every((version) => !version || isFolder(version));
+    if (!folder || !(change.before ?? change.after)) return [[summary, change]];
+    return parents.has(summary.path) ? [] : [[{ ...summary, folder }, change]];
+  });
+}
+
+/** Adds a patch to each text file. */
+export async function withPatches(net: NetChange[], contents: Contents): Promise<FileDiff[]> {
   const diffs: FileDiff[] = [];
   let length = 0;
-  const differing = [...net.values()].filter(({ before, after }) => !identical(before, after));
-  for (const [summary, own, source = own] of describeChanges(differing)) {
-    const change = { ...own, before: source.before };
+  for (const [summary, change] of net) {
     const lines = length < MAX_TOTAL_LENGTH ? await hunks(change, contents) : undefined;
     const patch = [...attributes(change), ...(lines ? [lines] : [])].join("\n");
     length += patch.length;

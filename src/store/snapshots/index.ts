@@ -11,7 +11,7 @@ import type { Locks, Release, WaitOptions } from "../locks.js";
 import { ChangeSets } from "./change-sets.js";
 import { Contents } from "./contents.js";
 import { gapsIn } from "./coverage.js";
-import { diffOf, summarize } from "./diff.js";
+import { netFilesOf, netOf, summarize, withPatches } from "./diff.js";
 import { isReachable, statOf } from "./disk.js";
 import { layOut } from "./lay-out.js";
 import { type OnStoreLarge, Recorder } from "./recorder.js";
@@ -131,18 +131,30 @@ export class Snapshots {
 
   /** The net effect of the goal's calls, in its order. */
   async diff(thread: string, goal: Goal): Promise<FileDiff[]> {
-    const byGrant = new Map((await this.changeSets.of(thread)).map(({ grant, changes }) => [grant, changes]));
+    const byGrant = new Map(
+      (await this.changeSets.of(thread, goal.grants)).map(({ grant, changes }) => [grant, changes]),
+    );
     const isWanted = wantedIn(goal);
     const changes = goal.grants.flatMap(
       (grant) => byGrant.get(grant)?.filter(({ path }) => isWanted(grant, path)) ?? [],
     );
-    return diffOf(changes, this.context.contents);
+    return withPatches(netOf(changes), this.context.contents);
+  }
+
+  /** The files that these calls changed, less what has been taken back. It reads no other call, and no content. */
+  async changedFiles(thread: string, grants: string[]): Promise<FileChange[]> {
+    return netFilesOf(await this.changeSets.of(thread, grants)).map(([summary]) => summary);
+  }
+
+  /** The same with patches, for all of the files or the one at `path`. */
+  async changedLines(thread: string, grants: string[], path?: string): Promise<FileDiff[]> {
+    const net = netFilesOf(await this.changeSets.of(thread, grants));
+    return withPatches(path === undefined ? net : net.filter(([each]) => each.path === path), this.context.contents);
   }
 
   /** The paths that go back if the `named` ones of these calls do, and those of `named` at which they changed nothing. */
   async pathsToTakeBack(thread: string, grants: string[], named: string[]): Promise<Selection> {
-    const changeSets = (await this.changeSets.of(thread)).filter(({ grant }) => grants.includes(grant));
-    return select(named, changeSets);
+    return select(named, await this.changeSets.of(thread, grants));
   }
 
   /** Brings the thread's files to the goal. A dry run does not wait for other threads' calls. */

@@ -11,6 +11,8 @@ export interface FileChange {
   path: string;
   change: "created" | "changed" | "deleted" | "moved";
   from?: string;
+  /** In a turn's changes, marks a folder. One is listed only where none of its files is, as when it is empty. */
+  folder?: boolean;
 }
 
 export interface FileDiff extends FileChange {
