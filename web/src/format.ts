@@ -33,9 +33,3 @@ export function moment(iso: string): string {
 export function titleOf({ title }: { title: string }): string {
   return title || say("New thread", "新会话");
 }
-
-/** A path from the server, without the workspace where it is inside it. */
-export function shortPath(path: string, workspace: string): string {
-  const inside = path.startsWith(workspace) && /[\\/]/.test(path.charAt(workspace.length));
-  return inline(inside ? path.slice(workspace.length + 1) : path);
-}

@@ -8,6 +8,7 @@ import { count } from "../format.js";
 import { useAction } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
+import { Review } from "../review/review.js";
 import { say } from "../say.js";
 import { Composer } from "./composer.js";
 import type { Entry, LiveView } from "./entries.js";
@@ -52,6 +53,7 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
               </button>
             </div>
           )}
+          <Review key={thread} view={view} onChanged={onChanged} />
           <Problem text={action.problem} />
         </div>
       </div>

@@ -7,7 +7,7 @@ import { IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
 import { go, linkTo } from "../place.js";
 import { say } from "../say.js";
-import { Report } from "./report.js";
+import { Outdated, Report } from "./report.js";
 
 interface Props {
   entry: HistoryEntry;
@@ -65,14 +65,7 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
         </div>
         <IconButton icon="close" label={say("Close", "关闭")} onClick={onClose} />
       </header>
-      {newPlan && !done && (
-        <p role="alert" className="warning">
-          {say(
-            "Something changed after the preview, so nothing was done. Here is the new one.",
-            "预览之后情况有变，因此未作改动。以下是新的预览。",
-          )}
-        </p>
-      )}
+      {newPlan && !done && <Outdated />}
       {shown && <Report result={shown} workspace={workspace} preview={!done} />}
       <Problem text={problem ?? preview.problem} />
       {done ? (

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
-import { type ReportSection, reportOf } from "../../../src/service/rewind-report.js";
+import { type ReportSection, reportOf, shortPath } from "../../../src/service/rewind-report.js";
 import type { RewindResult } from "../api.js";
-import { inline, shortPath } from "../format.js";
+import { inline } from "../format.js";
 import { say } from "../say.js";
 
 const SHOWN = 200;
@@ -28,6 +28,17 @@ export function Report({ result, workspace, preview }: Props): ReactNode {
         <Section key={section.title} {...section} />
       ))}
     </>
+  );
+}
+
+export function Outdated(): ReactNode {
+  return (
+    <p role="alert" className="warning">
+      {say(
+        "Something changed after the preview, so nothing was done. Here is the new one.",
+        "预览之后情况有变，因此未作改动。以下是新的预览。",
+      )}
+    </p>
   );
 }
 
