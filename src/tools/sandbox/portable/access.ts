@@ -1,6 +1,6 @@
 // Decides what a path of the sandbox stands for and what a call may do there. Links are followed here, a name at a
 // time, and never by the host.
-import { type BigIntStats, lstatSync, mkdirSync, readlinkSync } from "node:fs";
+import { type BigIntStats, existsSync, lstatSync, mkdirSync, readlinkSync, realpathSync } from "node:fs";
 import { join, posix } from "node:path";
 import { getSystemErrorMap } from "node:util";
 import { pathKey, toHostPath, toSandboxPath } from "../../../platform/portable.js";
@@ -47,6 +47,8 @@ export class Access {
     this.onRefusal = onRefusal;
     this.#scratch = scratch;
     for (const folder of view.readable) this.#show(folder, "read");
+    // A folder of skills may be a link.
+    for (const folder of view.readable.filter(existsSync)) this.#show(realpathSync(folder), "read");
     for (const folder of view.writable) this.#show(folder, "write");
     for (const path of view.readOnly) this.#guard(path, "read");
     for (const path of view.hidden) this.#guard(path, "hidden");

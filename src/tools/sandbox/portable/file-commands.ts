@@ -13,7 +13,7 @@ interface CopyOptions {
   keeps?(from: string, to: string): boolean;
 }
 
-const flag = (short: string) => ({ type: "boolean", short }) as const;
+export const flag = (short: string) => ({ type: "boolean", short }) as const;
 const REMOVING = { force: flag("f"), verbose: flag("v"), recursive: flag("r"), R: flag("R") };
 const PLACING = {
   ...{ force: flag("f"), verbose: flag("v"), "no-clobber": flag("n"), interactive: flag("i"), update: flag("u") },
@@ -132,7 +132,7 @@ export function removeTree(files: Files, path: string): void {
 }
 
 /** Not normalised, as `..` after a link is the folder above the link's target. */
-function absolute(cwd: string, name: string): string {
+export function absolute(cwd: string, name: string): string {
   if (name === "") throw fileError("ENOENT", name);
   const path = toSandboxPath(name).replace(/(?<=.)\/+$/, "");
   return path.startsWith("/") ? path : `${cwd}/${path}`;
@@ -151,7 +151,7 @@ function tryAll(names: string[], work: (name: string) => void): void {
   if (errors.length > 0) throw errors[0];
 }
 
-function forEach(command: string, names: string[], work: (name: string) => string): Result {
+export function forEach(command: string, names: string[], work: (name: string) => string): Result {
   const result = { stdout: "", stderr: "", exitCode: 0 };
   for (const name of names) {
     try {

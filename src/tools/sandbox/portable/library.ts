@@ -1,8 +1,11 @@
 // What the engine uses of just-bash. The types are written out, because depending on the package would bring its 95 MB
 // into every install. The tests in test/system hold them to the real thing.
+import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { pathToFileURL } from "node:url";
+import { compileFunction } from "node:vm";
+import { corrected } from "./corrections.js";
+import { decodeIfBytes, encode } from "./text.js";
 
 export interface Library {
   Bash: new (options: {
@@ -10,6 +13,7 @@ export interface Library {
     cwd: string;
     env: Record<string, string>;
     customCommands: { name: string; execute: Command }[];
+    commands: string[];
     executionLimits: Record<string, number>;
     defenseInDepth: boolean;
   }) => { exec(script: string, options: { rawScript: boolean }): Promise<Result> };
@@ -43,8 +47,13 @@ export function bytesResult(stdout: Buffer, stderr = "", exitCode = 0): Result {
 }
 
 /** `folder` holds the `node_modules` that was fetched. */
-export async function loadLibrary(folder: string): Promise<Library> {
-  const bundle = dirname(createRequire(join(folder, "package.json")).resolve("just-bash"));
-  const { Bash, getCommandNames } = await import(pathToFileURL(join(bundle, "index.js")).href);
-  return { Bash, getCommandNames, pythonFolder: join(bundle, "../../vendor/cpython-emscripten") };
+export function loadLibrary(folder: string): Library {
+  const filename = createRequire(join(folder, "package.json")).resolve("just-bash");
+  const require = createRequire(filename);
+  // Its import() calls, all of Node's own modules or its dependencies, would need an experimental flag here.
+  const source = corrected(readFileSync(filename, "utf8")).replaceAll(/\bimport\((?=")/g, "module.load(");
+  const module = { exports: {}, decode: decodeIfBytes, encode, load: async (name: string) => require(name) };
+  compileFunction(source, ["module", "exports", "require"], { filename })(module, module.exports, require);
+  const { Bash, getCommandNames } = module.exports as Library;
+  return { Bash, getCommandNames, pythonFolder: join(dirname(filename), "../../vendor/cpython-emscripten") };
 }

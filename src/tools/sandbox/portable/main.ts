@@ -23,7 +23,7 @@ const WATCHDOG = `
 `;
 
 const [packages = "", scripts = "", memory] = process.argv.slice(2);
-const library = await loadLibrary(packages);
+const library = loadLibrary(packages);
 const python = new Python(library.pythonFolder, scripts);
 
 const [memoryBytes, atRest] = [Number(memory), process.memoryUsage.rss()];

@@ -64,8 +64,8 @@ export function mountFiles(FS: EmscriptenFs, files: Files): void {
 
   function setattr(node: Node, { mode, size, atime, mtime }: Changes): void {
     const path = pathOf(node);
-    // Emscripten sets a new file's mode without a umask.
-    if (mode != null && !created.delete(node)) files.chmod(path, mode);
+    // Emscripten sets a new file's mode without a umask, which the host has applied already.
+    if (mode != null) files.chmod(path, created.delete(node) ? mode & files.stat(path).mode : mode);
     if (size != null) files.using(path, "r+", (descriptor) => files.truncate(descriptor, size));
     else if (mtime != null) files.utimes(path, new Date(atime ?? mtime), new Date(mtime));
   }

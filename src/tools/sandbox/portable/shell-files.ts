@@ -1,11 +1,11 @@
 // Gives just-bash the call's files, with the programs and devices that a shell expects beside them.
-import { isUtf8 } from "node:buffer";
 import { constants, fstatSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 import { toSandboxPath } from "../../../platform/portable.js";
 import { fileError } from "./access.js";
 import { copyTree, move, removeTree } from "./file-commands.js";
 import { type Files, madeUpStatus, type Status } from "./files.js";
+import { decode, encode } from "./text.js";
 
 type Encoding = BufferEncoding | { encoding?: BufferEncoding | null };
 type Content = string | Uint8Array;
@@ -22,13 +22,12 @@ export function resolvePath(cwd: string, path: string): string {
 export function shellFiles(files: Files, programs: Set<string>, warn: (text: string) => void): object {
   /** just-bash keeps the output of `<(...)` in files. */
   const pipes = new Map<string, Buffer>();
-  let damagedText = false;
 
   function stat(path: string, follow: boolean): Status {
     if (path === "/dev/null" || pipes.has(path)) return madeUpStatus(path, constants.S_IFREG | 0o666);
     if (programs.has(PROGRAM.exec(path)?.[1] ?? "")) return madeUpStatus(path, constants.S_IFREG | 0o555);
     if (["/usr/bin", "/dev", "/dev/fd"].includes(path)) return madeUpStatus(path, constants.S_IFDIR | 0o555);
-    if (path.startsWith("/dev/fd/")) throw fileError("ENOENT", path);
+    if (/^\/dev\/(fd\/|std)/.test(path)) throw fileError("ENOENT", path);
     return files.stat(path, follow);
   }
 
@@ -45,11 +44,10 @@ export function shellFiles(files: Files, programs: Set<string>, warn: (text: str
 
   function write(path: string, how: "w" | "a", content: Content, encoding?: Encoding): void {
     if (path === "/dev/null") return;
-    const bytes = typeof content === "string" ? Buffer.from(content, encodingOf(encoding)) : Buffer.from(content);
+    const bytes = toBytes(content, encodingOf(encoding));
     if (path.startsWith("/dev/fd/")) {
       pipes.set(path, how === "a" ? Buffer.concat([pipes.get(path) ?? Buffer.alloc(0), bytes]) : bytes);
-    } else if (damagedText && bytes.includes("\ufffd")) throw files.access.refuse("EILSEQ", path);
-    else files.using(path, how, (descriptor) => files.write(descriptor, bytes));
+    } else files.using(path, how, (descriptor) => files.write(descriptor, bytes));
   }
 
   function mkdir(path: string, { recursive = false } = {}): void {
@@ -73,8 +71,7 @@ export function shellFiles(files: Files, programs: Set<string>, warn: (text: str
     lstat: (path: string) => stat(path, false),
     readFile(path: string, encoding?: Encoding) {
       const bytes = read(path);
-      damagedText ||= encodingOf(encoding).startsWith("utf") && !isUtf8(bytes);
-      return bytes.toString(encodingOf(encoding));
+      return encodingOf(encoding).startsWith("utf") ? decode(bytes) : bytes.toString(encodingOf(encoding));
     },
     readFileBytes: (path: string) => read(path).toString("latin1"),
     readFileBuffer: read,
@@ -110,13 +107,17 @@ export function shellFiles(files: Files, programs: Set<string>, warn: (text: str
       } catch (error) {
         const { code = "", message } = error as NodeJS.ErrnoException;
         if (code === "EFBIG") warn(`${args[0]} was not read: this shell reads at most 256 MB of a file. Python can.`);
-        else if (code === "EILSEQ") warn(`${args[0]} was not written: the input is not UTF-8. Use Python.`);
         else if (["EACCES", "EROFS", "ENOSPC"].includes(code)) warn(message);
         throw error;
       }
     },
   ]);
   return { ...Object.fromEntries(promised), resolvePath, getAllPaths: () => [] };
+}
+
+function toBytes(content: Content, encoding: BufferEncoding): Buffer {
+  if (typeof content !== "string") return Buffer.from(content);
+  return encoding.startsWith("utf") ? encode(content) : Buffer.from(content, encoding);
 }
 
 function encodingOf(encoding?: Encoding): BufferEncoding {

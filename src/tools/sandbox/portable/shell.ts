@@ -2,7 +2,9 @@
 import { fileCommands } from "./file-commands.js";
 import type { Files } from "./files.js";
 import { bytesResult, type Command, type Library } from "./library.js";
+import { translatedCommands } from "./options.js";
 import type { Python } from "./python.js";
+import { readingCommands } from "./reading-commands.js";
 import { MAX_BYTES, shellFiles } from "./shell-files.js";
 
 interface Setting {
@@ -25,19 +27,28 @@ const LIMITS = {
   maxStringLength: MAX_BYTES,
   maxOutputSize: MAX_BYTES,
 };
-const UNSUPPORTED = /^.*((unrecognized|invalid|unknown) (option|predicate)|not (supported|implemented)).*/im;
+const UNSUPPORTED = /^.*((unrecognized|invalid|unknown) (option|predicate|argument)|not (supported|implemented)).*/im;
 const MAX_WARNINGS = 5;
 
 export async function runShell(script: string, setting: Setting): Promise<number> {
   const { library, files, cwd, env, print } = setting;
   const warnings = new Set<string>();
   const python = pythonCommand(setting);
-  const own: Record<string, Command> = { ...fileCommands(files), python, python3: python };
+  const own: Record<string, Command> = {
+    ...fileCommands(files),
+    ...readingCommands(files),
+    ...translatedCommands(files),
+    python,
+    python3: python,
+  };
   const programs = new Set([...library.getCommandNames(), ...Object.keys(own)]);
+  // It would load a whole database and write it back, in a thread that it does not find from here.
+  programs.delete("sqlite3");
 
   /** Notes an option that is missing here, since `2>/dev/null` would make that look like an empty result. */
   function watched(name: string): Command {
-    return async (args, context) => {
+    return async (given, context) => {
+      const args = given.map((arg) => (arg === "/dev/stdin" ? "-" : arg));
       const result = await (own[name]?.(args, context).catch((error: Error) => ({
         stdout: "",
         stderr: `${name}: ${error.message.replace(/\. To specify.*/, "")}\n`,
@@ -57,14 +68,16 @@ export async function runShell(script: string, setting: Setting): Promise<number
     cwd,
     env,
     customCommands: [...programs].map((name) => ({ name, execute: watched(name) })),
+    commands: [...programs],
     executionLimits: LIMITS,
     // It patches the globals of a process that it shares. This process has Node's own flags for that.
     defenseInDepth: false,
   });
   const { stdout, stderr, exitCode } = await bash
-    .exec(`exec 2>&1; ${script}`, { rawScript: true })
+    .exec(script, { rawScript: true })
     .catch((error: Error) => ({ stdout: "", stderr: `bash: ${error.message}\n`, exitCode: 1 }));
-  const output = stdout + stderr;
+  // Bytes that are no text become U+FFFD.
+  const output = Buffer.from(stdout + stderr).toString();
   const unseen = [...warnings].slice(0, MAX_WARNINGS).filter((text) => !output.includes(text));
   print(output + unseen.map((text) => `[sandbox: ${text}]\n`).join(""));
   return exitCode;
