@@ -3,6 +3,7 @@ import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import { APPROVAL_MODES, type ApprovalMode, createJudge } from "./approval/policy.js";
 import { Rulebook } from "./approval/rulebook.js";
+import { sandboxPolicy } from "./approval/sandbox.js";
 import { UsageError } from "./base/errors.js";
 import { absolutePath, existingFolder } from "./base/files.js";
 import { postgresOf } from "./config/cluster.js";
@@ -99,10 +100,14 @@ export async function assembleAgent(
       model,
       rulebook,
       boundary,
-      sandbox:
-        approval === "sandboxed"
-          ? createSandbox({ home, say, boundary, skillFolders, settings: config.sandbox })
-          : undefined,
+      sandbox: createSandbox({
+        ...settings,
+        ...sandboxPolicy(approval, rulebook),
+        secrets,
+        store,
+        boundary,
+        skillFolders,
+      }),
       runAgent: (call, context) => runSubAgent(subAgent(), call, context),
     });
     opened.push(...features, watchDeletedThreads(features, store));

@@ -1,4 +1,4 @@
-import { stat } from "node:fs/promises";
+import { readdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, join, parse, sep } from "node:path";
 import picomatch from "picomatch";
@@ -48,6 +48,31 @@ export async function findForPath(path: string, writes: boolean, rules: Rules, c
 export async function hiddenBy(rules: Rules, workspace: string): Promise<(path: string) => boolean> {
   const hiding = await pathRules([...rules.deny, ...rules.ask], false, workspace, true);
   return (path) => hiding.some(({ matches }) => matches(path));
+}
+
+/** The topmost files and folders in `folders` that these refusing rules match. It looks only where one could. */
+export async function findMatches(
+  rules: Rule[],
+  writes: boolean,
+  workspace: string,
+  folders: string[],
+): Promise<string[]> {
+  const refusing = await pathRules(rules, writes, workspace, true);
+  const bases = refusing.map(({ base }) => asTyped(base).toLowerCase());
+
+  async function search(path: string, isFolder: boolean): Promise<string[]> {
+    if (refusing.some(({ matches }) => matches(path))) return [path];
+    if (!isFolder) return [];
+    const folder = asTyped(path).toLowerCase();
+    if (!bases.some((base) => isInside(base, folder) || isInside(folder, base))) return [];
+    const found: string[][] = [];
+    for (const entry of await readdir(path, { withFileTypes: true }).catch(() => [])) {
+      if (!entry.isSymbolicLink()) found.push(await search(join(path, entry.name), entry.isDirectory()));
+    }
+    return found.flat();
+  }
+
+  return (await Promise.all(folders.map((folder) => search(folder, true)))).flat();
 }
 
 async function pathRules(rules: Rule[], writes: boolean, workspace: string, anyCase: boolean): Promise<PathRule[]> {

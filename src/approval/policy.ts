@@ -1,6 +1,6 @@
 import type { Say } from "../base/text.js";
+import { parseRule, type Rule, type SandboxUse } from "../config/rules.js";
 import { isPosixShell } from "../platform/shell.js";
-import type { Gap } from "../store/snapshots/types.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Boundary } from "../tools/boundary.js";
@@ -8,6 +8,7 @@ import type { BuiltinContext, BuiltinReview, BuiltinTool } from "../tools/builti
 import type { Finding } from "./finding.js";
 import type { ReviewedCall } from "./request.js";
 import type { Rulebook } from "./rulebook.js";
+import { allowedUses } from "./sandbox.js";
 
 export const APPROVAL_MODES = ["ask", "sandboxed", "auto"] as const;
 export type ApprovalMode = (typeof APPROVAL_MODES)[number];
@@ -16,9 +17,22 @@ export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 export type Verdict = { hides?: BuiltinContext["hides"] } & (
   | { type: "free" }
   | { type: "allow"; grantor: string }
-  | { type: "ask"; offers: string[]; note?: string }
+  | Asks
   | { type: "deny"; rule: string }
 );
+
+interface Asks {
+  type: "ask";
+  /** The rules that would allow the call. */
+  offers: string[];
+  /** The uses of the sandbox that would let it run unasked. */
+  sandboxOffers?: SandboxUse[];
+  note?: string;
+  /** Nobody is asked if the call turns out only to look. */
+  looksFirst?: boolean;
+  /** It reaches beyond a named user's own workspace, so they cannot approve it themselves. */
+  operatorOnly?: boolean;
+}
 
 export type Judge = (reviewed: ReviewedCall, context: BuiltinContext) => Promise<Verdict>;
 
@@ -42,7 +56,8 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
 
   async function decide(
     finding: Finding,
-    review: BuiltinReview,
+    { review, mayOnlyLook }: { review: BuiltinReview; mayOnlyLook: boolean },
+    allowed: SandboxUse[],
     { thread, folders }: BuiltinContext,
   ): Promise<Verdict> {
     if (finding.type === "deny") return { type: "deny", rule: finding.rules.join(", ") };
@@ -54,19 +69,21 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
       const rule = finding.rules.join(", ");
       return { type: "ask", offers: [], note: say(`Your rule ${rule} says to ask.`, `你的规则 ${rule} 要求先询问。`) };
     }
-    if (mode === "sandboxed" && review.sandboxed && (await whollyUndoable(folders)))
+    const uses = (review.sandboxUses ?? []).filter((use) => use !== "read-only" || mayOnlyLook);
+    const isCovered = review.sandboxed && uses.some((use) => use !== "read-only" && allowed.includes(use));
+    if (isCovered && (await store.snapshots.coverage(folders)).every(({ undoable }) => undoable)) {
       return { type: "allow", grantor: "sandbox" };
-    if (finding.type === "open") return { type: "ask", offers: finding.offers };
+    }
     // With no rule behind it, the finding only says that nothing forbids the call.
-    return finding.rules.length > 0
-      ? { type: "allow", grantor: `rule ${finding.rules.join(", ")}` }
-      : { type: "ask", offers: [] };
-  }
-
-  /** The sandbox keeps a command from the other gaps: it shows no link's target, and lets no left-out folder be written. */
-  async function whollyUndoable(folders: string[]): Promise<boolean> {
-    const isReachable = ({ why }: Gap): boolean => !["link", "left-out", "private"].includes(why);
-    return (await store.snapshots.coverage(folders)).every(({ undoable, gaps }) => undoable && !gaps.some(isReachable));
+    if (finding.type === "allow" && finding.rules.length > 0) {
+      return { type: "allow", grantor: `rule ${finding.rules.join(", ")}` };
+    }
+    return {
+      type: "ask",
+      offers: finding.type === "open" ? finding.offers : [],
+      sandboxOffers: uses.filter((use) => !allowed.includes(use)),
+      looksFirst: uses.includes("read-only") && allowed.includes("read-only"),
+    };
   }
 
   return async (reviewed, context) => {
@@ -79,15 +96,29 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
     if (escapes) return { type: "deny", rule: "sandbox.required" };
     const rules = await rulebook.of(owner).rules(review.ask ? thread : undefined);
     if (!review.ask && rules.deny.length + rules.ask.length === 0) return { type: "free" };
-    const { findFor, hiddenBy, subjectOf } = await import("./rules.js");
+    const { findFor, hiddenBy, mayOnlyLook, reachesBeyond, subjectOf } = await import("./rules.js");
     const where = { home: store.home, boundary, thread, workspace, folders, posix, say };
-    const verdict = await decide(
-      await findFor(await subjectOf(reviewed, namesake, context), rules, where),
-      review,
-      context,
-    );
-    return { ...verdict, hides: await hiddenBy(rules, workspace) };
+    const subject = await subjectOf(reviewed, namesake, context);
+    const operatorOnly = owner !== "" && (await reachesBeyond(reviewed, subject.touches, where));
+    const counts = (rule: Rule): boolean => !operatorOnly || !isOfferedToUsers(rule, reviewed.tool);
+    const finding = await findFor(subject, { ...rules, allow: rules.allow.filter(counts) }, where);
+    const asked = { review, mayOnlyLook: mayOnlyLook(subject.touches) };
+    const verdict = {
+      ...(await decide(finding, asked, allowedUses(mode, rules), context)),
+      hides: await hiddenBy(rules, workspace),
+    };
+    if (verdict.type !== "ask" || !operatorOnly) return verdict;
+    return { ...verdict, operatorOnly, offers: verdict.offers.map(parseRule).every(counts) ? verdict.offers : [] };
   };
+}
+
+/**
+ * Whether a named user could have added this allow rule by approving a call of the tool that stayed in their workspace.
+ * Such a rule says nothing of calls that leave it.
+ */
+function isOfferedToUsers({ kind }: Rule, tool: BuiltinTool): boolean {
+  if (kind) return kind === "command";
+  return !tool.neverOfferedWhole && Boolean(tool.builtin || tool.touches);
 }
 
 /** The paths that the model is not told of unasked, as a rule denies or asks about reading them, or about listing. */

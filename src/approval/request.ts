@@ -1,3 +1,4 @@
+import type { SandboxUse } from "../config/rules.js";
 import { digest } from "../store/digest.js";
 import type { BuiltinReview, BuiltinTool } from "../tools/builtin.js";
 
@@ -25,6 +26,19 @@ export interface ApprovalRequest extends Call {
   facts: string[];
   /** The rules that remembering an approval would add. */
   offers: string[];
+  /** The uses of the sandbox that would let it run unasked. */
+  sandbox?: SandboxUse[];
+}
+
+/** Among the facts of a request that only the operator may approve. A user's approval or edit therefore never has it. */
+export const OPERATOR_FACT = "needs the operator";
+
+/** What a front end needs to know of a request, besides what it shows. */
+export interface RequestOptions {
+  /** The uses of the sandbox that a decision may switch on, in place of approving the call. */
+  sandbox?: SandboxUse[];
+  /** It reaches beyond a named user's own workspace. They may reject it, but only the operator may approve it. */
+  operatorOnly?: boolean;
 }
 
 /** The value of our interrupt, in the shape of LangChain's `HITLRequest`. */
@@ -33,13 +47,20 @@ export interface InterruptValue {
   reviewConfigs: { actionName: string; allowedDecisions: string[] }[];
   /** Ours, where there are any: for each request, the rules that remembering its approval would add. */
   offers?: string[][];
+  /** Ours, where any request has some. */
+  options?: RequestOptions[];
 }
 
 export function interruptValue(requests: ApprovalRequest[]): InterruptValue {
+  const options = requests.map(({ sandbox, facts }) => ({
+    ...(sandbox?.length && { sandbox }),
+    ...(facts.includes(OPERATOR_FACT) && { operatorOnly: true }),
+  }));
   return {
     actionRequests: requests.map(({ name, args, description }) => ({ name, args, description })),
     reviewConfigs: requests.map(({ name }) => ({ actionName: name, allowedDecisions: ["approve", "edit", "reject"] })),
     ...(requests.some(({ offers }) => offers.length > 0) && { offers: requests.map(({ offers }) => offers) }),
+    ...(options.some((each) => Object.keys(each).length > 0) && { options }),
   };
 }
 

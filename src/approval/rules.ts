@@ -1,14 +1,17 @@
 import { absolutePath } from "../base/files.js";
 import { patternKindOf, type Rule } from "../config/rules.js";
 import { checkArguments } from "../tools/arguments/check.js";
+import { realPath } from "../tools/boundary.js";
 import type { BuiltinContext, BuiltinTool } from "../tools/builtin.js";
 import { respell } from "../tools/files/locate.js";
 import type { Touches } from "../tools/tool.js";
 import { findForCommand } from "./commands.js";
 import { allOf, type Finding, type RuleContext } from "./finding.js";
 import { findForPath } from "./paths.js";
+import { offeredPrefix, riskyArgument } from "./programs.js";
 import type { ReviewedCall } from "./request.js";
 import type { Rules } from "./rulebook.js";
+import { readScript } from "./script.js";
 
 export { hiddenBy } from "./paths.js";
 
@@ -109,6 +112,37 @@ function findUnchecked(name: string, rules: Rules, { say }: RuleContext): Findin
 
 function isRefusal({ type }: Finding): boolean {
   return type !== "allow" && type !== "open";
+}
+
+/** Whether a call that asks could reach past its caller's own workspace. One that does not say what it touches could. */
+export async function reachesBeyond(
+  { tool, review }: ReviewedCall,
+  { command, address, incomplete, reads = [], writes = [] }: Touches,
+  context: RuleContext,
+): Promise<boolean> {
+  if (!review.ask || review.sandboxed || tool.ownDataOnly) return false;
+  const isKnown = tool.builtin ? tool.touches || review.onlyPaths : !incomplete;
+  if (!isKnown || command !== undefined || address) return true;
+  const { boundary, workspace } = context;
+  const real = async (path: string): Promise<string> => realPath(await respell(absolutePath(path, workspace)));
+  for (const path of reads) if (!boundary.mayRead(await real(path), context)) return true;
+  for (const path of [...writes, ...(review.paths ?? [])])
+    if (!boundary.mayWrite(await real(path), context)) return true;
+  return false;
+}
+
+/**
+ * Whether a call is worth trying read-only. The sandbox is what keeps it from writing. This only skips the try for a
+ * command that plainly writes, or that would hide the errors by which we learn that it needed more.
+ */
+export function mayOnlyLook({ command = "" }: Touches): boolean {
+  const { commands, redirects } = readScript(command);
+  if (redirects.some(({ writes, value }) => writes && value !== "/dev/null")) return false;
+  if (!redirects.some(({ writes }) => writes) && !/2>&1\s*\||\|&/.test(command)) return true;
+  return commands.every((words) => {
+    const [program = "", ...args] = words.map(({ value }) => value);
+    return offeredPrefix([program, ...args]) && !riskyArgument(program, args);
+  });
 }
 
 /** Whether a rule denies every call of a tool, or makes it ask. */

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf } from "../base/errors.js";
 import { formatBytes, type Say } from "../base/text.js";
-import { loadSettings, type ModelSettings, type Settings } from "../config/settings.js";
+import { loadSettings, type ModelSettings, type Settings, secretsOf } from "../config/settings.js";
 import { describeProgram } from "../model/local/program.js";
 import { localPreset } from "../model/presets.js";
 import {
@@ -19,8 +19,9 @@ import { faultOf } from "../model/types.js";
 import { browserInstallHint, findBrowser } from "../platform/browser.js";
 import { childEnvironment } from "../platform/environment.js";
 import { findPython, pythonInstallHint } from "../platform/python.js";
-import { findBubblewrap } from "../platform/sandbox.js";
+import { nativeSandbox } from "../platform/sandbox.js";
 import { findShell } from "../platform/shell.js";
+import { chooseEngine } from "../tools/sandbox/engines.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { hint } from "./hint.js";
@@ -119,11 +120,20 @@ async function checkBrowser(say: Say): Promise<string> {
   throw notFound(say, browserInstallHint(say, browser));
 }
 
-function checkSandbox(say: Say): Promise<string> {
-  return findBubblewrap(say).catch((error) => {
+async function checkSandbox(say: Say): Promise<string> {
+  const settings = await loadSettings();
+  const { engine, whyNotNative } = await chooseEngine({ ...settings, secrets: secretsOf(settings) }).catch((error) => {
     const lead = say("Not available, so --sandbox asks as usual.", "不可用，使用 --sandbox 时仍会照常询问。");
     throw new Error(`${lead}\n${messageOf(error)}`);
   });
+  if (engine.name === "native") return `native (${nativeSandbox()})`;
+  const portable = say(
+    "portable, fetched on first use. It has no Git, other programs or Python packages.",
+    "portable，首次使用时下载。其中没有 Git 等其他程序，也没有 Python 软件包。",
+  );
+  return whyNotNative
+    ? `${portable}\n${say("The native engine has those: ", "native 引擎没有这些限制：")}${whyNotNative}`
+    : portable;
 }
 
 function notFound(say: Say, remedy: string): Error {

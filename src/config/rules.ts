@@ -10,6 +10,14 @@ const PATTERN_NAMES: Record<PatternKind, [usual: string, ...others: string[]]> =
   write: ["write_file", "edit_file"],
 };
 
+/**
+ * What may run unasked in the sandbox, with the allow rule that says so: all code, only Python, or commands that need
+ * nothing but to read.
+ */
+export const SANDBOX_RULES = { all: "sandbox(*)", python: "sandbox(python)", "read-only": "sandbox(read-only)" };
+
+export type SandboxUse = keyof typeof SANDBOX_RULES;
+
 /** `tool`, or `tool(pattern)`. */
 export interface Rule {
   text: string;
@@ -17,17 +25,21 @@ export interface Rule {
   pattern?: string;
   /** Set where it has a pattern. */
   kind?: PatternKind;
+  /** Set where it is one of `SANDBOX_RULES`. */
+  sandbox?: SandboxUse;
 }
 
 const RULE = /^([\w*-]+)\s*(?:[(（](.+)[)）])?$/s;
 
 export function parseRule(text: string): Rule {
   const [, tool = "", pattern] = RULE.exec(text) ?? [];
+  const plain = `${tool}(${pattern?.trim()})`.toLowerCase();
   return {
     text,
     tool: tool.toLowerCase(),
     pattern: pattern?.trim(),
     kind: pattern?.trim() ? patternKindOf(tool) : undefined,
+    sandbox: (Object.keys(SANDBOX_RULES) as SandboxUse[]).find((use) => SANDBOX_RULES[use] === plain),
   };
 }
 
@@ -44,14 +56,24 @@ export function ruleText(kind: PatternKind, pattern: string): string {
 const ruleSchema = z
   .string()
   .trim()
-  .regex(RULE, { error: "A rule looks like shell(git status *) or write_file(~/Desktop/**)", abort: true })
-  .refine((text) => {
-    const { tool, pattern } = parseRule(text);
-    return pattern === undefined || patternKindOf(tool) !== undefined;
-  }, "Only shell and the file tools take a pattern. Name any other tool alone");
+  .regex(RULE, { error: "A rule looks like shell(git status *) or write_file(~/Desktop/**)", abort: true });
 
-const list = z.preprocess((rules) => [rules ?? []].flat(), z.array(ruleSchema).max(10_000));
+function listOf(name: "allow" | "ask" | "deny"): z.ZodType<string[]> {
+  const checked = ruleSchema.superRefine((text, context) => {
+    const { tool, pattern, sandbox } = parseRule(text);
+    if (pattern === undefined || patternKindOf(tool) || (sandbox && name === "allow")) return;
+    context.addIssue(
+      tool === "sandbox"
+        ? `The sandbox's rules go under allow, and are: ${Object.values(SANDBOX_RULES).join(", ")}`
+        : "Only shell and the file tools take a pattern. Name any other tool alone",
+    );
+  });
+  return z.preprocess((rules) => [rules ?? []].flat(), z.array(checked).max(10_000));
+}
 
-export const rulesSchema = z.preprocess((rules) => rules ?? {}, z.strictObject({ allow: list, ask: list, deny: list }));
+export const rulesSchema = z.preprocess(
+  (rules) => rules ?? {},
+  z.strictObject({ allow: listOf("allow"), ask: listOf("ask"), deny: listOf("deny") }),
+);
 
 export type RuleLists = z.infer<typeof rulesSchema>;

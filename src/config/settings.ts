@@ -27,6 +27,12 @@ const browserSchema = z.strictObject({
 export type BrowserSettings = z.infer<typeof browserSchema>;
 
 const sandboxSchema = z.strictObject({
+  /** Left out, it is `native` wherever that works. */
+  engine: z.enum(["native", "portable"]).optional(),
+  /** For all the processes of one call. Left out, it is half of the computer's memory. */
+  memoryMegabytes: z.number().positive().optional(),
+  /** What one call may add to a disk. */
+  diskMegabytes: z.number().positive().default(10_000),
   /** `pure` is for computation alone: Python gets no workspace and cannot start a process. */
   python: z.enum(["workspace", "pure"]).default("workspace"),
   /** Named users and group chats get nothing outside the sandbox, whatever they approve. */

@@ -38,19 +38,19 @@ export interface FeatureContext extends Settings {
   model: Model;
   rulebook: Rulebook;
   boundary: Boundary;
-  /** Present in the `sandboxed` approval mode. */
-  sandbox?: Sandbox;
+  sandbox: Sandbox;
   /** Gives a task to a copy of this agent. */
   runAgent: DelegateOptions["runAgent"];
 }
 
 /** Every built-in feature, a line each. Their tools are offered, and their hooks nested, in this order. */
 export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
-  const { home, config, env, say, secrets, mask, store, model, rulebook, boundary, runAgent } = context;
+  const { home, config, env, say, secrets, mask, store, model, rulebook, boundary, sandbox, runAgent } = context;
   return [
     { tools: fileTools(context) },
     shellTools(context),
     { tools: [pythonTool(context)] },
+    { close: sandbox.close },
     browserTools({ ...context, settings: config.browser }),
     { tools: [delegateTool({ home, runAgent })] },
     { tools: remotesOf(config.agents, env).map((remote) => remoteTool(remote, context)) },

@@ -29,7 +29,10 @@ export async function callModel(agent: AgentSetup, step: Step): Promise<Update> 
 
   const calls = callsOf(reply);
   const reviews = await Promise.all(calls.map((call) => reviewCall(step, reply, call)));
-  const asking = reviews.filter((call): call is Reviewed => "verdict" in call && call.verdict.type === "ask");
+  // A call that may only look is tried when its turn comes, and asks then if it needs more.
+  const asking = reviews.filter(
+    (call): call is Reviewed => "verdict" in call && call.verdict.type === "ask" && !call.verdict.looksFirst,
+  );
   const requests = await Promise.all(asking.map((call) => requestFor(agent, call)));
   if (calls.length === 0) {
     const messages = [...state.messages, ...closed, reply];

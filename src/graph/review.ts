@@ -1,11 +1,11 @@
 import type { AIMessage, ToolCall } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import type { Verdict } from "../approval/policy.js";
-import type { ApprovalRequest, Call, ReviewedCall } from "../approval/request.js";
+import { type ApprovalRequest, type Call, OPERATOR_FACT, type ReviewedCall } from "../approval/request.js";
 import { messageOf } from "../base/errors.js";
 import { visible } from "../base/text.js";
 import { faultOf } from "../model/types.js";
-import type { Scope } from "../store/snapshots/types.js";
+import type { Coverage, Scope } from "../store/snapshots/types.js";
 import { checkArguments, likeliest } from "../tools/arguments/check.js";
 import { convertArguments } from "../tools/arguments/convert.js";
 import type { BuiltinTool } from "../tools/builtin.js";
@@ -107,11 +107,25 @@ export async function reviewCall(
 
 export async function requestFor(
   { store, say }: Pick<AgentSetup, "store" | "say">,
-  { call, review, summary, scope, verdict }: Reviewed,
+  reviewed: Reviewed,
 ): Promise<ApprovalRequest> {
-  const { offers = [], note } = verdict.type === "ask" ? verdict : {};
+  const { call, review, summary, scope, verdict } = reviewed;
+  const { offers = [], sandboxOffers = [], note, operatorOnly } = verdict.type === "ask" ? verdict : {};
   const coverages = await store.snapshots.coverage(scope?.folders ?? []);
-  const description = [review.description, ...(note ? [note] : []), ...undoNotes(coverages, say)].join("\n");
-  const facts = [...(review.facts ?? []), ...undoFacts(coverages)];
-  return { ...call, summary, description: visible(description), facts, offers };
+  const whose =
+    operatorOnly &&
+    say(
+      "This reaches beyond the user's own workspace, so only the operator can approve it.",
+      "它超出了该用户自己的工作文件夹，只有管理员才能批准。",
+    );
+  const description = [review.description, note, whose, ...undoNotes(coverages, say)].filter(Boolean).join("\n");
+  // What cannot be undone asks in the sandbox too.
+  const sandbox = sandboxOffers.filter((use) => use === "read-only" || coverages.every(({ undoable }) => undoable));
+  return { ...call, summary, description: visible(description), facts: factsOf(reviewed, coverages), offers, sandbox };
+}
+
+/** What a person must have seen, beyond the arguments, for their approval to hold. */
+export function factsOf({ review, verdict }: Reviewed, coverages: Coverage[]): string[] {
+  const whose = verdict.type === "ask" && verdict.operatorOnly ? [OPERATOR_FACT] : [];
+  return [...(review.facts ?? []), ...whose, ...undoFacts(coverages)];
 }

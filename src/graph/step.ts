@@ -71,7 +71,11 @@ export async function beginStep(agent: AgentSetup, state: State, runtime: Runtim
     runContext: runtime.context ?? {},
     emit: (event) => emit(typeof event === "string" ? { type: "notice", text: event } : event),
   };
-  const tools = new Map(agent.tools.map((tool) => [tool.name, tool]));
+  const tools = new Map<string, BuiltinTool>();
+  for (const tool of agent.tools) {
+    const variant = tool.variantFor && (await tool.variantFor(thread));
+    tools.set(tool.name, variant ? { ...tool, ...variant } : tool);
+  }
   for (const hook of agent.hooks) {
     const added = typeof hook.tools === "function" ? await hook.tools(context) : (hook.tools ?? []);
     for (const tool of added) tools.set(tool.name, adoptTool(tool));

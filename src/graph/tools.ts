@@ -7,10 +7,10 @@ import { type CallDisplay, callLine, lastReply, openCalls, resultMessage, result
 import type { Emit } from "./events.js";
 import { execute } from "./execute.js";
 import { recover, withCallLock } from "./recovery.js";
-import { displayOf, kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
-import { undoFacts, withSnapshot } from "./snapshots.js";
+import { displayOf, factsOf, kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
+import { withSnapshot } from "./snapshots.js";
 import type { Update } from "./state.js";
-import type { AgentSetup, Step } from "./step.js";
+import { type AgentSetup, type Step, toolContext } from "./step.js";
 
 /** What happens to a call next: a person is asked, or it gets its result. */
 type Plan = { call: Call; ask: ApprovalRequest } | { call: Call; run(): Promise<ToolMessage> };
@@ -57,10 +57,11 @@ async function planCall(agent: AgentSetup, step: Step, call: Call): Promise<Plan
   const ours = entries.find((entry) => entry.task === task);
   if (ours) return { call, run: () => recover({ store, say, emit }, call, ours) };
 
-  const reviewed = await reviewCall(step, lastReply(state.messages), call);
-  if ("refusal" in reviewed) {
-    return { call, run: async () => resultMessage(call, { text: reviewed.refusal, failed: true }) };
+  const judged = await reviewCall(step, lastReply(state.messages), call);
+  if ("refusal" in judged) {
+    return { call, run: async () => resultMessage(call, { text: judged.refusal, failed: true }) };
   }
+  const reviewed = answer ? judged : await afterLooking(step, judged);
   if (!answer && reviewed.verdict.type === "free" && kindOf(reviewed.tool) !== "act") {
     return { call, run: () => execute(agent, step, reviewed) };
   }
@@ -73,6 +74,23 @@ async function planCall(agent: AgentSetup, step: Step, call: Call): Promise<Plan
   const recorded = { scope: reviewed.scope, line: callLine({ ...call, summary: reviewed.summary }) };
   const run = (snapshot?: string): Promise<ToolMessage> => execute(agent, step, reviewed, { answer, grant, snapshot });
   return { call, run: () => withSnapshot(agent, context, recorded, run) };
+}
+
+/**
+ * Where commands that only look are allowed, tries the call read-only. If that was enough, it needs no approval, and
+ * running it just gives that result. A try that was not enough has had no effects.
+ */
+async function afterLooking(step: Step, reviewed: Reviewed): Promise<Reviewed> {
+  const { call, tool, review, verdict } = reviewed;
+  const result = verdict.type === "ask" && verdict.looksFirst && (await review.look?.(toolContext(step, call.id)));
+  if (!result) return reviewed;
+  return {
+    ...reviewed,
+    tool: { ...tool, run: () => result, reportsChanges: false },
+    review: { ...review, sandboxed: true },
+    verdict: { type: "allow", grantor: "read-only sandbox" },
+    scope: { folders: [], paths: [] },
+  };
 }
 
 /**
@@ -91,10 +109,10 @@ async function grantUnasked(
 
 /** Whether a grant is unspent, and was given for exactly what would run now. */
 async function covers({ snapshots }: Store, grant: Entry, thread: string, reviewed: Reviewed): Promise<boolean> {
-  const { call, review, scope } = reviewed;
+  const { call, scope } = reviewed;
   if (grant.task !== null || grant.thread !== thread || grant.hash !== hashCall(call)) return false;
   if (grant.grantor !== "person") return true;
-  const facts = [...(review.facts ?? []), ...undoFacts(await snapshots.coverage(scope?.folders ?? []))];
+  const facts = factsOf(reviewed, await snapshots.coverage(scope?.folders ?? []));
   return facts.every((fact) => grant.facts.includes(fact));
 }
 

@@ -23,6 +23,22 @@ export function livingTree(root: number, known: number[] = []): number[] {
   return [...tree];
 }
 
+/** The bytes of memory that these processes hold together. On Linux, files that they have mapped do not count. */
+export function memoryOf(pids: number[]): number {
+  const read = (pid: number): string[] => {
+    try {
+      return readFileSync(`/proc/${pid}/status`, "latin1").match(/(?<=^(RssAnon|RssShmem|VmSwap):\s+)\d+/gm) ?? [];
+    } catch {
+      return []; // It has just ended.
+    }
+  };
+  const kilobytes =
+    process.platform === "linux"
+      ? pids.flatMap(read)
+      : spawnSync("/bin/ps", ["-o", "rss=", "-p", pids.join()], { encoding: "utf8", env: {} }).stdout.split("\n");
+  return kilobytes.reduce((sum, size) => sum + Number(size) * 1024, 0);
+}
+
 /** Asks every process of the tree to end, and kills those that have not after a second. */
 export async function killTree(root: number): Promise<void> {
   if (windows) return taskkill(root);

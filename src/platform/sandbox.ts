@@ -12,6 +12,13 @@ const PROGRAM_FOLDERS = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"];
 const SETTINGS =
   /^(alternatives|ld[.-].*|passwd|group|hosts|nsswitch\.conf|localtime|timezone|locale\..*|os-release|mime\.types|magic|fonts|papersize|ghostscript|ImageMagick.*|java.*|perl|python.*|R|texmf)$/;
 
+const APPARMOR_ERROR = /setting up uid map: Permission denied|Failed RTM_NEWADDR/;
+const APPARMOR_CURE = [
+  "sudo apt install apparmor-profiles",
+  "sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/",
+  "sudo apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict",
+];
+
 export type Mount =
   /** `empty` puts an empty, read-only folder in a folder's place, and `blocked` makes a file impossible to open. */
   | { as: "writable" | "read-only" | "empty" | "blocked"; path: string | Buffer }
@@ -36,15 +43,19 @@ export function systemFolders(): string[] {
   return [...PROGRAM_FOLDERS, ...settings.map((name) => join("/etc", name)), ...data].filter(existsSync);
 }
 
-/** Linux does not hold root to a limit on processes. */
-export function limitsProcesses(): boolean {
-  return process.getuid?.() !== 0;
+export function nativeSandbox(): "seatbelt" | "bubblewrap" {
+  return process.platform === "darwin" ? "seatbelt" : "bubblewrap";
 }
 
 /** Finds bubblewrap and tries it. Throws why there is no sandbox, for a person. */
 export async function findBubblewrap(say: Say): Promise<string> {
   if (process.platform !== "linux" || !canFilter()) {
-    throw new Error(say("It needs Linux on x86-64 or ARM64.", "沙箱仅支持 x86-64 或 ARM64 上的 Linux。"));
+    throw new Error(
+      say(
+        "The native engine needs macOS, or Linux on x86-64 or ARM64.",
+        "native 引擎仅支持 macOS，以及 x86-64 或 ARM64 上的 Linux。",
+      ),
+    );
   }
   // Only one that root installed: a folder on PATH may be part of a workspace.
   const bwrap = (process.env.PATH ?? "")
@@ -67,7 +78,12 @@ export async function findBubblewrap(say: Say): Promise<string> {
   });
   if (!tried.failed) return bwrap;
   const why = String(tried.stderr || messageOf(tried)).split("\n")[0];
-  throw new Error(say(`bubblewrap does not work here: ${why}`, `bubblewrap 在这台机器上无法运行：${why}`));
+  const problem = say(`bubblewrap does not work here: ${why}`, `bubblewrap 在这台机器上无法运行：${why}`);
+  const cause = say(
+    "On Ubuntu 24.04, AppArmor causes this. To let bubblewrap alone use namespaces, run:",
+    "在 Ubuntu 24.04 上，这是 AppArmor 的限制所致。运行以下命令，可以只为 bubblewrap 放行：",
+  );
+  throw new Error([problem, ...(APPARMOR_ERROR.test(why ?? "") ? [cause, ...APPARMOR_CURE] : [])].join("\n"));
 }
 
 /** Makes `argv` run inside bubblewrap, 0.8 or newer. */

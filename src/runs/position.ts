@@ -62,5 +62,9 @@ function requestsOf({ id = "", value }: Interrupt<Partial<InterruptValue> | null
   const actions = value?.actionRequests ?? [
     { name: "interrupt", args: { value }, description: visible(JSON.stringify(value ?? null)) },
   ];
-  return actions.map((action, index) => ({ id: `${id.slice(0, 10)}-${index + 1}`, ...action }));
+  return actions.map((action, index) => ({
+    id: `${id.slice(0, 10)}-${index + 1}`,
+    ...action,
+    ...value?.options?.[index],
+  }));
 }

@@ -1,10 +1,11 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { Decision } from "../approval/decision.js";
+import type { RequestOptions } from "../approval/request.js";
 import type { AgentEvent } from "../graph/events.js";
 import type { FileChange, FileDiff, FileReport } from "../store/snapshots/types.js";
 
 /** A call that waits for a person. Its `id` is never used for another request. */
-export interface PendingRequest {
+export interface PendingRequest extends RequestOptions {
   id: string;
   name: string;
   args: Record<string, unknown>;

@@ -1,5 +1,6 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { z } from "zod";
+import type { SandboxUse } from "../config/rules.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Review, Tool, ToolContext, ToolResult } from "./tool.js";
 
@@ -33,6 +34,10 @@ export interface BuiltinReview extends Review {
   lasting?: boolean;
   /** It will run inside the sandbox, whoever allows it. */
   sandboxed?: boolean;
+  /** The uses of the sandbox under which it could run unasked. */
+  sandboxUses?: SandboxUse[];
+  /** For the `read-only` use: runs the call so that it can change nothing. It has no result if it needed more. */
+  look?(context: BuiltinContext): Promise<BuiltinResult | undefined>;
 }
 
 export interface BuiltinResult extends ToolResult {
@@ -89,6 +94,8 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   ownDataOnly?: boolean;
   /** For a tool that only some threads have. */
   offeredIn?(thread: ThreadRow): boolean;
+  /** For a tool that is described differently in some threads. */
+  variantFor?(thread: ThreadRow): Promise<{ description: string; schema: z.ZodType } | undefined>;
   /** It runs another agent. It takes no claim, lock or snapshot, because that agent's calls take their own. */
   delegates?: { home: string };
   review?(args: z.output<Schema>, context: BuiltinContext): BuiltinReview | Promise<BuiltinReview>;

@@ -5,12 +5,14 @@ import { isInside } from "../../base/files.js";
 import { type Say, visible } from "../../base/text.js";
 import { realPath } from "../boundary.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
+import { oneLine } from "../clip.js";
 import { adviceOnMissing } from "../files/missing.js";
 import type { ToolContext } from "../tool.js";
 import { LiveOutput, Transcript } from "./output.js";
 import { type Exit, type Launch, type StartedProcess, startProcess, within } from "./start.js";
 
 export const DEFAULT_TIMEOUT = 120;
+const PURPOSE_LENGTH = 200;
 
 export interface ProcessSettings {
   home: string;
@@ -57,12 +59,19 @@ export async function processResult(
   { started, transcript, exit }: WatchedProcess,
   signal: AbortSignal,
 ): Promise<BuiltinResult> {
-  if (exit) {
-    const output = transcript.take();
-    return { text: report(output, describeExit(exit)), failed: exit.exitCode !== 0, details: exit, silent: !output };
-  }
+  if (exit) return exitResult(transcript, exit);
   const cancelled = signal.aborted;
   await started.stop();
+  return stoppedResult(transcript, cancelled);
+}
+
+export function exitResult(transcript: Transcript, exit: Exit): BuiltinResult {
+  const output = transcript.take();
+  return { text: report(output, describeExit(exit)), failed: exit.exitCode !== 0, details: exit, silent: !output };
+}
+
+/** The result of a process that was cancelled, or else ran out of time. */
+export function stoppedResult(transcript: Transcript, cancelled: boolean): BuiltinResult {
   const why = cancelled
     ? "Cancelled by the user, and stopped"
     : "Timed out, and was stopped. Give it a longer timeout; start a server with the shell's background option";
@@ -110,6 +119,8 @@ interface Execution {
   source: string;
   cwd: string;
   purpose?: string;
+  /** What it can touch, in a sentence. */
+  reach: string;
   timeout?: number;
   notes?: (string | false | undefined)[];
 }
@@ -118,13 +129,16 @@ interface Execution {
  * An approval request for a command or code. Every line of the source has a margin and every other field is one line,
  * so nothing that the model wrote can pose as a line of ours.
  */
-export function describeExecution({ title, source, cwd, purpose, timeout, notes = [] }: Execution, say: Say): string {
-  const stated = purpose?.replace(/\s+/g, " ").trim();
+export function describeExecution(
+  { title, source, cwd, purpose = "", reach, timeout, notes = [] }: Execution,
+  say: Say,
+): string {
+  const stated = oneLine(purpose.replace(/["“”]/g, "'"), PURPOSE_LENGTH);
   const lines = [
+    (stated && say(`Stated purpose: “${stated}”. `, `模型说明的用途：“${stated}”。`)) + reach,
     title,
     ...(source ? source.replace(/\n$/, "").split("\n") : []).map((line) => `│ ${line}`),
     say(`Folder: ${cwd}`, `目录：${cwd}`) + (isFolder(cwd) ? "" : say(" (does not exist yet)", "（尚不存在）")),
-    stated && say(`Stated purpose: ${stated}`, `模型说明的用途：${stated}`),
     timeout !== undefined && say(`Time limit: ${timeout} s`, `时限：${timeout} 秒`),
     ...notes,
   ];

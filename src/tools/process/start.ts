@@ -14,8 +14,6 @@ export interface Launch {
   input?: string;
   /** What it can read from file descriptors 3 and up. */
   descriptors?: Uint8Array[];
-  /** It is stopped if it is seen to have more processes than this. */
-  processLimit?: number;
 }
 
 export interface Exit {
@@ -38,7 +36,6 @@ export interface StartedProcess {
 
 /** How long to wait for the last output when something else still holds the pipe open. */
 const DRAIN_MS = 100;
-const COUNT_MS = 200;
 
 /** The one place where a command, Python code or pip becomes a process. */
 export async function startProcess(launch: Launch, onOutput: (text: string) => void): Promise<StartedProcess> {
@@ -69,13 +66,6 @@ export async function startProcess(launch: Launch, onOutput: (text: string) => v
     onEnded();
     await ended;
   }
-  function watchCount(limit: number): void {
-    if (!running) return;
-    if (livingTree(pid).length <= limit) return void setTimeout(watchCount, COUNT_MS, limit).unref();
-    onOutput(`\n[Stopped: more than ${limit} processes]\n`);
-    void stop();
-  }
-  if (launch.processLimit) setTimeout(watchCount, COUNT_MS, launch.processLimit).unref();
   return {
     exited,
     ended,

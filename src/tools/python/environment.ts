@@ -11,7 +11,7 @@ import type { ToolContext } from "../tool.js";
 const INSTALL_SECONDS = 1800;
 
 /** One of our own Python programs. */
-export function program(name: "plan" | "prepare" | "run"): string {
+export function program(name: "lease" | "plan" | "prepare" | "run"): string {
   return join(packageRoot, "python", `${name}.py`);
 }
 

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { z } from "zod";
-import { absolutePath } from "../../base/files.js";
+import { absolutePath, isInside, packageRoot } from "../../base/files.js";
 import type { Say } from "../../base/text.js";
+import { realPath } from "../boundary.js";
 import {
   type BuiltinContext,
   type BuiltinResult,
@@ -21,9 +23,20 @@ import {
   timeoutSchema,
   watch,
 } from "../process/run.js";
-import { containerFor, outsideShape, type Placement, type Sandbox } from "../sandbox/index.js";
+import type { PythonProgram } from "../sandbox/engine.js";
+import { outsideShape, type Placement, type Sandbox } from "../sandbox/index.js";
+import type { Task as SandboxTask } from "../sandbox/run.js";
 import { PythonEnvironment, program } from "./environment.js";
-import { type Install, installFact, installPlanned, makePlan, type Plan, scriptFact, type Task } from "./plan.js";
+import {
+  type Install,
+  installFact,
+  installPlanned,
+  makePlan,
+  type Plan,
+  planWithoutPackages,
+  scriptFact,
+  type Task,
+} from "./plan.js";
 
 const requirementSchema = z
   .string()
@@ -42,56 +55,94 @@ const fields = z.object({
 
 type Arguments = z.infer<typeof fields> & { outside?: string };
 
-export function pythonTool(settings: ProcessSettings & { sandbox?: Sandbox }): BuiltinTool {
+const hasOneSource = [({ code, file }: Arguments) => !code !== !file, "Give either code or file"] as const;
+const schemaWithSandbox = fields.extend(outsideShape).refine(...hasOneSource);
+
+const DESCRIPTION =
+  "Run Python code, or a script file. Use it for sums and tables. Missing imports are installed. No state carries over.";
+
+export function pythonTool(settings: ProcessSettings & { sandbox: Sandbox }): BuiltinTool {
   const { say, sandbox } = settings;
-  const schema: z.ZodType<Arguments> = sandbox ? fields.extend(outsideShape) : fields;
   /** A call in the sandbox keeps the plan that was judged: a new one might install a package unasked. */
   const judgedPlans = new WeakMap<Arguments, Plan>();
   const environment = new PythonEnvironment(settings);
-  const tool = defineBuiltin({
+  const tool = defineBuiltin<z.ZodType<Arguments>>({
     name: "python",
     advanced: ["args", "packages", "timeout", "purpose", "outside"],
     oneOf: ["code", "file"],
-    description: `Run Python code, or a script file. Use it for sums and tables. Missing imports are installed. No state carries over.${sandbox?.summary("python") ?? ""}`,
+    description: DESCRIPTION,
     reportsChanges: true,
-    schema: schema.refine(({ code, file }) => !code !== !file, "Give either code or file"),
+    schema: fields.refine(...hasOneSource),
+    async variantFor(thread) {
+      const summary = await sandbox.summary("python", thread);
+      return summary === undefined ? undefined : { description: DESCRIPTION + summary, schema: schemaWithSandbox };
+    },
     neverOfferedWhole: true,
     summary: ({ code, file }) => code || file || "",
 
     async review(args, context) {
       const task = await taskOf(args, context.workspace);
-      const plan = await makePlan(task, environment);
-      const call = { tool: "python", cwd: task.cwd, script: task.file, outside: args.outside } as const;
-      const placement = await sandbox?.place(args, call, context);
-      if (placement?.container) judgedPlans.set(args, plan);
+      const { file, cwd, packages } = task;
+      const call = {
+        tool: "python",
+        cwd,
+        script: file,
+        outside: args.outside,
+        hasPackages: packages.length > 0,
+      } as const;
+      const placement = await sandbox.place(args, call, context);
+      const { container, sandboxUses } = placement;
+      const plan = container?.native === false ? await planWithoutPackages(task) : await makePlan(task, environment);
+      if (container) judgedPlans.set(args, plan);
       const review = reviewPlan(task, plan, args, say, placement);
-      const respelled = task.cwd !== absolutePath(args.cwd ?? ".", context.workspace);
-      return respelled ? { ...review, facts: [...(review.facts ?? []), `folder ${task.cwd}`] } : review;
+      if (cwd !== absolutePath(args.cwd ?? ".", context.workspace)) review.facts?.push(`folder ${cwd}`);
+      // pip runs with the user's rights, so a call that installs always asks.
+      if (plan.installs.length > 0 || sandboxUses.length === 0) return review;
+      if (plan.problem || !(await isBundled(file))) return { ...review, sandboxUses };
+      const look: BuiltinReview["look"] = async (context) =>
+        (await environment.prepare([], cwd, context))
+          ? undefined
+          : sandbox.look(sandboxTaskOf(task, plan, args), context);
+      return { ...review, sandboxUses: [...sandboxUses, "read-only"], look };
     },
 
     async run(args, context) {
       const task = await taskOf(args, context.workspace);
       const { file, cwd } = task;
       await requireFolder(cwd, context);
-      const container = containerFor(sandbox, args, context);
+      const container = sandbox.containerFor(args, context);
       const plan = judgedPlans.get(args) ?? (await makePlan(task, environment));
       const { source, problem } = plan;
       if (problem) throw new Error(`Nothing ran. ${problem}${file ? await namesNear(file, context) : ""}`);
       if (file) requireApproved(source, context);
 
+      // The text that was shown is what runs, even if the file changes while pip is at work.
+      const sandboxed = sandboxTaskOf(task, plan, args);
+      if (container?.native === false) return container.run(sandboxed, context);
       const { installed, failure } = await installPlanned(plan, task, environment, context);
       if (failure) return failure;
+      if (container) return withNotes(await container.run(sandboxed, context), installed);
 
-      // The text that was shown is what runs, even if the file changed while pip was at work.
-      const input = JSON.stringify({ source, file, args: args.args ?? [] });
+      const input = JSON.stringify(sandboxed.program.python);
       const launch = { argv: [environment.python, program("run")], cwd, env: environment.variables(), input };
-      const seconds = args.timeout ?? DEFAULT_TIMEOUT;
-      if (container) return withNotes(await container.run(launch, seconds, environment, context), installed);
-      const watched = await watch(launch, seconds, settings, context);
+      const watched = await watch(launch, sandboxed.seconds, settings, context);
       return withNotes(await processResult(watched, context.signal), installed);
     },
   });
   return trackingKnownFiles(tool);
+}
+
+function sandboxTaskOf(
+  { file, cwd }: Task,
+  { source }: Plan,
+  { args = [], timeout = DEFAULT_TIMEOUT }: Arguments,
+): SandboxTask & { program: { python: PythonProgram } } {
+  return { program: { python: { source, file, args } }, cwd, seconds: timeout };
+}
+
+/** A script of a skill that comes with Clawgraph, where it was installed, and not a copy that may have been changed. */
+async function isBundled(file: string | undefined): Promise<boolean> {
+  return !!file && isInside(await realPath(join(packageRoot, "skills")), await realPath(file));
 }
 
 async function taskOf({ code, file, cwd: folder = ".", packages = [] }: Arguments, workspace: string): Promise<Task> {
@@ -124,13 +175,12 @@ function reviewPlan(
   plan: Plan,
   { args, timeout, purpose }: Stated,
   say: Say,
-  placement?: Placement,
+  { container, reach, note, facts }: Placement,
 ): BuiltinReview {
   const { source, installs, problem } = plan;
   const listed = args?.map((arg) => JSON.stringify(arg)).join(" ");
   const known = names(installs.filter(({ trusted }) => trusted));
   const unknown = names(installs.filter(({ trusted }) => !trusted));
-  const container = placement?.container;
   const notes = [
     listed && say(`Arguments: ${listed}`, `参数：${listed}`),
     known && say(`Installs with pip: ${known}`, `将用 pip 安装：${known}`),
@@ -145,7 +195,7 @@ function reviewPlan(
           "脚本尚不存在，生成后会再次请你确认。",
         )
       : problem && say(`It cannot run as things stand: ${problem}`, `目前无法运行：${problem}`),
-    placement?.note,
+    note,
     container && installs.length > 0 && say("pip runs first, outside the sandbox.", "pip 会先在沙箱之外运行。"),
   ];
   const title = file
@@ -153,9 +203,9 @@ function reviewPlan(
     : say("Run in Python:", "运行 Python 代码：");
   return {
     ask: true,
-    description: describeExecution({ title, source, cwd, purpose, timeout, notes }, say),
+    description: describeExecution({ title, source, cwd, purpose, reach, timeout, notes }, say),
     paths: [cwd],
-    facts: [...(file ? [scriptFact(source)] : []), ...installs.map(installFact), ...(placement?.facts ?? [])],
+    facts: [...(file ? [scriptFact(source)] : []), ...installs.map(installFact), ...facts],
     // pip runs with the user's rights, so a call that installs is not wholly inside.
     ...(container &&
       installs.length === 0 && { sandboxed: true, ...(container.pure && { paths: [], onlyPaths: true }) }),

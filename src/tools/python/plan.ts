@@ -1,5 +1,7 @@
 import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { z } from "zod";
+import { messageOf } from "../../base/errors.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import { noPython, type PythonEnvironment, program } from "./environment.js";
 
@@ -44,6 +46,18 @@ export async function makePlan(task: Task, environment: PythonEnvironment): Prom
     timeout: 60_000,
   });
   return planSchema.parse(JSON.parse(stdout));
+}
+
+/** The plan for a Python that can have no packages. It needs no Python on the computer. */
+export async function planWithoutPackages({ code = "", file }: Task): Promise<Plan> {
+  try {
+    return {
+      source: file ? new TextDecoder("utf-8", { fatal: true }).decode(await readFile(file)) : code,
+      installs: [],
+    };
+  } catch (error) {
+    return { source: "", installs: [], problem: `Cannot read ${file}: ${messageOf(error)}.` };
+  }
 }
 
 export function scriptFact(source: string): string {

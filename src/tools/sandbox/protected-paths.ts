@@ -10,14 +10,14 @@ import {
   symlinkSync,
 } from "node:fs";
 import { chmod, readdir } from "node:fs/promises";
-import { basename, join } from "node:path";
+import { basename, join, sep } from "node:path";
 import { messageOf } from "../../base/errors.js";
 import { isLeftOutFolder } from "../../store/snapshots/walk.js";
 import { type Boundary, GUARDED_PATHS } from "../boundary.js";
 
 /** What follows a link that stands for the first part of a guarded path, as `.agents` does of `.agents/skills`. */
 const GUARDED_SUFFIXES = GUARDED_PATHS.flatMap((path) =>
-  [...path.matchAll(/\//g)].map(({ index }) => path.slice(index)),
+  [...path.matchAll(/\//g)].map(({ index }) => path.slice(index).replaceAll("/", sep)),
 );
 /** Past this, the names in a folder may be too long for the system to act on. */
 const PATH_BYTES = 3500;
@@ -86,7 +86,7 @@ export async function findProtected(area: WritableArea, before?: Set<string>): P
     if (!entries && before) entries = await chmod(folder, 0o700).then(() => entriesOf(folder));
     if (!entries) throw new Error(`${text} cannot be read.`);
     for (const entry of entries) {
-      const path = Buffer.concat([folder, Buffer.from("/"), entry.name]);
+      const path = Buffer.concat([folder, Buffer.from(sep), entry.name]);
       if (entry.isDirectory() && folders.includes(path.toString())) continue;
       const one = protectedAt(path, entry, root, text === userHome);
       if (one) found.push(one);
@@ -99,7 +99,7 @@ export async function findProtected(area: WritableArea, before?: Set<string>): P
 }
 
 function parentOf(path: Buffer): Buffer {
-  return path.subarray(0, path.lastIndexOf("/") || 1);
+  return path.subarray(0, path.lastIndexOf(sep) || 1);
 }
 
 /** Nothing if the folder cannot be both listed and entered. */
@@ -145,7 +145,7 @@ function folded(name: string): string {
 }
 
 /**
- * A mount can only protect what exists. This takes away the guarded files that a call made, once all of its processes
+ * A view can only protect what exists. This takes away the guarded files that a call made, once all of its processes
  * are dead, and returns a line about each. Nothing is deleted: it may be the user's, or hold their files.
  */
 export async function removeNewProtected(area: WritableArea, before: ProtectedPath[], home: string): Promise<string[]> {

@@ -1,10 +1,9 @@
 import { z } from "zod";
-import { absolutePath, isInside } from "../../base/files.js";
+import { absolutePath } from "../../base/files.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { activeEnvironment } from "../../platform/python.js";
 import { findShell } from "../../platform/shell.js";
 import type { Store } from "../../store/store.js";
-import { realPath } from "../boundary.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { respell } from "../files/locate.js";
 import { trackingKnownFiles } from "../files/seen.js";
@@ -19,7 +18,7 @@ import {
   watch,
 } from "../process/run.js";
 import { PythonEnvironment } from "../python/environment.js";
-import { containerFor, outsideShape, type Sandbox } from "../sandbox/index.js";
+import { outsideShape, type Sandbox } from "../sandbox/index.js";
 import { Jobs, jobTool } from "./jobs.js";
 
 /** Long enough to see a server announce its port, or fail. */
@@ -37,7 +36,11 @@ const schema = z.object({
   purpose: z.string().optional().describe("shown to the user"),
 });
 
-type Settings = ProcessSettings & { sandbox?: Sandbox; store: Pick<Store, "locks"> };
+const schemaWithSandbox = schema.extend(outsideShape);
+
+const DESCRIPTION = "Run a shell command, without input. No state carries over. Use background for servers.";
+
+type Settings = ProcessSettings & { sandbox: Sandbox; store: Pick<Store, "locks"> };
 
 /** The `shell` and `job` tools. `close` stops every job. */
 export function shellTools(settings: Settings): {
@@ -62,9 +65,13 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
   return defineBuiltin<z.ZodType<z.infer<typeof schema> & { outside?: string }>>({
     name: "shell",
     advanced: ["timeout", "background", "purpose", "outside"],
-    description: `Run a shell command, without input. No state carries over. Use background for servers.${sandbox?.summary("shell") ?? ""}`,
+    description: DESCRIPTION,
     reportsChanges: true,
-    schema: sandbox ? schema.extend(outsideShape) : schema,
+    schema,
+    async variantFor(thread) {
+      const summary = await sandbox.summary("shell", thread);
+      return summary === undefined ? undefined : { description: DESCRIPTION + summary, schema: schemaWithSandbox };
+    },
     neverOfferedWhole: true,
     summary: ({ command }) => command,
     touches: ({ command, cwd }) => ({ command, cwd }),
@@ -73,39 +80,40 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
       const { command, cwd: folder = ".", timeout, background, purpose, outside } = args;
       const written = absolutePath(folder, context.workspace);
       const cwd = await respell(written);
-      const placement = await sandbox?.place(args, { tool: "shell", cwd, outside, background }, context);
+      const call = { tool: "shell", cwd, outside, background } as const;
+      const { container, reach, note, facts, sandboxUses } = await sandbox.place(args, call, context);
+      const name = container?.native === false ? "bash" : shell.name;
       const title = background
-        ? say(`Run in ${shell.name}, in the background:`, `在 ${shell.name} 中后台运行：`)
-        : say(`Run in ${shell.name}:`, `在 ${shell.name} 中运行：`);
-      const description = describeExecution(
-        { title, source: command, cwd, purpose, timeout, notes: [placement?.note] },
-        say,
-      );
+        ? say(`Run in ${name}, in the background:`, `在 ${name} 中后台运行：`)
+        : say(`Run in ${name}:`, `在 ${name} 中运行：`);
+      const task = { program: { command }, cwd, seconds: timeout ?? DEFAULT_TIMEOUT };
       return {
         ask: true,
-        description,
+        description: describeExecution({ title, source: command, cwd, purpose, reach, timeout, notes: [note] }, say),
         paths: [cwd],
-        facts: [...(placement?.facts ?? []), ...(cwd === written ? [] : [`folder ${cwd}`])],
-        ...(placement?.container && { sandboxed: true }),
+        facts: [...facts, ...(cwd === written ? [] : [`folder ${cwd}`])],
+        sandboxed: container !== undefined,
+        sandboxUses: sandboxUses.length > 0 ? [...sandboxUses, "read-only"] : [],
+        look: (context) => sandbox.look(task, context),
       };
     },
 
     async run(args, context) {
       const { command, cwd: folder = ".", timeout, background } = args;
-      const container = containerFor(sandbox, args, context);
+      const container = sandbox.containerFor(args, context);
       const cwd = await respell(absolutePath(folder, context.workspace));
       await requireFolder(cwd, context);
       if (background) jobs.requireRoom(context.thread);
-      const usersOwn = await usesOwnPython(container && context.folders);
+      // The user's active Python environment stays in place of ours.
+      const usersOwn = !container && activeEnvironment();
       // If this fails the command still runs, with whatever Python the system has.
-      if (!usersOwn && USES_PYTHON.test(command)) await python.prepare([], cwd, context);
+      if (!usersOwn && container?.native !== false && USES_PYTHON.test(command)) await python.prepare([], cwd, context);
 
       const limit = timeout ?? DEFAULT_TIMEOUT;
+      if (container) return container.run({ program: { command }, cwd, seconds: limit }, context);
       const seconds = background ? Math.min(STARTUP_SECONDS, limit) : limit;
       const env = usersOwn ? childEnvironment(settings.secrets) : python.variables();
-      const launch = { ...shell.launch(command), cwd, env };
-      if (container) return container.run(launch, limit, python, context);
-      const watched = await watch(launch, seconds, settings, context);
+      const watched = await watch({ ...shell.launch(command), cwd, env }, seconds, settings, context);
 
       if (!watched.exit && seconds < limit && !context.signal.aborted) {
         const job = await jobs.add(context, command, watched, timeout && timeout - seconds);
@@ -119,12 +127,4 @@ function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
       return { ...result, text, details: { ...watched.exit, job } };
     },
   });
-}
-
-/** Whether the user's active Python environment stays in place of ours. A sandbox shows only one within its folders. */
-async function usesOwnPython(sandboxFolders: string[] | undefined): Promise<boolean> {
-  const active = activeEnvironment();
-  if (!active || !sandboxFolders) return Boolean(active);
-  const real = await realPath(active);
-  return active === process.env.VIRTUAL_ENV && sandboxFolders.some((folder) => isInside(folder, real));
 }
