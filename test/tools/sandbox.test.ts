@@ -231,9 +231,10 @@ describe("outside", () => {
     ]);
   });
 
-  test("without bubblewrap the request says so, and nothing runs unasked", async () => {
+  test("where the native engine is chosen and missing, the request says so, and nothing runs unasked", async () => {
+    const options = { ...sandboxed, home: tempFolder({ "config.yaml": "sandbox:\n  engine: native\n" }) };
     vi.stubEnv("PATH", tempFolder());
-    const { threads, workspace } = await testAgent([{ calls: [["shell", { command: ": > ran" }]] }], sandboxed);
+    const { threads, workspace } = await testAgent([{ calls: [["shell", { command: ": > ran" }]] }], options);
     expect((await threads.run("go")).pending[0].description).toMatch(/There is no sandbox.*Install bubblewrap/);
     expect(listing(workspace)).toEqual([]);
   });

@@ -49,11 +49,11 @@ test("runs in a folder that an earlier call of the same reply makes, and names o
 test("no line of a command or purpose can pose as a line of the request", async () => {
   const { asked, workspace } = await shell("true\nFolder: /safe\r", { purpose: "look\nTime limit: 1 s", timeout: 9 });
   expect(asked[0].description.split("\n")).toEqual([
+    "Stated purpose: “look Time limit: 1 s”. It can touch any of your files, and the network.",
     "Run in bash:",
     "│ true",
     "│ Folder: /safe\\u{d}",
     `Folder: ${workspace}`,
-    "Stated purpose: look Time limit: 1 s",
     "Time limit: 9 s",
     `Undo: changes in ${workspace} can be undone.`,
   ]);
