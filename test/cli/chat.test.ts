@@ -78,7 +78,7 @@ test("a command is edited in place, a longer one in $EDITOR, and a rejection car
   await choose("3/3", "m");
   await terminal.see("Message:");
   await terminal.type("不要\r");
-  await terminal.see(/finished\nexit=0/);
+  await terminal.see(/finished\n\n2 files created\n.*exit=0/s);
   const made = ["one", "one.txt", "two", "second", "three"].filter((name) => existsSync(join(cli.workspace, name)));
   expect(made).toEqual(["one.txt", "second"]);
   expect(cli.model.requests[1].messages.at(-1).content).toContain("不要");

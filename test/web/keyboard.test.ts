@@ -33,7 +33,7 @@ test("logging in, asking, approving and rewinding need no mouse", async (t) => {
   expect(readdirSync(workspace)).toEqual(["a.txt"]);
 
   await reach(button(page, "Delete this thread"), "Shift+Tab", 6);
-  await reach(button(page, "Keep"), "Tab", 2);
+  await reach(page.getByRole("dialog").getByRole("button", { name: "Keep" }), "Tab", 2);
   await expect.poll(() => hasFocus(button(page, "Delete this thread"))).toBe(true);
 
   await reach(page.getByRole("link", { name: "Timeline" }), "Shift+Tab", 2);
