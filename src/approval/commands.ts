@@ -3,6 +3,7 @@ import { absolutePath, isInside } from "../base/files.js";
 import { type Rule, ruleText } from "../config/rules.js";
 import { realPath } from "../tools/boundary.js";
 import { allOf, type Finding, type RuleContext } from "./finding.js";
+import { cmdletOf, spelledIn } from "./options.js";
 import { findForPath } from "./paths.js";
 import { isInert, isWrapper, offeredPrefix, programOf, riskyArgument } from "./programs.js";
 import type { Rules } from "./rulebook.js";
@@ -140,7 +141,7 @@ function patternOf({ text, pattern = "" }: Rule): Pattern {
 
 /**
  * What deny and ask rules say of a line of shell. Where allow rules match narrowly these match widely: by any path to
- * the program, with other arguments in between, and behind wrappers.
+ * the program, with options in any spelling and other arguments in between, and behind wrappers.
  */
 function findRefusal(source: string, rules: Rules, { posix, say }: RuleContext): Finding {
   const { commands, unsure } = posix
@@ -148,10 +149,10 @@ function findRefusal(source: string, rules: Rules, { posix, say }: RuleContext):
     : { commands: suffixes(tokens(source)), unsure: /[$`]/.test(source) };
   for (const type of ["deny", "ask"] as const) {
     const patterns = rules[type].filter(({ kind }) => kind === "command").map(patternOf);
-    const found = patterns.find((pattern) => commands.some((words) => resembles(words, pattern)));
+    const found = patterns.find((pattern) => commands.some((words) => resembles(words, pattern, posix)));
     if (found) return { type, rules: [found.text] };
     const mayBecome = (words: Word[]): boolean =>
-      words.some(({ dynamic }) => dynamic) && patterns.some((pattern) => sameProgram(words, pattern));
+      words.some(({ dynamic }) => dynamic) && patterns.some((pattern) => sameProgram(words, pattern, posix));
     if (type === "deny" && patterns.length > 0 && (unsure || commands.some(mayBecome))) {
       return { type: "doubt", why: say("A deny rule might apply once it runs.", "运行时可能触及某条禁止规则。") };
     }
@@ -181,14 +182,18 @@ function suffixes(words: Word[]): Word[][] {
   return words.map((_, index) => words.slice(index));
 }
 
-function sameProgram([program]: Word[], { words: [wanted] }: Pattern): boolean {
-  return wanted === undefined || fits(programOf(program?.value ?? ""), programOf(wanted));
+function sameProgram([first]: Word[], { words: [wanted] }: Pattern, posix: boolean): boolean {
+  if (wanted === undefined) return true;
+  const [program, named] = [programOf(first?.value ?? ""), programOf(wanted)];
+  return fits(program, named) || (!posix && cmdletOf(program) === cmdletOf(named));
 }
 
-function resembles(words: Word[], pattern: Pattern): boolean {
-  if (!sameProgram(words, pattern)) return false;
-  const args = words.slice(1);
-  return pattern.words.slice(1).every((wanted) => args.some(({ value }) => fits(value, wanted)));
+function resembles(words: Word[], pattern: Pattern, posix: boolean): boolean {
+  if (!sameProgram(words, pattern, posix)) return false;
+  const [first = "", ...args] = words.map(({ value }) => value);
+  const ruleArgs = pattern.words.slice(1);
+  const isSpelled = spelledIn(args, posix ? programOf(first) : cmdletOf(programOf(first)), ruleArgs);
+  return ruleArgs.every((wanted) => args.some((arg) => fits(arg, wanted)) || isSpelled(wanted.replace(/\*$/, "")));
 }
 
 /** A `*` at either end of a rule's word stands for any text, as in `rm*` or `*.env`. */
