@@ -4,11 +4,19 @@ import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import { APPROVAL_MODES, type ApprovalMode, createJudge } from "./approval/policy.js";
 import { Rulebook } from "./approval/rulebook.js";
 import { sandboxPolicy } from "./approval/sandbox.js";
+import { unknownToolCheck } from "./approval/unknown-tools.js";
 import { UsageError } from "./base/errors.js";
 import { absolutePath, existingFolder } from "./base/files.js";
 import { postgresOf } from "./config/cluster.js";
 import { loadSettings, type ModelSettings, secretsOf } from "./config/settings.js";
-import { closeAll, combineFeatures, discoversSkills, type Feature, watchDeletedThreads } from "./features/feature.js";
+import {
+  closeAll,
+  combineFeatures,
+  discoversSkills,
+  type Feature,
+  toolNamesOf,
+  watchDeletedThreads,
+} from "./features/feature.js";
 import { builtinFeatures } from "./features/index.js";
 import { withModules } from "./features/modules.js";
 import { type AgentGraph, buildGraph } from "./graph/graph.js";
@@ -17,6 +25,7 @@ import type { AgentSetup } from "./graph/step.js";
 import { runSubAgent } from "./graph/workflows.js";
 import type { Hook } from "./hooks/hook.js";
 import { maskOf, redactSecrets } from "./hooks/redact.js";
+import { ruleWarnings } from "./hooks/rule-warnings.js";
 import { openTelemetry } from "./hooks/telemetry/index.js";
 import { createModel } from "./model/ask.js";
 import type { Model } from "./model/types.js";
@@ -112,6 +121,8 @@ export async function assembleAgent(
     });
     opened.push(...features, watchDeletedThreads(features, store));
     const { tools, hooks, builtins } = combineFeatures(features, own, { builtinTools, home, catalog, boundary });
+    const checkRules = unknownToolCheck(toolNamesOf(features, own), Object.keys(config.mcpServers), say);
+    hooks.push(ruleWarnings(rulebook, checkRules));
     const telemetry = await openTelemetry(settings, hooks, metrics);
     opened.push(telemetry);
 
@@ -150,7 +161,18 @@ export async function assembleAgent(
     const { prices } = config.spending;
     return agentOf(
       buildGraph(setup, saver),
-      { store, rulebook, saver, workspace, say, prices, metrics: telemetry.metrics, releaseIdle, releaseThread },
+      {
+        store,
+        rulebook,
+        checkRules,
+        saver,
+        workspace,
+        say,
+        prices,
+        metrics: telemetry.metrics,
+        releaseIdle,
+        releaseThread,
+      },
       close,
     );
   } catch (error) {

@@ -70,6 +70,7 @@ function checks(flags: Flags, say: Say): Check[] {
     { name: say("Storage", "存储"), run: () => checkStorage(say) },
     { name: say("Model", "模型"), run: () => checkModel(flags, say) },
     { name: "Shell", run: checkShell },
+    { name: say("Rules", "规则"), optional: true, run: () => checkRules(say) },
     { name: "Python", optional: true, run: () => checkPython(say) },
     { name: say("Browser", "浏览器"), optional: true, run: () => checkBrowser(say) },
     { name: say("Sandbox", "沙箱"), optional: true, run: () => checkSandbox(say) },
@@ -91,6 +92,15 @@ function checkStorage(say: Say): Promise<string> {
       `${home} (threads: ${length}; stored for undo: ${stored}; in kept, which is yours to empty: ${kept})`,
       `${home}（${length} 个会话；撤销数据 ${stored}；kept 中的副本 ${kept}，可自行清理）`,
     );
+  });
+}
+
+function checkRules(say: Say): Promise<string> {
+  return withSession({}, async ({ service }) => {
+    const { rules, warnings } = await service.rules.list();
+    if (warnings.length > 0) throw new Error(warnings.join("\n"));
+    const { length } = Object.values(rules).flat();
+    return say(`${length} in config.yaml`, `config.yaml 中有 ${length} 条`);
   });
 }
 

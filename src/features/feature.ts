@@ -7,6 +7,7 @@ import type { Store } from "../store/store.js";
 import type { Boundary } from "../tools/boundary.js";
 import type { BuiltinTool } from "../tools/builtin.js";
 import { adoptTool } from "../tools/langchain.js";
+import { RECALL } from "../tools/recall.js";
 import { createSkillSet, READ_SKILL, readSkillTool, type SkillTools } from "../tools/skills/read.js";
 import { type Skill, type SkillDefinition, skillFromCode } from "../tools/skills/skill.js";
 import type { Tool } from "../tools/tool.js";
@@ -98,6 +99,15 @@ export function combineFeatures(builtin: Feature[], own: Feature, options: Combi
   };
 }
 
+/** The names of all the tools that could ever be offered. It is undefined if a user's hook makes tools as it goes. */
+export function toolNamesOf(builtin: Feature[], own: Feature): string[] | undefined {
+  const ofHooks = (own.hooks ?? []).map(({ tools = [] }) => tools);
+  if (!ofHooks.every((tools) => Array.isArray(tools))) return undefined;
+  const listed = [...builtin.flatMap(allToolsOf), ...allToolsOf(own), ...ofHooks.flat()].map(({ name }) => name);
+  // Our own hooks offer these two, and no feature lists them.
+  return [...new Set([...listed, READ_SKILL, RECALL])];
+}
+
 /** Closes every one, even if some fail, and then throws the first failure. */
 export async function closeAll(closables: Pick<Feature, "close">[]): Promise<void> {
   const results = await Promise.allSettled(closables.map(async (each) => each.close?.()));
@@ -105,14 +115,20 @@ export async function closeAll(closables: Pick<Feature, "close">[]): Promise<voi
 }
 
 /**
- * Releases what the features keep for deleted threads. Another process may delete one, as the terminal does while a
- * server has its jobs, so this checks regularly. While nothing is kept, it does not touch the database.
+ * Releases what the features keep for deleted threads, and for those of removed users. Another process may delete one,
+ * as the terminal does while a server has its jobs, so this checks regularly. While nothing is kept, it does not touch
+ * the database.
  */
-export function watchDeletedThreads(features: BuiltinFeature[], { threads }: Store): Pick<Feature, "close"> {
+export function watchDeletedThreads(features: BuiltinFeature[], store: Store): Pick<Feature, "close"> {
+  async function isAbandoned(thread: string): Promise<boolean> {
+    const row = await store.threads.get(thread);
+    // The operator may be running a removed user's thread.
+    return !row || ((await store.users.isRemoved(row.owner)) && !(await store.locks.isLocked(["run", thread])));
+  }
   async function check(): Promise<void> {
     for (const feature of features) {
       for (const thread of (await feature.heldThreads?.()) ?? []) {
-        if (!(await threads.get(thread))) await feature.releaseThread?.(thread);
+        if (await isAbandoned(thread)) await feature.releaseThread?.(thread);
       }
     }
   }

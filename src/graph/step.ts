@@ -4,6 +4,7 @@ import { outputFolder } from "../base/files.js";
 import type { Say } from "../base/text.js";
 import type { Hook, ThreadContext } from "../hooks/hook.js";
 import type { Ask } from "../model/types.js";
+import { OPERATOR, type Origin } from "../store/audit.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { BuiltinContext, BuiltinTool } from "../tools/builtin.js";
@@ -33,8 +34,8 @@ export interface Step {
   state: State;
   /** LangGraph's id for this run of the node: the same again after a crash, and new after time travel. */
   task: string;
-  /** The front end that started this run. */
-  via: string;
+  /** Who started this run, and where. A run that was started on the graph itself has none. */
+  origin?: Origin;
   /** Those on offer now, the hooks' included. */
   tools: Map<string, BuiltinTool>;
   context: ThreadContext;
@@ -51,8 +52,13 @@ export interface CallContext extends BuiltinContext {
 /** The key of `configurable` under which a sub-agent finds its caller's judge. It can only ever take rights away. */
 export const CALLER = "clawgraph_caller";
 
-/** The key of `configurable` that names the front end, for the audit. */
-export const VIA = "clawgraph_via";
+/** The key of `configurable` that gives the run's `Origin`. It holds a function, which no client's JSON can forge. */
+export const ORIGIN = "clawgraph_origin";
+
+/** What names no front end is the operator's own program. */
+export function originOf({ via = "library", user = OPERATOR }: Partial<Origin> = {}): Origin {
+  return { via, user };
+}
 
 export async function beginStep(agent: AgentSetup, state: State, runtime: Runtime): Promise<Step> {
   const id = String(runtime.configurable?.thread_id);
@@ -82,8 +88,9 @@ export async function beginStep(agent: AgentSetup, state: State, runtime: Runtim
   }
   const caller = runtime.configurable?.[CALLER];
   const judge = typeof caller === "function" ? stricterOf(agent.judge, caller as Judge) : agent.judge;
-  const via = String(runtime.configurable?.[VIA] ?? "library");
-  return { state, task, via, tools, judge, context, emit };
+  const told = runtime.configurable?.[ORIGIN];
+  const origin: Origin | undefined = typeof told === "function" ? told() : undefined;
+  return { state, task, origin, tools, judge, context, emit };
 }
 
 export function toolContext(

@@ -10,7 +10,8 @@ import { recover, withCallLock } from "./recovery.js";
 import { displayOf, factsOf, kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
 import { withSnapshot } from "./snapshots.js";
 import type { Update } from "./state.js";
-import { type AgentSetup, type Step, toolContext } from "./step.js";
+
+import { type AgentSetup, originOf, type Step, toolContext } from "./step.js";
 
 /** What happens to a call next: a person is asked, or it gets its result. */
 type Plan = { call: Call; ask: ApprovalRequest } | { call: Call; run(): Promise<ToolMessage> };
@@ -99,12 +100,20 @@ async function afterLooking(step: Step, reviewed: Reviewed): Promise<Reviewed> {
  */
 async function grantUnasked(
   ledger: Ledger,
-  { task, via, context }: Pick<Step, "task" | "via" | "context">,
+  { task, origin, context }: Pick<Step, "task" | "origin" | "context">,
   { call, verdict }: Reviewed,
 ): Promise<Entry | undefined> {
   if (verdict.type !== "allow" && verdict.type !== "free") return undefined;
   const [key, grantor] = verdict.type === "allow" ? [call.id, verdict.grantor] : [`${task}:${call.id}`, "unasked"];
-  return ledger.grant({ key, grantor, via, thread: context.thread, call: call.id, hash: hashCall(call), facts: [] });
+  return ledger.grant({
+    key,
+    grantor,
+    ...originOf(origin),
+    thread: context.thread,
+    call: call.id,
+    hash: hashCall(call),
+    facts: [],
+  });
 }
 
 /** Whether a grant is unspent, and was given for exactly what would run now. */

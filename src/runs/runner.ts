@@ -3,6 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { BaseCheckpointSaver, StreamMode } from "@langchain/langgraph";
 import type { Rulebook } from "../approval/rulebook.js";
+import type { RuleCheck } from "../approval/unknown-tools.js";
 import { explainDisk } from "../base/disk-errors.js";
 import { isFullDisk, messageOf, ThreadBusyError, UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
@@ -11,7 +12,7 @@ import type { AgentEvent } from "../graph/events.js";
 import type { AgentGraph } from "../graph/graph.js";
 import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
 import { waitingNotice } from "../graph/snapshots.js";
-import { VIA } from "../graph/step.js";
+import { ORIGIN, originOf } from "../graph/step.js";
 import { turnOf } from "../hooks/charges.js";
 import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";
@@ -30,6 +31,7 @@ const LONGEST_SKEW_MS = 30_000;
 export interface Resources {
   store: Store;
   rulebook: Rulebook;
+  checkRules: RuleCheck;
   saver: BaseCheckpointSaver;
   /** Where new threads work. */
   workspace: string;
@@ -45,6 +47,8 @@ export interface Resources {
 
 /** What a queued run needs beyond the public options. */
 export interface DriveOptions extends ResumeOptions {
+  /** Who started it, for the audit. Defaults to the operator. */
+  user?: string | null;
   checkpoint?: string;
   modes?: StreamMode[];
   subgraphs?: boolean;
@@ -147,7 +151,18 @@ export class Runner {
     thread: string,
     input: Input | undefined,
     cancelled: AbortSignal,
-    { context, signal: given, onEvent, via, checkpoint, modes = [], subgraphs, onChunk, retriesFullDisk }: DriveOptions,
+    {
+      context,
+      signal: given,
+      onEvent,
+      via,
+      user,
+      checkpoint,
+      modes = [],
+      subgraphs,
+      onChunk,
+      retriesFullDisk,
+    }: DriveOptions,
   ): Promise<RunResult> {
     // LangGraph leaves its listeners on, and Node never frees a signal from `AbortSignal.any` that has one.
     const stop = new AbortController();
@@ -159,7 +174,11 @@ export class Runner {
       if (input !== undefined) {
         await this.store.snapshots.accept(thread);
         const events = await this.graph.stream(input, {
-          configurable: { thread_id: thread, [VIA]: via, ...(checkpoint && { checkpoint_id: checkpoint }) },
+          configurable: {
+            thread_id: thread,
+            [ORIGIN]: () => originOf({ via, user }),
+            ...(checkpoint && { checkpoint_id: checkpoint }),
+          },
           streamMode: [...new Set<StreamMode>(["custom", ...modes])],
           subgraphs,
           context,

@@ -8,6 +8,7 @@ import { UsageError } from "../base/errors.js";
 import { absolutePath, outputFolder } from "../base/files.js";
 import type { Say } from "../base/text.js";
 import { newId, titleOf } from "../graph/conversation.js";
+import { originOf } from "../graph/step.js";
 import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
 import type { ThreadRow } from "../store/threads.js";
 import { finishRewind } from "./rewind.js";
@@ -67,8 +68,9 @@ export function decide(
       if (decision.type !== "approve" || !decision.remember || rules.length === 0) continue;
       await rulebook.of(owner).allow(rules, decision.remember === "thread" ? thread : undefined);
     }
-    const { via } = options;
-    await store.threads.decide(thread, Object.fromEntries(checked.map(([id, each]) => [id, { ...each, via }])));
+    // Whatever a decision says of its own origin is overwritten.
+    const origin = originOf(options);
+    await store.threads.decide(thread, Object.fromEntries(checked.map(([id, each]) => [id, { ...each, ...origin }])));
     return runner.drive(thread, (await runner.position(thread)).resumeWith, cancelled, options);
   });
 }

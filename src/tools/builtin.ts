@@ -47,6 +47,8 @@ export interface BuiltinResult extends ToolResult {
   outcomeUnknown?: boolean;
   /** The command printed nothing, so only its changes to files show what it did. */
   silent?: boolean;
+  /** Its `secretArguments` proved to hold no secret, so the audit may keep them. */
+  nothingSecret?: boolean;
   /** Tokens that a sub-agent spent on it. */
   charges?: object[];
   /** Stored with the result, so that a later write can tell whether the model knows what it replaces. */
@@ -92,6 +94,8 @@ export interface BuiltinTool<Schema extends z.ZodType = z.ZodType> extends Omit<
   showsDiff?: boolean;
   /** It reaches nothing but its caller's own data in our home, so `sandbox.required` lets named users call it. */
   ownDataOnly?: boolean;
+  /** The names of a call's arguments that may hold a secret, such as a password. The audit leaves their values out. */
+  secretArguments?(args: z.output<Schema>): string[];
   /** For a tool that only some threads have. */
   offeredIn?(thread: ThreadRow): boolean;
   /** For a tool that is described differently in some threads. */
