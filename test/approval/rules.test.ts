@@ -110,3 +110,36 @@ test("the command lists, explains and removes rules, and its audit outlives a re
   await clawgraph(["rules", "remove", "shell(echo *)"]);
   expect(await json("rules", "list")).toMatchObject({ allow: [] });
 });
+
+test("a rule for a tool that does not exist gets a warning, once in a thread, and in `rules`", async () => {
+  const real = [
+    "Python",
+    "move_files",
+    "read_skill",
+    "recall",
+    "send_file",
+    "mine",
+    "of_skill",
+    "mcp__notes__add",
+    "web_*",
+  ];
+  const rules = { deny: ["shel", ...real], ask: ["mcp__note__add"], allow: ["shell(ls *)"] };
+  const home = tempFolder({
+    "config.yaml": JSON.stringify({ rules, modules: ["m.mjs"], mcpServers: { notes: { command: "never-started" } } }),
+    "m.mjs": `export default ({ z }) => {
+      const tool = (name) => ({ name, description: "", schema: z.object({}), run: () => "" });
+      return { tools: [tool("mine")], skills: [{ name: "s", description: "s", instructions: "", tools: [tool("of_skill")] }] };
+    }`,
+  });
+  const warnings = [/"ask: mcp__note__add".*mean mcp__notes__add\?/, /"deny: shel".*mean shell\?/].map((text) =>
+    expect.stringMatching(text),
+  );
+  const { threads } = await testAgent(["one", "two"], { home });
+  const notices = [];
+  const onEvent = ({ type, text }) => type === "notice" && notices.push(text);
+  for (const message of ["one", "two"]) await threads.run(message, { thread: "t", onEvent });
+  expect(notices).toEqual(warnings);
+
+  const { clawgraph } = await testCli(undefined, { home });
+  expect((await clawgraph(["rules"])).stderr.split("\n").slice(0, -1)).toEqual(warnings);
+});
