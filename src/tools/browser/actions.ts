@@ -3,6 +3,7 @@ import { locate } from "../files/locate.js";
 import type { Action } from "./arguments.js";
 import { destinationOf, fileOf } from "./destination.js";
 import { type ActionInput, elementOf, goTo } from "./page.js";
+import { isPasswordField, passwordHasFocus } from "./passwords.js";
 import { framesOf } from "./tree.js";
 
 /** How long an element gets to become ready for input. */
@@ -39,7 +40,11 @@ async function click(input: ActionInput): Promise<void> {
 }
 
 async function fill(input: ActionInput): Promise<void> {
-  await (await elementOf(input)).fill(input.args.text ?? "", { timeout, signal: input.signal });
+  const element = await elementOf(input);
+  const isSecret = await isPasswordField(element);
+  await element.fill(input.args.text ?? "", { timeout, signal: input.signal });
+  // Some fields turn into password fields only when they get the focus.
+  if (!isSecret && !(await passwordHasFocus(input.page))) input.typedOpenly();
 }
 
 async function select(input: ActionInput): Promise<void> {
@@ -55,10 +60,14 @@ async function press(input: ActionInput): Promise<void> {
   const keys = args.text?.match(/\S+/g) ?? ["Space"];
   if (keys.length > MAX_KEYS) throw new Error(`press takes at most ${MAX_KEYS} keys. Use fill for text.`);
   if (args.ref || args.selector) await (await elementOf(input)).focus({ timeout, signal });
+  let isSecret = false;
   for (const key of keys) {
+    // Any key may move the focus.
+    isSecret ||= await passwordHasFocus(page);
     await page.keyboard.press(keyName(key));
     await sleep(KEY_GAP_MS, undefined, { signal });
   }
+  if (!isSecret) input.typedOpenly();
 }
 
 /** Playwright's name for a key as people write it: `ctrl+a`, `enter`, `Up`. */

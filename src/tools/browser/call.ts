@@ -34,9 +34,17 @@ const AWAITED = ["document", "script", "xhr", "fetch"];
 type CallInput = Omit<ActionInput, "page" | "signal">;
 
 /** Carries out one call, and says what happened and what the page now shows. */
-export async function perform(args: Arguments, given: Omit<CallInput, "args" | "refs">): Promise<BuiltinResult> {
+export async function perform(
+  args: Arguments,
+  given: Omit<CallInput, "args" | "refs" | "typedOpenly">,
+): Promise<BuiltinResult> {
   const { options, context, tabs } = given;
-  const call = { ...given, args, refs: await PageRefs.of(options.home, context.thread) };
+  let nothingSecret = false;
+  function typedOpenly(): void {
+    // With `accept`, the text may also have answered a prompt for a password.
+    nothingSecret = !args.accept;
+  }
+  const call = { ...given, args, typedOpenly, refs: await PageRefs.of(options.home, context.thread) };
   const errors = new Set<string>();
   async function attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
     try {
@@ -65,6 +73,7 @@ export async function perform(args: Arguments, given: Omit<CallInput, "args" | "
     details: { url, ...(view && !reading && { snapshotAt: heading.length + 1 }) },
     images: view?.images,
     failed: errors.size > 0,
+    nothingSecret,
   };
 }
 

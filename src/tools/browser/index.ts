@@ -23,6 +23,8 @@ export function browserTools(options: BrowserOptions): {
     mayBeEmpty: ["text"],
     neverOfferedWhole: true,
     summary: ({ action, url, ref, selector, path, text }) => [action, url, ref || selector, path, text].join(" "),
+    // Only the page can tell a password field, so typing counts as secret until the action has looked.
+    secretArguments: ({ action, accept }) => (action === "fill" || action === "press" || accept ? ["text"] : []),
     touches: (args, { workspace }) => touchesOf(args, workspace),
     review: (args, context) => reviewAction(options, args, context),
     async run(args, context) {

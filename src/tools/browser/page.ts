@@ -24,6 +24,8 @@ export interface ActionInput {
   guard: AddressGuard;
   /** To be awaited before a local file opens. */
   guardFiles(): Promise<unknown>;
+  /** To be called once it is certain that `text` went into no password field. */
+  typedOpenly(): void;
   page: Page;
   /** Aborts on cancel, and when the call gives up on the page. */
   signal: AbortSignal;
