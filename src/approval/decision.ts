@@ -1,14 +1,14 @@
 import { z } from "zod";
 
-/** The front end that a decision came through. `threads` sets it. */
-const via = z.string().optional();
+/** The front end that a decision came through, and who made it. `threads` sets both, whatever it was given. */
+const origin = { via: z.string().optional(), user: z.string().nullish() };
 
 export const decisionSchema = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("approve"), remember: z.enum(["thread", "always"]).optional(), via }),
+  z.object({ type: z.literal("approve"), remember: z.enum(["thread", "always"]).optional(), ...origin }),
   z.object({
     type: z.literal("edit"),
     editedAction: z.object({ name: z.string(), args: z.record(z.string(), z.unknown()) }),
-    via,
+    ...origin,
   }),
   z.object({ type: z.literal("reject"), message: z.string().optional() }),
 ]);

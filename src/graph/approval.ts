@@ -6,7 +6,7 @@ import type { Ledger } from "../store/ledger.js";
 import { lastReply } from "./conversation.js";
 import { converted, withCalls } from "./review.js";
 import type { Answer, Update } from "./state.js";
-import type { AgentSetup, Step } from "./step.js";
+import { type AgentSetup, originOf, type Step } from "./step.js";
 
 /** The `approval` node: asks a person about the stored requests and records the grants. It runs nothing. */
 export async function askPerson({ store: { ledger }, say }: AgentSetup, step: Step): Promise<Update> {
@@ -32,7 +32,7 @@ export async function askPerson({ store: { ledger }, say }: AgentSetup, step: St
 
 async function record(
   ledger: Ledger,
-  { task, via, context }: Pick<Step, "task" | "via" | "context">,
+  { task, origin, context }: Pick<Step, "task" | "origin" | "context">,
   request: ApprovalRequest,
   decision: Decision,
 ): Promise<Answer> {
@@ -45,7 +45,8 @@ async function record(
     hash: hashCall(edited ? decision.editedAction : request),
     facts: request.facts,
     grantor: "person",
-    via: decision.via ?? via,
+    // Our own runs resume with stored decisions, whose origin we wrote. Any other caller's word is not taken for it.
+    ...originOf(origin && { via: decision.via, user: decision.user ?? null }),
   });
   return edited ? { grant: key, edited } : { grant: key };
 }

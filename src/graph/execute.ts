@@ -6,7 +6,8 @@ import { ThreadBusyError } from "../base/errors.js";
 import { visible } from "../base/text.js";
 import { resultOrError, throughToolHooks } from "../hooks/chain.js";
 import type { CallResult } from "../hooks/hook.js";
-import { maskOf } from "../hooks/redact.js";
+import { type Mask, maskedJson, maskOf } from "../hooks/redact.js";
+import type { AuditedCall } from "../store/audit.js";
 import { subgraphNamespace } from "../store/langgraph-internals.js";
 import type { Entry } from "../store/ledger.js";
 import type { FileChange } from "../store/snapshots/types.js";
@@ -14,7 +15,7 @@ import type { BuiltinResult } from "../tools/builtin.js";
 import { nameIn } from "../tools/files/locate.js";
 import { callLine, resultMessage } from "./conversation.js";
 import { settleWithin } from "./recovery.js";
-import { effectOf, type Reviewed } from "./review.js";
+import { displayOf, effectOf, type Reviewed } from "./review.js";
 import { largeFileNotice } from "./snapshots.js";
 import type { Answer } from "./state.js";
 import { type AgentSetup, type Step, toolContext } from "./step.js";
@@ -41,7 +42,7 @@ export async function execute(
   reviewed: Reviewed,
   { answer, grant, snapshot }: Approved = {},
 ): Promise<ToolMessage> {
-  const { call, tool, review, summary, scope, verdict } = reviewed;
+  const { call, tool, review, scope, verdict } = reviewed;
   const { ledger, snapshots } = store;
   const context = toolContext(step, call.id, grant?.facts);
   const run = (signal: AbortSignal): Promise<CallResult> =>
@@ -55,12 +56,13 @@ export async function execute(
   let outcome: Promise<CallResult> | undefined;
   async function runClaimed(entry: Entry, signal: AbortSignal): Promise<CallResult> {
     context.signal.throwIfAborted();
+    const audited = await auditedCall(reviewed, maskOf(hooks), tool.secretArguments?.(reviewed.args));
     const reach = !scope ? "none" : (review.onlyPaths || review.sandboxed) && !review.lasting ? "files" : "beyond";
     claim ??= ledger
       .claim(entry.key, {
         task: step.task,
         namespace,
-        summary: callLine({ ...call, summary }),
+        ...audited,
         reach,
         snapshot: snapshot ?? null,
       })
@@ -98,9 +100,10 @@ export async function execute(
     );
   } finally {
     // A hook may have returned early, caught our own failure or paused the graph. The result is recorded all the same.
-    const own = await outcome;
+    const own: BuiltinResult | undefined = await outcome;
     await recordChanges();
     if (grant && own) await ledger.finish(grant, toMessage(result ?? own));
+    if (grant && own?.nothingSecret) await ledger.describe(grant.key, await auditedCall(reviewed, maskOf(hooks)));
   }
 
   /** Once the call has ended, records its changes to files, and describes them if the model is to be told. */
@@ -129,6 +132,16 @@ export async function execute(
       decision: answer && (edited ? "edit" : "approve"),
     });
   }
+}
+
+/** The summary is made from what is left of the arguments, so that it cannot hold a secret, or the start of one. */
+async function auditedCall({ call, tool }: Reviewed, mask: Mask, secret: string[] = []): Promise<AuditedCall> {
+  const { name } = call;
+  const shown = Object.entries(call.args).map(([key, value]) => [key, secret.includes(key) ? "[redacted]" : value]);
+  const json = maskedJson(Object.fromEntries(shown), mask) ?? "{}";
+  const masked = { name, args: JSON.parse(json) };
+  const { summary } = await displayOf(new Map([[name, tool]]), masked);
+  return { tool: name, args: json, summary: callLine({ ...masked, summary }) };
 }
 
 /** A tool that ignores its signal must not hold the thread for ever. */

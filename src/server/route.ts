@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { Run, RunEvent, ServerService } from "../service/types.js";
 
 const HEARTBEAT_MS = 15_000;
+const REMOVAL_CHECK_MS = 2000;
 
 /** The names after each colon of a path. */
 type ParamNames<At> = At extends `${string}:${infer Rest}`
@@ -87,11 +88,18 @@ export async function answer(
   return result instanceof Response ? result : c.json(result ?? {});
 }
 
-/** Answers with server-sent events, and a heartbeat, as proxies close a connection that is silent while a command runs. */
+/**
+ * Answers with server-sent events, and a heartbeat, as proxies close a connection that is silent while a command runs.
+ * The stream ends when its user is removed.
+ */
 export function eventStream(c: Context, write: (stream: SSEStreamingApi) => Promise<void>): Response {
   return streamSSE(c, async (stream) => {
     const heartbeat = setInterval(() => stream.write(": heartbeat\n\n"), HEARTBEAT_MS);
-    await write(stream).finally(() => clearInterval(heartbeat));
+    const service: ServerService = c.get("service");
+    const removal = setInterval(async () => {
+      if (await service.isRemoved().catch(() => false)) stream.abort();
+    }, REMOVAL_CHECK_MS);
+    await write(stream).finally(() => [heartbeat, removal].forEach(clearInterval));
   });
 }
 

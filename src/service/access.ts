@@ -2,11 +2,13 @@ import { mkdir, realpath } from "node:fs/promises";
 import { UsageError } from "../base/errors.js";
 import { ownerWorkspace } from "../base/files.js";
 import type { Runner } from "../runs/runner.js";
+import { OPERATOR } from "../store/audit.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
 
 /**
  * Who is asking. The operator runs this home, and may do everything. A user reaches only the threads and schedules that
- * they own. An agent is a program with a user's name: it may send tasks, and nothing else.
+ * they own. An agent is a program with a user's name: it may send tasks, and nothing else. `name` is the `owner` of
+ * their threads: a user's, a group chat's, or empty in the operator's own chats.
  */
 export type Caller = { role: "operator" } | { role: "user" | "agent"; name: string };
 
@@ -33,6 +35,8 @@ export class Access {
     readonly caller: Caller,
     /** Where the caller's new threads work. */
     readonly workspace: string,
+    /** The caller's name, if they are a named user. */
+    readonly user?: string,
   ) {
     this.owner = caller.role === "operator" ? undefined : caller.name;
   }
@@ -40,9 +44,10 @@ export class Access {
   static async of(runner: Runner, caller: Caller): Promise<Access> {
     if (caller.role === "operator" || !caller.name) return new Access(runner, caller, runner.resources.workspace);
     const { users, home } = runner.store;
-    const folder = (await users.named(caller.name))?.workspace ?? ownerWorkspace(home, caller.name);
+    const user = await users.withOwner(caller.name);
+    const folder = user?.workspace ?? ownerWorkspace(home, caller.name);
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    return new Access(runner, caller, await realpath(folder));
+    return new Access(runner, caller, await realpath(folder), user?.name);
   }
 
   /** A `person` is the operator or a user. */
@@ -52,12 +57,33 @@ export class Access {
     if (role === "agent") throw new ForbiddenError("An agent's token is for A2A alone.");
   }
 
+  async isRemoved(): Promise<boolean> {
+    return !!this.owner && this.runner.store.users.isRemoved(this.owner);
+  }
+
+  /** A request may outlast its user, as one does whose body comes slowly. */
+  async refuseIfRemoved(): Promise<void> {
+    if (await this.isRemoved())
+      throw new ForbiddenError(this.runner.say("This user was removed.", "这个用户已被删除。"));
+  }
+
+  /** Who the audit names. A group chat's members share its rights, so there it is whoever has the account `via`. */
+  async nameInAudit(via: string): Promise<string> {
+    if (!this.owner) return OPERATOR;
+    if (this.user) return this.user;
+    const { users } = this.runner.store;
+    const member = (await users.senders()).find(({ channel, sender }) => via === `${channel}:${sender}`);
+    if (member?.owner === "") return OPERATOR;
+    return (member && (await users.withOwner(member.owner))?.name) ?? this.owner;
+  }
+
   owns({ owner }: ThreadRow): boolean {
     return this.owner === undefined || this.owner === owner;
   }
 
   async findThread(id: string): Promise<ThreadRow | undefined> {
     this.require("person");
+    await this.refuseIfRemoved();
     const row = await this.runner.store.threads.get(id);
     return row && this.owns(row) ? row : undefined;
   }
@@ -72,6 +98,7 @@ export class Access {
   async openThread({ id = newThreadId(), ...fields }: NewThread): Promise<ThreadRow> {
     const { threads } = this.runner.store;
     const { workspace, owner } = this;
+    await this.refuseIfRemoved();
     const row = (await threads.get(id)) ?? (await threads.touch({ ...fields, id, title: "", workspace, owner }));
     if (!this.owns(row)) throw new ConflictError(`The thread id ${id} is taken.`);
     return row;

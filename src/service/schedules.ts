@@ -6,6 +6,8 @@ import { SCHEDULE_VIA } from "../store/runs.js";
 import { type ScheduleRow, threadOfSchedule } from "../store/schedules.js";
 import type { Store } from "../store/store.js";
 import { describeTiming, localTime, nextTime, type Timing } from "../store/timing.js";
+import { Access } from "./access.js";
+import { queueFor } from "./caller-queue.js";
 import { submitMessage } from "./runs.js";
 
 export interface Schedule {
@@ -50,7 +52,9 @@ export function runScheduler(
 
 /** A schedule that cannot fire yet stays due, so however many times it has missed, it catches up once. */
 async function fire(runner: Runner, queue: Queue, { id, task, next_at, ...schedule }: ScheduleRow): Promise<void> {
-  const { runs, schedules } = runner.store;
+  const { runs, schedules, users } = runner.store;
+  // A run may have added it while its user was being removed.
+  if (await users.isRemoved(schedule.owner)) return void (await schedules.remove(id));
   const thread = threadOfSchedule(id);
   const timing: Timing = JSON.parse(schedule.timing);
   // Named after the time it was due, so that a crash before the schedule moves on cannot fire it twice.
@@ -60,7 +64,7 @@ async function fire(runner: Runner, queue: Queue, { id, task, next_at, ...schedu
     const text = `[Scheduled task, running at ${localTime(Date.now(), timing)} (${timing.time_zone})]\n${task}`;
     await submitMessage(
       runner,
-      queue,
+      queueFor(await Access.of(runner, { role: "user", name: schedule.owner }), queue),
       { ...schedule, id: thread, title: task },
       { text },
       { id: run, via: SCHEDULE_VIA },

@@ -6,6 +6,7 @@ import { LocalQueue } from "../runs/queue/local.js";
 import type { Queue } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";
 import { Access, type Caller } from "./access.js";
+import { queueFor } from "./caller-queue.js";
 import { type ChatService, chatService } from "./chats.js";
 import { type FileService, fileService } from "./files.js";
 import { type GraphService, graphService } from "./graph.js";
@@ -50,11 +51,12 @@ export async function openServerService(settings: Settings, options: AgentOption
   async function serviceFor(caller: Caller): Promise<ServerService> {
     const access = await Access.of(runner, caller);
     const service = createService(access);
+    const own = queueFor(access, queue);
     return {
       ...service,
       settings,
-      runs: runService(access, queue, service.threads),
-      tasks: taskService(access, queue),
+      runs: runService(access, own, service.threads),
+      tasks: taskService(access, own),
       files: fileService(access),
       graph: graphService(access),
       chats: (channel) => chatService(access, channel),

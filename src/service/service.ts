@@ -4,7 +4,7 @@ import type { Rules } from "../approval/rulebook.js";
 import type { Say } from "../base/text.js";
 import { runnerOf } from "../runs/agent.js";
 import type { PendingRequest, ThreadDetails } from "../runs/types.js";
-import type { AuditEntry } from "../store/ledger.js";
+import type { AuditEntry } from "../store/audit.js";
 import { Access, type Caller, NotFoundError } from "./access.js";
 import type { Explanation } from "./explain.js";
 import type { Schedule } from "./schedules.js";
@@ -23,6 +23,10 @@ export interface Approval extends PendingRequest {
 /** What one caller can do. A process that stays up offers more: see `ServerService`. */
 export interface Service {
   caller: Caller;
+  /** The caller's name, if they are a named user. */
+  user?: string;
+  /** Whether the caller has been removed since they were let in. */
+  isRemoved(): Promise<boolean>;
   /** Where the caller's new threads work. */
   workspace: string;
   say: Say;
@@ -40,13 +44,15 @@ export interface Service {
   };
   /** The home's approval rules, with a thread's own where one is named. They are the operator's. */
   rules: {
-    list(thread?: string): Promise<{ rules: Rules; file: string }>;
+    list(thread?: string): Promise<{ rules: Rules; file: string; warnings: string[] }>;
     /** Whether there was such a rule. */
     remove(rule: string, thread?: string): Promise<boolean>;
     explain(command: string, thread?: string): Promise<Explanation>;
   };
-  /** The calls that had effects, oldest first: one thread's or, for the operator, all. */
+  /** The calls that had effects, oldest first: one thread's or, for the operator, all, with deleted threads'. */
   audit(thread?: string): Promise<AuditEntry[]>;
+  /** Erases the audit that was kept of a deleted thread, and returns how many calls it held. It is the operator's. */
+  eraseAudit(thread: string): Promise<number>;
   users: UserService;
   /** Throws if the database is damaged or cannot be written. It is the operator's. */
   checkStorage(): Promise<void>;
@@ -63,6 +69,8 @@ export function createService(access: Access): Service {
   const threads = threadService(access);
   return {
     caller,
+    user: access.user,
+    isRemoved: () => access.isRemoved(),
     workspace,
     say: runner.say,
     require: (least) => access.require(least),
@@ -75,10 +83,10 @@ export function createService(access: Access): Service {
     },
     schedules: scheduleService(access),
     rules: ruleService(access),
-    async audit(thread) {
-      if (thread) await access.thread(thread);
-      else access.require("operator");
-      return runner.store.ledger.audit(thread);
+    audit: (thread) => auditOf(access, thread),
+    async eraseAudit(thread) {
+      access.require("operator");
+      return runner.store.audit.erase(thread);
     },
     users: userService(access),
     async checkStorage() {
@@ -92,6 +100,15 @@ export function createService(access: Access): Service {
 
 export function approvalsOf({ thread, title, pending, offers }: ThreadDetails): Approval[] {
   return pending.map((request) => ({ ...request, thread, title, offers: offers[request.id] ?? [] }));
+}
+
+async function auditOf(access: Access, thread?: string): Promise<AuditEntry[]> {
+  const { audit } = access.runner.store;
+  if (!thread) access.require("operator");
+  // Anyone may take a deleted thread's id, so what was kept under it is for the operator alone.
+  const kept = access.caller.role === "operator" ? await audit.ofDeletedThreads(thread) : [];
+  if (thread && kept.length === 0) await access.thread(thread);
+  return [...kept, ...(await audit.ofThreads(thread))].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
 }
 
 function scheduleService(access: Access): Service["schedules"] {
@@ -115,7 +132,8 @@ function ruleService(access: Access): Service["rules"] {
   return {
     async list(thread) {
       access.require("operator");
-      return { rules: await rulebook.rules(thread), file: rulebook.file };
+      const rules = await rulebook.rules(thread);
+      return { rules, file: rulebook.file, warnings: resources.checkRules(rules) };
     },
     async remove(rule, thread) {
       access.require("operator");

@@ -1,12 +1,13 @@
 import type { ToolMessage } from "@langchain/core/messages";
 import type { Selectable } from "kysely";
+import type { AuditedCall, Origin } from "./audit.js";
 import type { Database } from "./database.js";
 import { nestedInPattern } from "./langgraph-internals.js";
 import type { MessageStore } from "./messages.js";
 import type { Tables } from "./schema.js";
 
 /** Permission to run one tool call, once. */
-export interface Grant {
+export interface Grant extends Origin {
   key: string;
   thread: string;
   call: string;
@@ -16,8 +17,6 @@ export interface Grant {
   facts: string[];
   /** `person`, `--yes`, `sandbox`, `unasked`, or `rule` and the rules. */
   grantor: string;
-  /** The front end that it came through. */
-  via: string;
 }
 
 /** A grant and what became of it. */
@@ -33,25 +32,13 @@ export interface Entry extends Grant {
   rewound: boolean;
 }
 
-export interface Claim {
+export interface Claim extends AuditedCall {
   task: string;
   /** For a sub-agent's call: its checkpoint namespace, which names every task and call above it. */
   namespace: string | null;
-  /** The call, in one line. */
-  summary: string;
   /** What it may change. `beyond` means more than a snapshot records, as any shell command may. */
   reach: "none" | "files" | "beyond";
   snapshot: string | null;
-}
-
-export interface AuditEntry {
-  time: string;
-  thread: string;
-  call: string;
-  allowedBy: string;
-  via: string;
-  outcome: "ok" | "failed" | "unknown";
-  rewound: boolean;
 }
 
 /** Which calls were allowed and which ran. It lies outside the graph's state, because time travel copies state. */
@@ -92,6 +79,11 @@ export class Ledger {
     return (await this.db.durably(claim.where("key", "=", key).where("task", "is", null))) === 1;
   }
 
+  /** Replaces what the audit says of a claimed call. */
+  async describe(key: string, call: AuditedCall): Promise<void> {
+    await this.db.sql.updateTable("ledger").set(call).where("key", "=", key).execute();
+  }
+
   /** Hands a grant back, for a tool that paused itself with `interrupt()` and so expects to be run again. */
   async unclaim(key: string): Promise<void> {
     await this.db.sql.updateTable("ledger").set({ task: null }).where("key", "=", key).execute();
@@ -125,28 +117,15 @@ export class Ledger {
     await this.db.atomically(changed.map((row) => ledger.set({ rewound: 1 - row.rewound }).where("key", "=", row.key)));
   }
 
-  /** Every call that started and may have had effects, oldest first. Rewound calls are included. */
-  async audit(thread?: string): Promise<AuditEntry[]> {
-    const all = this.db.sql.selectFrom("ledger").selectAll().where("task", "is not", null).where("reach", "!=", "none");
-    const rows = await (thread ? all.where("thread", "=", thread) : all).orderBy("claimed_at").execute();
-    return rows.map((row) => ({
-      time: new Date(row.claimed_at ?? 0).toISOString(),
-      thread: row.thread,
-      call: row.summary ?? "",
-      allowedBy: row.grantor,
-      via: row.via,
-      outcome: row.outcome ?? "unknown",
-      rewound: row.rewound === 1,
-    }));
-  }
-
   async resultOf({ thread, result }: Entry): Promise<ToolMessage | undefined> {
     return result ? ((await this.messages.reader(thread)(result))[0] as ToolMessage) : undefined;
   }
 
-  private claimed(thread: string): Promise<Selectable<Tables["ledger"]>[]> {
+  private claimed(
+    thread: string,
+  ): Promise<Pick<Selectable<Tables["ledger"]>, "key" | "reach" | "rewound" | "summary">[]> {
     const rows = this.db.sql.selectFrom("ledger").where("thread", "=", thread).where("task", "is not", null);
-    return rows.selectAll().orderBy("claimed_at").execute();
+    return rows.select(["key", "reach", "rewound", "summary"]).orderBy("claimed_at").execute();
   }
 }
 

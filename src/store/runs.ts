@@ -39,12 +39,18 @@ export class RunRows {
     return this.db.atomically([update.where("id", "=", id), ...alongside]);
   }
 
-  /** Asks whichever worker has these runs to stop. Those that have not started never will. */
+  /** Asks whichever process has these runs to stop. Those that have not started never will. */
   async withdraw(ids: string[]): Promise<void> {
     if (ids.length === 0) return;
     const runs = this.db.sql.updateTable("runs").where("id", "in", ids);
     const unstarted = runs.where("status", "=", "pending");
     await this.db.atomically([runs.set({ cancelled: 1 }), unstarted.set({ status: "interrupted" })]);
+  }
+
+  /** The ids of the runs that were withdrawn and have not stopped yet. */
+  async withdrawn(): Promise<string[]> {
+    const rows = this.db.sql.selectFrom("runs").select("id").where("status", "=", "running").where("cancelled", "=", 1);
+    return (await rows.execute()).map(({ id }) => id);
   }
 
   get(id: string): Promise<RunRow | undefined> {

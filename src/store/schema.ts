@@ -1,6 +1,6 @@
 // Our tables, beside those of LangGraph's saver. None has a foreign key to checkpoints, because another checkpointer
-// may hold those. Times are milliseconds since 1970. An `owner` is a user's name, a group chat's, or empty for the
-// home's own user.
+// may hold those. Times are milliseconds since 1970. An `owner` is a user's (see `users.owner`), a group chat's name,
+// or empty for the home's own user.
 import type { Generated } from "kysely";
 
 /** `Value` is the column's type in queries. The database itself allows NULL in any column outside a key. */
@@ -319,7 +319,38 @@ export const FORMAT_1 = {
   },
 } satisfies Record<string, Table>;
 
+/** What format 2 adds to the ledger, for the audit. */
+const AUDITED = {
+  tool: optionalText,
+  args: optionalText, // JSON, without keys and passwords
+  user: optionalText, // who approved it or, where nobody was asked, started the run
+};
+
 export const FORMAT_2_TABLES = {
+  // The audit of named users' deleted threads. The columns are the ledger's.
+  kept_audit: {
+    columns: {
+      place: serial,
+      thread: text,
+      claimed_at: optionalTime,
+      summary: optionalText,
+      grantor: text,
+      via: text,
+      outcome: FORMAT_1.ledger.columns.outcome,
+      rewound: flag,
+      ...AUDITED,
+    },
+    indexes: { kept_audit_of_thread: { on: ["thread"] } },
+  },
+
+  // The owners whose users were removed. None is given to a user again.
+  removed_owners: {
+    key: ["owner"],
+    columns: {
+      owner: text,
+    },
+  },
+
   // The rest of a call's changes, where they are too many for its row in `changes`.
   more_changes: {
     key: ["thread", "key", "start"],
@@ -346,6 +377,12 @@ export const FORMAT_2_TABLES = {
 
 /** Columns that format 2 adds to the tables of format 1. */
 export const FORMAT_2_COLUMNS = {
+  ledger: { columns: AUDITED },
+  users: {
+    columns: {
+      owner: optionalText, // what their data is kept under; NULL stands for their name
+    },
+  },
   threads: {
     columns: {
       rewinding: optionalText, // where a rewind that has begun and not ended leads, as JSON

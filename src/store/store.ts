@@ -3,6 +3,7 @@ import type { BaseCheckpointSaver } from "@langchain/langgraph-checkpoint";
 import { explainDisk } from "../base/disk-errors.js";
 import { codeOf } from "../base/errors.js";
 import type { PostgresSettings } from "../config/cluster.js";
+import { Audit } from "./audit.js";
 import { Chats, Inbox, Outbox } from "./chats.js";
 import type { Database } from "./database.js";
 import { Ledger } from "./ledger.js";
@@ -25,6 +26,7 @@ export interface Store {
   messages: MessageStore;
   runs: RunRows;
   ledger: Ledger;
+  audit: Audit;
   locks: Locks;
   snapshots: Snapshots;
   users: Users;
@@ -52,6 +54,7 @@ export async function openStore(home: string, snapshots: SnapshotOptions, postgr
     messages,
     runs: new RunRows(db),
     ledger: new Ledger(db, messages),
+    audit: new Audit(db),
     locks,
     snapshots: new Snapshots(db, locks, home, snapshots),
     users: new Users(db),

@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { type Selectable, sql } from "kysely";
 import { UsageError } from "../base/errors.js";
+import { keepingAudit } from "./audit.js";
 import type { Database } from "./database.js";
 import type { Tables } from "./schema.js";
 
@@ -109,7 +110,7 @@ export class ThreadRows {
     await this.db.durably(update.where("id", "=", id));
   }
 
-  /** Removes the row, with the thread's decisions and ledger. */
+  /** Removes the row, with the thread's decisions and ledger. The audit of a named user's thread is kept. */
   async delete(id: string): Promise<void> {
     const { sql } = this.db;
     await this.db.atomically([
@@ -117,6 +118,7 @@ export class ThreadRows {
       sql.deleteFrom("shown").where("thread", "=", id),
       sql.updateTable("chats").set({ thread: null }).where("thread", "=", id),
       sql.deleteFrom("runs").where("thread", "=", id),
+      keepingAudit(this.db, id),
       sql.deleteFrom("ledger").where("thread", "=", id),
       sql.deleteFrom("threads").where("id", "=", id),
     ]);

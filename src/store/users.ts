@@ -1,8 +1,12 @@
 import { createHash, randomBytes, randomInt } from "node:crypto";
+import { sql as raw, type Selectable } from "kysely";
 import type { Database } from "./database.js";
+import type { Tables } from "./schema.js";
 
 export interface User {
   name: string;
+  /** What their threads, schedules and folders are kept under. It is their name, unless someone had that before. */
+  owner: string;
   workspace: string;
   /** A program, not a person: it may send tasks, and may not approve. */
   agent: boolean;
@@ -11,7 +15,7 @@ export interface User {
 export interface Sender {
   channel: string;
   sender: string;
-  /** A user's name, or empty for the home's own user. */
+  /** A user's `owner`, or empty for the home's own user. */
   owner: string;
 }
 
@@ -23,11 +27,11 @@ const CODE_LETTERS = "ABCDEFGHJKLMNPQRSTUVWXYZ23456789";
 export class Users {
   constructor(private readonly db: Database) {}
 
-  /** Creates or changes a user, and returns their new token. Any earlier one stops working. */
-  async issue({ name, workspace, agent }: User): Promise<string> {
+  /** Creates or changes a user, and returns their new token. Any earlier one stops working. `owner` never changes. */
+  async issue({ name, owner = name, workspace, agent }: Omit<User, "owner"> & Partial<User>): Promise<string> {
     const token = `cg_${randomBytes(24).toString("base64url")}`;
     const row = { name, workspace, agent: Number(agent), token: hashed(token) };
-    const insert = this.db.sql.insertInto("users").values(row);
+    const insert = this.db.sql.insertInto("users").values({ ...row, owner });
     await this.db.durably(insert.onConflict((conflict) => conflict.column("name").doUpdateSet(row)));
     return token;
   }
@@ -44,13 +48,28 @@ export class Users {
     return this.find("token", hashed(token));
   }
 
+  async withOwner(owner: string): Promise<User | undefined> {
+    const rows = this.db.sql.selectFrom("users").selectAll().where(raw`coalesce(owner, name)`, "=", owner);
+    const row = await rows.executeTakeFirst();
+    return row && toUser(row);
+  }
+
+  async isRemoved(owner: string): Promise<boolean> {
+    const rows = this.db.sql.selectFrom("removed_owners").selectAll().where("owner", "=", owner);
+    return (await rows.executeTakeFirst()) !== undefined;
+  }
+
   /** Revokes the user's access and deletes their schedules. Their threads and files stay. */
-  remove(name: string): Promise<void> {
+  remove({ name, owner }: User): Promise<void> {
     const { sql } = this.db;
     const owned = (["senders", "pairings", "schedules"] as const).map((table) =>
-      sql.deleteFrom(table).where("owner", "=", name),
+      sql.deleteFrom(table).where("owner", "=", owner),
     );
-    return this.db.atomically([sql.deleteFrom("users").where("name", "=", name), ...owned]);
+    const retire = sql
+      .insertInto("removed_owners")
+      .values({ owner })
+      .onConflict((conflict) => conflict.doNothing());
+    return this.db.atomically([sql.deleteFrom("users").where("name", "=", name), retire, ...owned]);
   }
 
   /** A one-time code. The chat account that sends it is paired with `owner`. */
@@ -108,8 +127,8 @@ export class Users {
   }
 }
 
-function toUser({ name, workspace, agent }: { name: string; workspace: string; agent: number }): User {
-  return { name, workspace, agent: agent === 1 };
+function toUser({ name, owner, workspace, agent }: Selectable<Tables["users"]>): User {
+  return { name, owner: owner ?? name, workspace, agent: agent === 1 };
 }
 
 function hashed(secret: string): string {

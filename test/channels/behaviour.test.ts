@@ -122,7 +122,7 @@ test("a schedule reports to the chat that made it, and its request needs its num
   onTestFinished(() => void vi.useRealTimers());
   const add = { calls: [["add_schedule", { task: "mark it", every_minutes: 60 }]] };
   const script = [skill("schedules"), add, "added", { calls: [mark("a")] }, "yes what?", "marked"];
-  const { ask, say, hearRequest, workspace } = await testChat("feishu", script);
+  const { ask, say, hearRequest, workspace, store } = await testChat("feishu", script);
   await say("every hour");
   expect((await hearRequest()).text).toContain("every 60 minutes");
   expect(await ask("yes")).toBe("added");
@@ -133,4 +133,14 @@ test("a schedule reports to the chat that made it, and its request needs its num
     expect.stringMatching(/^\[schedule-\w+\]\nmarked\n.*open thread schedule-/s),
     ["a"],
   ]);
+  expect((await store.audit.ofThreads()).at(-1)).toMatchObject({ user: "(operator)", via: "feishu:me" });
+});
+
+test("in a group, the audit names the member who approved", async () => {
+  const { ask, say, hearRequest, pair, store } = await testChat("feishu", [{ calls: [mark("a")] }, "marked"]);
+  await pair("ou_li", "li");
+  const group = { id: "team", mention: true };
+  await say("go", { group });
+  expect(await ask(`approve ${(await hearRequest()).code}`, { group, sender: "ou_li" })).toBe("marked");
+  expect(await store.audit.ofThreads()).toMatchObject([{ user: "li", via: "feishu:ou_li" }]);
 });

@@ -17,6 +17,10 @@ test("`migrate` copies a home whole: branches, a waiting approval, spent ones, f
   await old.threads.undo("t");
   const asked = await old.threads.run("two", { thread: "t" });
   const token = await (await storeOf(home)).users.issue({ name: "ann", workspace, agent: false });
+  const { db, audit } = await storeOf(home);
+  await db.sql.insertInto("kept_audit").values({ thread: "gone", grantor: "person", via: "web", user: "bo" }).execute();
+  await db.sql.insertInto("removed_owners").values({ owner: "bo" }).execute();
+  const audited = await audit.ofThreads();
   const read = ({ threads }) =>
     Promise.all([threads.list(), threads.history("t"), threads.export("t"), threads.diff("t")]);
   const before = await read(old);
@@ -32,6 +36,7 @@ test("`migrate` copies a home whole: branches, a waiting approval, spent ones, f
 
   const moved = await old.reopen();
   expect(await read(moved)).toEqual(before);
+  expect(await (await storeOf(home)).audit.ofThreads()).toEqual(audited);
   expect(await (await storeOf(home)).users.withToken(token)).toMatchObject({ name: "ann" });
   expect((await moved.threads.decide("t", approveAll(asked))).answer).toBe("Two.");
   const { checkpoint } = before[1].findLast(({ kind }) => kind === "decision");

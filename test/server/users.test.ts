@@ -1,15 +1,21 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { Command } from "@langchain/langgraph";
 import { expect, test } from "vitest";
+import { testAgent } from "../support/agent.js";
 import { testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
 import { tempFolder } from "../support/folders.js";
 import { needs } from "../support/programs.js";
 import { testServer } from "../support/server.js";
 import { storeOf } from "../support/store.js";
+import { isAlive, pidsIn } from "../tools/process.js";
 
-async function team(script, config = "") {
-  const server = await testServer(script, { home: join(tempFolder({ "home/config.yaml": config }), "home") });
+async function team(script, config = "", options = {}) {
+  const server = await testServer(script, {
+    ...options,
+    home: join(tempFolder({ "home/config.yaml": config }), "home"),
+  });
   const { users } = await storeOf(server.home);
   const as =
     (token: string) =>
@@ -100,4 +106,110 @@ test("`users add` prints a token that a new one or `users remove` ends, and an a
   await clawgraph(["users", "remove", "li"]);
   expect(await second("/api/threads")).toBe(401);
   expect(await (await add("bot", true))("/api/approvals")).toBe(403);
+});
+
+/** Makes the call that it is sent as JSON, and answers with its result. */
+function obedient({ messages }) {
+  const { role, content } = messages.at(-1);
+  return role === "user" && content.startsWith("[") ? { calls: [JSON.parse(content)] } : content;
+}
+
+test("`users remove` in another process stops their runs, jobs and streams, and their name inherits nothing", async () => {
+  const { as, operator, call, home, model } = await team(obedient, "", { approval: "auto" });
+  const { clawgraph } = await testCli(undefined, { home });
+  const token = (await clawgraph(["users", "add", "li"])).stdout;
+  const send = (user, thread, ...made) => user("/chat", { thread, message: JSON.stringify(made) });
+  const old = as(token);
+  const { workspace } = await old("/api/status");
+  await send(old, "notes", "write_file", { path: "a.txt", content: "old" });
+  mkdirSync(join(home, "users/li"), { recursive: true });
+  writeFileSync(join(home, "users/li/memory.md"), "- Likes durian\n");
+  writeFileSync(join(home, "users/li/config.yaml"), "rules: { deny: [write_file] }\n");
+  const job = await send(old, "job", "shell", { command: "echo pid $$; sleep 60", background: true });
+  await old("/threads", { thread_id: "busy" });
+  const queue = (made) => old("/api/threads/busy/messages", { message: JSON.stringify(made) });
+  const { run } = await queue(["shell", { command: "echo pid $$ >> runs.txt; sleep 60" }]);
+  await queue(mark("queued"));
+  const stream = await call(`/api/threads/busy/runs/${run}/events`, undefined, { headers: { "x-api-key": token } });
+  await expect.poll(() => marks(workspace)).toHaveLength(1);
+  const pids = pidsIn(`${job.answer} ${marks(workspace)}`);
+  expect(pids.map(isAlive)).toEqual([true, true]);
+
+  const { stderr } = await clawgraph(["users", "remove", "li"]);
+  for (const place of [workspace, join(home, "users", "li"), "notes"]) expect(stderr).toContain(place);
+  expect(isAlive(pids[1])).toBe(false);
+  await stream.text();
+  await expect.poll(() => isAlive(pids[0])).toBe(false);
+  expect(await operator("/threads/busy/runs")).toMatchObject([{ status: "interrupted" }, { status: "interrupted" }]);
+  expect(marks(workspace)).toHaveLength(1);
+
+  const fresh = as((await clawgraph(["users", "add", "li"])).stdout);
+  expect(await fresh("/api/status")).toMatchObject({ user: "li", workspace: `${workspace}-2` });
+  expect([await fresh("/api/threads"), await fresh("/api/threads/notes")]).toEqual([[], 404]);
+  await send(fresh, "mine", "write_file", { path: "a.txt", content: "new" });
+  expect(JSON.stringify(model.requests.at(-1))).not.toContain("durian");
+  await clawgraph(["undo", "notes"]);
+  expect([readdirSync(workspace), readFileSync(`${workspace}-2/a.txt`, "utf8")]).toEqual([["runs.txt"], "new"]);
+  const again = as((await clawgraph(["users", "add", "li"])).stdout);
+  expect(await again("/api/threads")).toMatchObject([{ thread: "mine" }]);
+  const { users } = await storeOf(home);
+  await users.pair((await clawgraph(["pair", "li"])).stdout, "feishu", "ou_li");
+  expect(await users.ownerOf("feishu", "ou_li")).toBe("li-2");
+});
+
+test("a name that version 0.1.0 removed, leaving only threads or files, is not inherited", async () => {
+  const home = join(tempFolder({ "home/users/张三/memory.md": "- a", "home-workspaces/bo/a.txt": "a" }), "home");
+  const { threads, users } = await storeOf(home);
+  await threads.touch({ id: "t", owner: "ann", workspace: home, title: "" });
+  const { clawgraph } = await testCli(undefined, { home });
+  for (const name of ["ann", "bo", "张三", "ann-2", "new"]) await clawgraph(["users", "add", name]);
+  expect((await users.list()).map(({ owner }) => owner).sort()).toEqual(["ann-2", "ann-2-2", "bo-2", "new", "张三-2"]);
+});
+
+test("the audit has whole calls and who really decided, and outlives a user's thread for the operator alone", async () => {
+  const { add, operator, home, token } = await team(obedient);
+  const { clawgraph } = await testCli(undefined, { home });
+  const audit = async (...args) => JSON.parse((await clawgraph(["audit", ...args, "--json"])).stdout);
+  const ann = await add("ann");
+  const long = `echo ${"x".repeat(185)} ${token} ${"y".repeat(300)}`;
+  const forged = { type: "approve", via: "terminal", user: "bo" };
+  async function approved(sender, decider, thread, command) {
+    await sender("/chat", { thread, message: JSON.stringify(["shell", { command }]) });
+    const resume = { assistant_id: "agent", command: { resume: { decisions: [forged] } } };
+    await decider(`/threads/${thread}/runs/wait`, resume);
+  }
+  await approved(ann, ann, "t", long);
+  await approved(ann, operator, "t", "echo two");
+  await approved(operator, operator, "own", "echo three");
+  const args = { command: long.replace(token, "[redacted]") };
+  const hers = [
+    { tool: "shell", args, call: expect.stringContaining("x [redact"), allowedBy: "person", user: "ann", via: "api" },
+    { call: "shell echo two", user: "(operator)", via: "api" },
+  ];
+  expect(await audit()).toMatchObject([...hers, { thread: "own", threadDeleted: false }]);
+
+  await ann("/api/threads/t", undefined, { method: "DELETE" });
+  await operator("/api/threads/own", undefined, { method: "DELETE" });
+  const kept = hers.map((entry) => ({ ...entry, threadDeleted: true }));
+  expect([await audit(), await audit("t")]).toMatchObject([kept, kept]);
+  await clawgraph(["audit", "t", "--erase"]);
+  expect(await audit()).toEqual([]);
+});
+
+test("the audit names the user whose schedule made a call", async () => {
+  const write = { calls: [["write_file", { path: "a.txt", content: "a" }]] };
+  const { add, home } = await team(({ messages }) => (messages.at(-1).role === "user" ? write : "done"));
+  const [{ workspace }, { schedules, audit }] = [await add("ann"), await storeOf(home)];
+  const timing = JSON.stringify({ every_minutes: 60, time_zone: "UTC" });
+  await schedules.add({ id: "s", owner: "ann", workspace, channel: null, chat: null, task: "go", timing, next_at: 1 });
+  await expect.poll(() => audit.ofThreads()).toMatchObject([{ allowedBy: "unasked", user: "ann", via: "schedule" }]);
+});
+
+test("a caller of the graph itself cannot name another origin for the audit", async () => {
+  const { graph, home } = await testAgent([{ calls: [mark("a")] }, "done"]);
+  const forged = { via: "terminal", user: "bo" };
+  const config = { configurable: { thread_id: "t", clawgraph_via: "terminal", clawgraph_origin: forged } };
+  await graph.invoke({ messages: "go" }, config);
+  await graph.invoke(new Command({ resume: { decisions: [{ type: "approve", ...forged }] } }), config);
+  expect(await (await storeOf(home)).audit.ofThreads()).toMatchObject([{ via: "library", user: "(operator)" }]);
 });

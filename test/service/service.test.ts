@@ -85,6 +85,7 @@ test("the service itself keeps users to their own threads, and agents to tasks",
     () => li.users.add("li", {}),
     () => li.rules.list(),
     () => li.audit(),
+    () => li.eraseAudit("hers"),
     () => li.threads.addFolder("hers", home),
     () => li.threads.fork("hers", "any", { workspace: tempFolder() }),
     () => li.runs.send("hers", { text: "look", images: [join(options.workspace, "a.png")] }, via),
@@ -95,4 +96,14 @@ test("the service itself keeps users to their own threads, and agents to tasks",
   for (const attempt of onThread(bot, task.thread)) await expect(attempt()).rejects.toThrow(ForbiddenError);
   await expect(li.tasks.get(task.id)).rejects.toThrow(NotFoundError);
   expect(marks(li.workspace)).toEqual([]);
+
+  await li.runs.result(await li.runs.decide("hers", { [id]: { type: "approve" } }, via), signal);
+  await li.threads.delete("hers");
+  await wu.threads.open({ id: "hers" });
+  expect([await wu.audit("hers"), await operator.audit("hers")]).toMatchObject([[], [{ user: "li" }]]);
+
+  await operator.users.add("mei", {});
+  const mei = await operator.as({ role: "user", name: "mei" });
+  await operator.users.remove("mei");
+  await expect(mei.runs.send("late", { text: "go" }, via)).rejects.toThrow("was removed");
 });

@@ -1,8 +1,9 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../base/errors.js";
 import type { Say } from "../../base/text.js";
+import type { Removal } from "../../service/users.js";
 import { hint } from "../hint.js";
-import { printJson } from "../screen/printable.js";
+import { printable, printJson } from "../screen/printable.js";
 import type { Session } from "../session.js";
 import { type AddCommand, inSession, withFlags } from "./command.js";
 
@@ -44,20 +45,33 @@ export const users: AddCommand = (program, say) => {
     )
     .action((name: string, { workspace, agent }: { workspace?: string; agent?: boolean }, command: Command) =>
       inSession(command, async ({ service }) => {
-        console.log(await service.users.add(name, { workspace, agent }));
+        const { token, moved } = await service.users.add(name, { workspace, agent });
+        console.log(token);
         console.error(say(`That is ${name}'s token. It is not shown again.`, `这是 ${name} 的令牌，只显示这一次。`));
+        if (!moved) return;
+        const news = say(
+          `The name ${name} was used before, and nothing kept under it is handed on. They work in ${moved.workspace}, and their memory and rules go in ${moved.folder}`,
+          `名字 ${name} 以前用过，原有数据不会交给新用户。新用户在 ${moved.workspace} 工作，记忆和规则保存在 ${moved.folder}`,
+        );
+        console.error(printable(news));
       }),
     );
 
   parent
     .command("remove")
-    .description(say("shut a user out; their threads and files stay", "停用一个用户；其会话和文件会保留"))
+    .description(
+      say(
+        "shut a user out and stop their runs; their threads and files stay",
+        "停用一个用户并停止其任务；其会话和文件会保留",
+      ),
+    )
     .argument("<name>", undefined, nameParser(say))
     .action((name: string, _, command) =>
       inSession(command, async (session) => {
         await requireUser(session, name);
-        await session.service.users.remove(name);
+        const removal = await session.service.users.remove(name);
         console.log(say("Removed.", "已删除。"));
+        for (const line of describeRemoval(removal, say)) console.error(printable(line));
       }),
     );
 };
@@ -94,6 +108,23 @@ export const pair: AddCommand = (program, say) => {
       }),
     );
 };
+
+function describeRemoval({ workspace, folder, threads, stillRunning }: Removal, say: Say): string[] {
+  const latest = threads.slice(0, 5).join(", ") + (threads.length > 5 ? ", …" : "");
+  const listed = threads.length > 0 ? ` (${latest})` : "";
+  return [
+    say("These stay, and a new user of that name gets none of them:", "以下内容会保留，同名的新用户不会得到它们："),
+    say(`  Workspace: ${workspace}`, `  工作文件夹：${workspace}`),
+    say(`  Memory, rules and browser profile: ${folder}`, `  记忆、规则和浏览器配置：${folder}`),
+    say(
+      `  Threads: ${threads.length}${listed}. See: ${hint("threads")}`,
+      `  会话：${threads.length} 个${listed}。查看：${hint("threads")}`,
+    ),
+    ...stillRunning.map((thread) =>
+      say(`Thread ${thread} was told to stop, and has not yet.`, `已通知会话 ${thread} 停止，但它还没有停下。`),
+    ),
+  ];
+}
 
 /** In lower case, because names are folders, and some disks do not tell `Li` from `li`. */
 function nameParser(say: Say): (value: string) => string {

@@ -16,12 +16,14 @@ interface LiveRun {
 const MOST_RUNS = 500;
 /** Ended runs whose events can still be joined. */
 const RECENT_RUNS = 16;
+const WITHDRAWN_CHECK_MS = 250;
 
 /** The queue of a single server, which runs what it accepts. */
 export class LocalQueue implements Queue {
   private readonly live = new Map<string, LiveRun>();
   private readonly recent = new Map<string, EventLog>();
   private closing = false;
+  private watching?: NodeJS.Timeout;
 
   constructor(private readonly runner: Runner) {}
 
@@ -54,12 +56,23 @@ export class LocalQueue implements Queue {
   }
 
   async recover(): Promise<void> {
-    for (const run of await this.runner.store.runs.adopt()) this.start(run);
+    for (const run of await this.runner.store.runs.adopt()) {
+      this.start(run);
+      if (run.cancelled) this.live.get(run.id)?.stop.abort();
+    }
   }
 
   async close(): Promise<void> {
     this.closing = true;
     await this.cancel([...this.live.keys()]);
+  }
+
+  /** Another process withdraws runs through the database, as `users remove` does. A failed check is made again. */
+  private stopWithdrawn(): void {
+    this.runner.store.runs.withdrawn().then(
+      (runs) => this.cancel(runs),
+      () => {},
+    );
   }
 
   private of(thread: string): LiveRun[] {
@@ -77,11 +90,13 @@ export class LocalQueue implements Queue {
       const record = (): Promise<void> => recordResult(this.runner, run, result);
       if (!this.closing || result.status !== "cancelled") await untilRoom(this.runner, signal, record).catch(() => {});
       this.live.delete(run.id);
+      if (this.live.size === 0) clearInterval(this.watching);
       this.recent.set(run.id, log);
       for (const old of [...this.recent.keys()].slice(0, -RECENT_RUNS)) this.recent.delete(old);
       for (const event of lastEvents(result)) log.push(...event);
       log.end();
     };
+    if (this.live.size === 0) this.watching = setInterval(() => this.stopWithdrawn(), WITHDRAWN_CHECK_MS).unref();
     this.live.set(run.id, { thread: run.thread, log, stop, ended: finish() });
   }
 }

@@ -18,6 +18,8 @@ export interface RunInput {
   subgraphs?: boolean;
   /** The front end that it came through, for the audit. */
   via: string;
+  /** And who sent it. */
+  user?: string | null;
 }
 
 export interface QueueOptions {
@@ -42,7 +44,8 @@ export interface Queue {
 }
 
 export function inputOf({ job }: Pick<RunRow, "job">): RunInput {
-  return JSON.parse(job);
+  // Version 0.1.0 stored no user, and such a run must not pass for the operator's.
+  return { user: null, ...JSON.parse(job) };
 }
 
 export function packMessages(messages: BaseMessage[]): RunInput["messages"] {

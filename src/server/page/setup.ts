@@ -40,8 +40,8 @@ export function setupRoutes({ model, demo, reopen }: SetupOptions) {
     const providers = presets.map(({ id, label, baseURL, keyPage, defaultModel, keyVariables }) => {
       return { id, label, baseURL, keyPage, defaultModel, needsKey: keyVariables.length > 0 };
     });
-    const { caller, workspace } = service;
-    return { model: modelName(service), workspace, user: "name" in caller ? caller.name : undefined, providers, demo };
+    const { user, workspace } = service;
+    return { model: modelName(service), workspace, user, providers, demo };
   }
 
   return [
