@@ -10,7 +10,6 @@ import { recover, withCallLock } from "./recovery.js";
 import { displayOf, factsOf, kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
 import { withSnapshot } from "./snapshots.js";
 import type { Update } from "./state.js";
-
 import { type AgentSetup, originOf, type Step, toolContext } from "./step.js";
 
 /** What happens to a call next: a person is asked, or it gets its result. */
