@@ -125,14 +125,16 @@ test("`users remove` in another process stops their runs, jobs and streams, and 
   mkdirSync(join(home, "users/li"), { recursive: true });
   writeFileSync(join(home, "users/li/memory.md"), "- Likes durian\n");
   writeFileSync(join(home, "users/li/config.yaml"), "rules: { deny: [write_file] }\n");
-  const job = await send(old, "job", "shell", { command: "echo pid $$; sleep 60", background: true });
+  const command = "echo pid $$ >> runs.txt; sleep 60";
+  await send(old, "job", "shell", { command, background: true });
+  await expect.poll(() => marks(workspace)).toHaveLength(1);
   await old("/threads", { thread_id: "busy" });
   const queue = (made) => old("/api/threads/busy/messages", { message: JSON.stringify(made) });
-  const { run } = await queue(["shell", { command: "echo pid $$ >> runs.txt; sleep 60" }]);
+  const { run } = await queue(["shell", { command }]);
   await queue(mark("queued"));
   const stream = await call(`/api/threads/busy/runs/${run}/events`, undefined, { headers: { "x-api-key": token } });
-  await expect.poll(() => marks(workspace)).toHaveLength(1);
-  const pids = pidsIn(`${job.answer} ${marks(workspace)}`);
+  await expect.poll(() => marks(workspace)).toHaveLength(2);
+  const pids = pidsIn(marks(workspace).join());
   expect(pids.map(isAlive)).toEqual([true, true]);
 
   const { stderr } = await clawgraph(["users", "remove", "li"]);
@@ -141,7 +143,7 @@ test("`users remove` in another process stops their runs, jobs and streams, and 
   await stream.text();
   await expect.poll(() => isAlive(pids[0])).toBe(false);
   expect(await operator("/threads/busy/runs")).toMatchObject([{ status: "interrupted" }, { status: "interrupted" }]);
-  expect(marks(workspace)).toHaveLength(1);
+  expect(marks(workspace)).toHaveLength(2);
 
   const fresh = as((await clawgraph(["users", "add", "li"])).stdout);
   expect(await fresh("/api/status")).toMatchObject({ user: "li", workspace: `${workspace}-2` });
@@ -203,6 +205,23 @@ test("the audit names the user whose schedule made a call", async () => {
   const timing = JSON.stringify({ every_minutes: 60, time_zone: "UTC" });
   await schedules.add({ id: "s", owner: "ann", workspace, channel: null, chat: null, task: "go", timing, next_at: 1 });
   await expect.poll(() => audit.ofThreads()).toMatchObject([{ allowedBy: "unasked", user: "ann", via: "schedule" }]);
+});
+
+test("the audit names the agent that sent a task, also for a sub-agent's calls", async () => {
+  const write = ["write_file", { path: "a.txt", content: "a" }];
+  const { add, home } = await team(
+    [{ calls: [["delegate", { task: "write" }]] }, { calls: [write] }, "a", "b"],
+    "server: { a2a: true }",
+  );
+  const { audit } = await storeOf(home);
+  const message = { messageId: "1", role: "ROLE_USER", parts: [{ text: "go" }] };
+  await (await add("bot", true))("/a2a?A2A-Version=1.0", {
+    jsonrpc: "2.0",
+    id: 1,
+    method: "SendMessage",
+    params: { message },
+  });
+  expect(await audit.ofThreads()).toMatchObject([{ tool: "write_file", user: "bot", via: "a2a" }]);
 });
 
 test("a caller of the graph itself cannot name another origin for the audit", async () => {
