@@ -134,7 +134,10 @@ export class Access {
     if (!listed && (path === "/tmp" || parent.temporary)) {
       if (toHostPath(`/c/${name}`) === undefined) throw fileError("EINVAL", asked);
       const host = join(this.#scratch, path.slice("/tmp".length));
-      return { path, level: "write", temporary: true, host, stats: lstat(host) };
+      const stats = lstat(host);
+      // It may have meant the file of that name in the host's /tmp.
+      if (!stats && existsSync(path)) this.onRefusal();
+      return { path, level: "write", temporary: true, host, stats };
     }
     if (!listed && parent.level === "outside") return { path, level: "outside", temporary: false };
     const host = toHostPath(path);

@@ -9,7 +9,7 @@ import { killOnExit, TREE_ROOT } from "../../../platform/process-tree.js";
 import type { SandboxExit, SandboxedCall } from "../engine.js";
 import { OUT_OF_MEMORY, REPLY_DESCRIPTOR, type Reply, type Request } from "./protocol.js";
 
-const MEGABYTE = 2 ** 20;
+const MEGABYTE = 1e6;
 
 /** A process that runs one call at a time. It keeps us from exiting only while it runs one, and ends when we do. */
 export class Child {

@@ -3,7 +3,7 @@
 
 /** Each is what would go wrong, the minified code, and its replacement. `module` has the functions of text.ts. */
 const CORRECTIONS: [fault: string, code: string | RegExp, corrected: string][] = [
-  ["`read` garbles all but ASCII", "let C=M=>s?M:M.replace(", "S=module.decode(S);$&"],
+  ["`read` garbles all but ASCII", "let C=M=>s?M:M.replace(", "if(!b)S=module.decode(S);$&"],
   [
     "`mapfile` garbles all but ASCII",
     /(`mapfile: string length limit exceeded[^;]*;f\.push\()w/g,
@@ -44,6 +44,11 @@ const CORRECTIONS: [fault: string, code: string | RegExp, corrected: string][] =
     "d.isDirectory&&l.push(this.expandSegments(",
     "(d.isDirectory||d.isSymbolicLink)&&l.push(this.expandSegments(",
   ],
+  [
+    "printf drops a BOM, and garbles other bytes",
+    'try{let a=new TextDecoder("utf-8",{fatal:!0});n+=a.decode(new Uint8Array(i))}',
+    "try{n+=module.decode(String.fromCharCode(...i))}",
+  ],
   ["nocaseglob is not passed on", /\{globstar:(\w+\.state\.shoptOptions)\.globstar,/g, "$&nocaseglob:$1.nocaseglob,"],
   ["nocaseglob is not kept", "this.maxOps=s.maxGlobOperations??1e5,", "$&this.nocaseglob=s.nocaseglob,"],
   [
@@ -55,6 +60,11 @@ const CORRECTIONS: [fault: string, code: string | RegExp, corrected: string][] =
     "a failed redirection ends the script and loses its output",
     /if\(!\w+\)throw \w+;(return\{error:\w+\("",`bash: \$\{\w+\}: cannot open redirect target)/g,
     "$1",
+  ],
+  [
+    "a call that is stopped has printed nothing",
+    /(async executeScript\(\w+\)\{.{0,200}?let (\w+)=await this\.executeStatement\((\w+)\);)/g,
+    "$1if($3.onResult)$2=$3.onResult($2);",
   ],
   ["`uniq -c` has narrower columns", "String(w).padStart(4)", "String(w).padStart(7)"],
   [

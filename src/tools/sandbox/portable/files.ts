@@ -80,8 +80,6 @@ export class Files {
     if (place.stats?.isDirectory()) throw fileError("EISDIR", path);
     // A pipe, socket or device leads to a process of the host.
     if (place.stats && !place.stats.isFile()) throw this.access.refuse("EACCES", path);
-    // The host's /tmp may well have it.
-    if (!place.stats && how === "r" && place.temporary) throw this.access.refuse("ENOENT", path);
     const descriptor = fs.openSync(host, FLAGS[how] | O_NOFOLLOW, mode & 0o777);
     this.#open.set(descriptor, place);
     return descriptor;

@@ -13,13 +13,21 @@ export interface Library {
     cwd: string;
     env: Record<string, string>;
     customCommands: { name: string; execute: Command }[];
-    commands: string[];
     executionLimits: Record<string, number>;
     defenseInDepth: boolean;
-  }) => { exec(script: string, options: { rawScript: boolean }): Promise<Result> };
+  }) => {
+    exec(script: string, options: { rawScript: boolean }): Promise<Result>;
+    /** A plugin sees the script, and then each one that it runs in a shell of its own. */
+    registerTransformPlugin(plugin: { name: string; transform(parsed: Parsed): Parsed }): void;
+  };
   getCommandNames(): string[];
   /** Holds CPython, compiled to WebAssembly. */
   pythonFolder: string;
+}
+
+interface Parsed {
+  /** `onResult` is one of our corrections. */
+  ast: { statements: { onResult?(result: Result): Result }[] };
 }
 
 export type Command = (args: string[], context: CommandContext) => Promise<Result>;

@@ -19,13 +19,15 @@ export function translatedCommands(files: Files): Record<string, Command> {
     },
     od: (args, { origCommand }) => origCommand(args.flatMap((arg) => (/^-t./.test(arg) ? ["-t", arg.slice(2)] : arg))),
     xargs(args, { origCommand }) {
-      const translated = [...args];
-      for (let at = 0; translated[at]?.startsWith("-"); at++) {
-        const [, option, value] = /^(-[InPd])(.*)$/s.exec(translated[at] ?? "") ?? [];
-        if (option && value) translated.splice(at, 1, option, value);
-        if (option) at++;
+      const [options, command]: [string[], string[]] = [[], [...args]];
+      while (command[0]?.startsWith("-")) {
+        const word = command.shift() as string;
+        const [, option, value] = /^(-[InPd])(.*)$/s.exec(word) ?? [];
+        options.push(...(option ? [option, value || (command.shift() ?? "")] : [word]));
       }
-      return origCommand(translated);
+      // With -I an item is a line, where just-bash would split a name at its spaces.
+      const byLine = options.includes("-I") && !options.some((word) => ["-0", "--null", "-d"].includes(word));
+      return origCommand([...(byLine ? ["-d", "\n"] : []), ...options, ...command]);
     },
     async sed(args, { cwd, origCommand }) {
       // It would write the letter.

@@ -1,11 +1,12 @@
 // Runs a command line in a new just-bash.
 import { fileCommands } from "./file-commands.js";
 import type { Files } from "./files.js";
-import { bytesResult, type Command, type Library } from "./library.js";
+import { bytesResult, type Command, type Library, type Result } from "./library.js";
 import { translatedCommands } from "./options.js";
 import type { Python } from "./python.js";
 import { readingCommands } from "./reading-commands.js";
 import { MAX_BYTES, shellFiles } from "./shell-files.js";
+import { decodeIfBytes } from "./text.js";
 
 interface Setting {
   library: Library;
@@ -40,10 +41,10 @@ export async function runShell(script: string, setting: Setting): Promise<number
     ...translatedCommands(files),
     python,
     python3: python,
+    // It needs a thread, whose file it does not find when it is loaded as we do.
+    sqlite3: () => Promise.reject(new Error("not supported in this sandbox")),
   };
   const programs = new Set([...library.getCommandNames(), ...Object.keys(own)]);
-  // It would load a whole database and write it back, in a thread that it does not find from here.
-  programs.delete("sqlite3");
 
   /** Notes an option that is missing here, since `2>/dev/null` would make that look like an empty result. */
   function watched(name: string): Command {
@@ -68,18 +69,37 @@ export async function runShell(script: string, setting: Setting): Promise<number
     cwd,
     env,
     customCommands: [...programs].map((name) => ({ name, execute: watched(name) })),
-    commands: [...programs],
     executionLimits: LIMITS,
     // It patches the globals of a process that it shares. This process has Node's own flags for that.
     defenseInDepth: false,
   });
-  const { stdout, stderr, exitCode } = await bash
-    .exec(script, { rawScript: true })
-    .catch((error: Error) => ({ stdout: "", stderr: `bash: ${error.message}\n`, exitCode: 1 }));
-  // Bytes that are no text become U+FFFD.
-  const output = Buffer.from(stdout + stderr).toString();
-  const unseen = [...warnings].slice(0, MAX_WARNINGS).filter((text) => !output.includes(text));
-  print(output + unseen.map((text) => `[sandbox: ${text}]\n`).join(""));
+
+  function show({ stdout, stderr, exitCode, stdoutKind, stdoutEncoding }: Result): Result {
+    // Bytes that are no text become U+FFFD.
+    const text = Buffer.from(
+      (stdoutKind === "bytes" || stdoutEncoding ? decodeIfBytes(stdout) : stdout) + stderr,
+    ).toString();
+    if (text) print(text);
+    for (const warning of warnings) if (text.includes(warning)) warnings.delete(warning);
+    return { stdout: "", stderr: "", exitCode };
+  }
+  // The output of each top-level statement is shown when it ends.
+  let outermost = true;
+  bash.registerTransformPlugin({
+    name: "progress",
+    transform({ ast }) {
+      if (outermost) for (const statement of ast.statements) statement.onResult = show;
+      outermost = false;
+      return { ast };
+    },
+  });
+
+  const { exitCode } = show(
+    await bash
+      .exec(script, { rawScript: true })
+      .catch((error: Error) => ({ stdout: "", stderr: `bash: ${error.message}\n`, exitCode: 1 })),
+  );
+  for (const text of [...warnings].slice(0, MAX_WARNINGS)) print(`[sandbox: ${text}]\n`);
   return exitCode;
 }
 
