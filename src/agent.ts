@@ -1,7 +1,8 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
-import { APPROVAL_MODES, type ApprovalMode, createJudge } from "./approval/policy.js";
+import { APPROVAL_MODES, type ApprovalMode } from "./approval/modes.js";
+import { createJudge } from "./approval/policy.js";
 import { Rulebook } from "./approval/rulebook.js";
 import { sandboxPolicy } from "./approval/sandbox.js";
 import { unknownToolCheck } from "./approval/unknown-tools.js";
@@ -164,6 +165,7 @@ export async function assembleAgent(
       {
         store,
         rulebook,
+        approval,
         checkRules,
         saver,
         workspace,

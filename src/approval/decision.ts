@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SANDBOX_USES } from "../config/rules.js";
 
 /** The front end that a decision came through, and who made it. `threads` sets both, whatever it was given. */
 const origin = { via: z.string().optional(), user: z.string().nullish() };
@@ -11,9 +12,11 @@ export const decisionSchema = z.discriminatedUnion("type", [
     ...origin,
   }),
   z.object({ type: z.literal("reject"), message: z.string().optional() }),
+  // It approves nothing. It switches on a use of the sandbox that the request offered, and the call is judged again.
+  z.object({ type: z.literal("sandbox"), use: z.enum(SANDBOX_USES), remember: z.enum(["thread", "always"]) }),
 ]);
 
-/** A person's answer to one request, in the shape of LangChain's `Decision`. */
+/** A person's answer to one request, in the shape of LangChain's `Decision`. `sandbox` is ours. */
 export type Decision = z.infer<typeof decisionSchema>;
 
 /** Decisions by request id, as the server takes them. A bare word stands for the decision of that type. */

@@ -5,13 +5,11 @@ import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Boundary } from "../tools/boundary.js";
 import type { BuiltinContext, BuiltinReview, BuiltinTool } from "../tools/builtin.js";
+import type { ApprovalMode } from "./modes.js";
 import type { Finding } from "./finding.js";
 import type { ReviewedCall } from "./request.js";
 import type { Rulebook } from "./rulebook.js";
 import { allowedUses } from "./sandbox.js";
-
-export const APPROVAL_MODES = ["ask", "sandboxed", "auto"] as const;
-export type ApprovalMode = (typeof APPROVAL_MODES)[number];
 
 /** How a reviewed call may go on: `free` needs no approval, `allow` has it in advance, and `ask` needs a person. */
 export type Verdict = { hides?: BuiltinContext["hides"] } & (
@@ -30,8 +28,8 @@ interface Asks {
   note?: string;
   /** Nobody is asked if the call turns out only to look. */
   looksFirst?: boolean;
-  /** It reaches beyond a named user's own workspace, so they cannot approve it themselves. */
-  operatorOnly?: boolean;
+  /** The named user whose workspace it reaches beyond, and who therefore cannot approve it. */
+  beyondUser?: string;
 }
 
 export type Judge = (reviewed: ReviewedCall, context: BuiltinContext) => Promise<Verdict>;
@@ -108,7 +106,8 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
       hides: await hiddenBy(rules, workspace),
     };
     if (verdict.type !== "ask" || !operatorOnly) return verdict;
-    return { ...verdict, operatorOnly, offers: verdict.offers.map(parseRule).every(counts) ? verdict.offers : [] };
+    const beyondUser = (await store.users.withOwner(owner))?.name ?? owner;
+    return { ...verdict, beyondUser, offers: verdict.offers.map(parseRule).every(counts) ? verdict.offers : [] };
   };
 }
 

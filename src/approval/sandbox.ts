@@ -1,14 +1,13 @@
 // What a person's choices and rules mean for the sandbox.
-import { SANDBOX_RULES, type SandboxUse } from "../config/rules.js";
+import { SANDBOX_USES, type SandboxUse } from "../config/rules.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { SandboxOptions } from "../tools/sandbox/index.js";
-import type { ApprovalMode } from "./policy.js";
+import type { ApprovalMode } from "./modes.js";
 import type { Rulebook, Rules } from "./rulebook.js";
 
 /** The uses of the sandbox that run without asking. */
 export function allowedUses(mode: ApprovalMode, { allow }: Rules): SandboxUse[] {
-  const uses = Object.keys(SANDBOX_RULES) as SandboxUse[];
-  return uses.filter((use) => (use === "all" && mode === "sandboxed") || allow.some(({ sandbox }) => sandbox === use));
+  return SANDBOX_USES.filter((use) => (use === "all" && mode === "sandboxed") || allow.some(({ sandbox }) => sandbox === use));
 }
 
 export function sandboxPolicy(mode: ApprovalMode, rulebook: Rulebook): Pick<SandboxOptions, "usesIn" | "refusedIn"> {

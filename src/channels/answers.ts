@@ -4,7 +4,7 @@ import type { ChannelContext, PairedMessage } from "./context.js";
 
 /** Not "ok" or 好, which people say to anything. */
 const TYPED =
-  /^\/?(?:(approve|yes|批准|同意)|reject|no|拒绝|不同意)\s*(?:(all|全部)|#?(\d+)(?:[\s,:]+(.+))?)?[\s.!。]*$/is;
+  /^\/?(?:(approve|yes|批准|同意)|(sandbox|沙箱)|reject|no|拒绝|不同意)\s*(?:(all|全部)|#?(\d+)(?:[\s,:]+(.+))?)?[\s.!。]*$/is;
 
 interface Answer {
   decision: Decision;
@@ -16,7 +16,7 @@ interface Answer {
 /** Handles a button or a typed approval, and returns what to reply, if anything. `false`: it is neither. */
 export async function answerRequests(
   { chats, say }: ChannelContext,
-  { message, chat, owner, service, run, receivedAt }: PairedMessage,
+  { message, chat, owner, decider, run, receivedAt }: PairedMessage,
 ): Promise<string | undefined | false> {
   const answer = answerIn(message);
   if (!answer) return false;
@@ -30,16 +30,17 @@ export async function answerRequests(
     return say(`Which one: ${codes}? Add its number, or "all".`, `要处理哪一个：${codes}？请加上编号，或“全部”。`);
   }
   const decisions = Object.fromEntries(meant.map(({ request }) => [request, answer.decision]));
-  await service.runs.decide(first.thread, decisions, run);
+  await decider.runs.decide(first.thread, decisions, run);
   for (const shown of meant) await chats.markAnswered(shown);
   return undefined;
 }
 
 function answerIn({ press, text, attachments = [] }: Incoming): Answer | undefined {
   if (press) return { decision: { type: press.approve ? "approve" : "reject" }, code: Number(press.request) || -1 };
-  const [whole, approve, all, code, message] = TYPED.exec(text.normalize("NFKC").trim()) ?? [];
+  const [whole, approve, sandbox, all, code, message] = TYPED.exec(text.normalize("NFKC").trim()) ?? [];
   // "yes 3 times" is conversation.
-  if (!whole || attachments.length > 0 || (approve && message)) return undefined;
-  const decision: Decision = approve ? { type: "approve" } : { type: "reject", message };
+  if (!whole || attachments.length > 0 || ((approve || sandbox) && message)) return undefined;
+  let decision: Decision = approve ? { type: "approve" } : { type: "reject", message };
+  if (sandbox) decision = { type: "sandbox", use: "all", remember: "thread" };
   return { decision, all: !!all, code: code ? Number(code) || -1 : undefined };
 }

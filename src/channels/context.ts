@@ -20,6 +20,8 @@ export interface PairedMessage {
   owner: string;
   /** With the owner's rights. */
   service: ServerService;
+  /** The same, unless the sender is the operator, who may approve what the owner cannot. */
+  decider: ServerService;
   /** For the run that it starts, if any. The id is the same when the message is handled again after a crash. */
   run: { id: string; via: string };
   receivedAt: number;

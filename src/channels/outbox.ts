@@ -1,5 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
+import { describeOffer } from "../approval/modes.js";
 import { codeOf, messageOf } from "../base/errors.js";
 import { type Address, Refused } from "../chat-apps/contract.js";
 import { pause, repeat } from "../platform/repeat.js";
@@ -94,7 +95,8 @@ export class OutboxSender {
       );
     }
     const how = say(`Reply "approve ${code}" or "reject ${code}".`, `回复“批准 ${code}”或“拒绝 ${code}”。`);
-    const parts = split(`${message.text}\n\n${how}`, channel.size);
+    const offer = say(`Or "sandbox ${code}". `, `或回复“沙箱 ${code}”。`) + describeOffer("all", say);
+    const parts = split(`${message.text}\n\n${how}${message.offersSandbox ? `\n${offer}` : ""}`, channel.size);
     const last = parts.pop() ?? "";
     async function finish(to: Address): Promise<void> {
       const shown_at = Date.now();

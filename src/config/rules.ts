@@ -10,13 +10,15 @@ const PATTERN_NAMES: Record<PatternKind, [usual: string, ...others: string[]]> =
   write: ["write_file", "edit_file"],
 };
 
-/**
- * What may run unasked in the sandbox, with the allow rule that says so: all code, only Python, or commands that need
- * nothing but to read.
- */
-export const SANDBOX_RULES = { all: "sandbox(*)", python: "sandbox(python)", "read-only": "sandbox(read-only)" };
+/** What may run unasked in the sandbox: all code, only Python, or commands that need nothing but to read. */
+export const SANDBOX_USES = ["all", "python", "read-only"] as const;
 
-export type SandboxUse = keyof typeof SANDBOX_RULES;
+export type SandboxUse = (typeof SANDBOX_USES)[number];
+
+/** The allow rule that switches it on. */
+export function sandboxRule(use: SandboxUse): string {
+  return `sandbox(${use === "all" ? "*" : use})`;
+}
 
 /** `tool`, or `tool(pattern)`. */
 export interface Rule {
@@ -25,7 +27,7 @@ export interface Rule {
   pattern?: string;
   /** Set where it has a pattern. */
   kind?: PatternKind;
-  /** Set where it is one of `SANDBOX_RULES`. */
+  /** Set where it is a `sandboxRule`. */
   sandbox?: SandboxUse;
 }
 
@@ -39,7 +41,7 @@ export function parseRule(text: string): Rule {
     tool: tool.toLowerCase(),
     pattern: pattern?.trim(),
     kind: pattern?.trim() ? patternKindOf(tool) : undefined,
-    sandbox: (Object.keys(SANDBOX_RULES) as SandboxUse[]).find((use) => SANDBOX_RULES[use] === plain),
+    sandbox: SANDBOX_USES.find((use) => sandboxRule(use) === plain),
   };
 }
 
@@ -64,7 +66,7 @@ function listOf(name: "allow" | "ask" | "deny"): z.ZodType<string[]> {
     if (pattern === undefined || patternKindOf(tool) || (sandbox && name === "allow")) return;
     context.addIssue(
       tool === "sandbox"
-        ? `The sandbox's rules go under allow, and are: ${Object.values(SANDBOX_RULES).join(", ")}`
+        ? `The sandbox's rules go under allow, and are: ${SANDBOX_USES.map(sandboxRule).join(", ")}`
         : "Only shell and the file tools take a pattern. Name any other tool alone",
     );
   });

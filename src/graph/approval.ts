@@ -19,6 +19,10 @@ export async function askPerson({ store: { ledger }, say }: AgentSetup, step: St
   const edits = new Map<string | undefined, Omit<Call, "id">>();
   for (const [index, request] of requests.entries()) {
     const decision = decisions[index] ?? { type: "reject" };
+    if (decision.type === "sandbox") {
+      delete answers[request.id];
+      continue;
+    }
     if (decision.type === "edit") decision.editedAction = await converted(tools, decision.editedAction);
     answers[request.id] = await record(ledger, step, request, decision);
     if (decision.type === "edit") edits.set(request.id, decision.editedAction);
@@ -34,7 +38,7 @@ async function record(
   ledger: Ledger,
   { task, origin, context }: Pick<Step, "task" | "origin" | "context">,
   request: ApprovalRequest,
-  decision: Decision,
+  decision: Exclude<Decision, { type: "sandbox" }>,
 ): Promise<Answer> {
   if (decision.type === "reject") return { rejected: decision.message ?? "" };
   const edited = decision.type === "edit";

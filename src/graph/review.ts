@@ -110,13 +110,13 @@ export async function requestFor(
   reviewed: Reviewed,
 ): Promise<ApprovalRequest> {
   const { call, review, summary, scope, verdict } = reviewed;
-  const { offers = [], sandboxOffers = [], note, operatorOnly } = verdict.type === "ask" ? verdict : {};
+  const { offers = [], sandboxOffers = [], note, beyondUser } = verdict.type === "ask" ? verdict : {};
   const coverages = await store.snapshots.coverage(scope?.folders ?? []);
   const whose =
-    operatorOnly &&
+    beyondUser &&
     say(
-      "This reaches beyond the user's own workspace, so only the operator can approve it.",
-      "它超出了该用户自己的工作文件夹，只有管理员才能批准。",
+      `This reaches beyond the workspace of ${beyondUser}, so only the operator can approve it.`,
+      `它超出了 ${beyondUser} 的工作文件夹，只有管理员才能批准。`,
     );
   const description = [review.description, note, whose, ...undoNotes(coverages, say)].filter(Boolean).join("\n");
   // What cannot be undone asks in the sandbox too.
@@ -126,6 +126,6 @@ export async function requestFor(
 
 /** What a person must have seen, beyond the arguments, for their approval to hold. */
 export function factsOf({ review, verdict }: Reviewed, coverages: Coverage[]): string[] {
-  const whose = verdict.type === "ask" && verdict.operatorOnly ? [OPERATOR_FACT] : [];
+  const whose = verdict.type === "ask" && verdict.beyondUser ? [OPERATOR_FACT] : [];
   return [...(review.facts ?? []), ...whose, ...undoFacts(coverages)];
 }

@@ -2,6 +2,7 @@ import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { BaseCheckpointSaver, StreamMode } from "@langchain/langgraph";
+import type { ApprovalMode } from "../approval/modes.js";
 import type { Rulebook } from "../approval/rulebook.js";
 import type { RuleCheck } from "../approval/unknown-tools.js";
 import { explainDisk } from "../base/disk-errors.js";
@@ -32,6 +33,7 @@ export interface Resources {
   store: Store;
   rulebook: Rulebook;
   checkRules: RuleCheck;
+  approval: ApprovalMode;
   saver: BaseCheckpointSaver;
   /** Where new threads work. */
   workspace: string;

@@ -7,6 +7,7 @@ import { type Decision, decisionSchema } from "../approval/decision.js";
 import { UsageError } from "../base/errors.js";
 import { absolutePath, outputFolder } from "../base/files.js";
 import type { Say } from "../base/text.js";
+import { sandboxRule } from "../config/rules.js";
 import { newId, titleOf } from "../graph/conversation.js";
 import { originOf } from "../graph/step.js";
 import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
@@ -60,12 +61,12 @@ export function decide(
     const { owner } = await runner.rowOf(thread);
     await finishRewind(runner, thread, { ...options, signal: cancelled });
     const { pending, offers } = await runner.position(thread);
-    const checked = Object.entries(decisions).map(
-      ([id, given]) => [id, checkDecision(id, given, pending, say)] as const,
-    );
+    const given = Object.entries(decisions).map(([id, each]) => [id, checkDecision(id, each, pending, say)] as const);
+    const checked = [...settledBySandbox(given, pending), ...given];
     for (const [id, decision] of checked) {
-      const rules = offers[id] ?? [];
-      if (decision.type !== "approve" || !decision.remember || rules.length === 0) continue;
+      if (decision.type !== "approve" && decision.type !== "sandbox") continue;
+      const rules = decision.type === "sandbox" ? [sandboxRule(decision.use)] : (offers[id] ?? []);
+      if (!decision.remember || rules.length === 0) continue;
       await rulebook.of(owner).allow(rules, decision.remember === "thread" ? thread : undefined);
     }
     // Whatever a decision says of its own origin is overwritten.
@@ -91,10 +92,22 @@ export function notWaiting(request: string, say: Say): string {
 }
 
 function checkDecision(id: string, given: unknown, pending: PendingRequest[], say: Say): Decision {
-  if (!pending.some((request) => request.id === id)) throw new UsageError(notWaiting(id, say));
+  const request = pending.find((each) => each.id === id);
+  if (!request) throw new UsageError(notWaiting(id, say));
   const decision = decisionSchema.safeParse(typeof given === "string" ? { type: given } : given);
   if (!decision.success) throw new UsageError(`The decision for ${id} is not approve, edit or reject.`);
+  if (decision.data.type === "sandbox" && !request.sandbox?.includes(decision.data.use)) {
+    throw new UsageError(say(`Request ${id} does not offer that use of the sandbox.`, `请求 ${id} 不能这样使用沙箱。`));
+  }
   return decision.data;
+}
+
+/** Switching the sandbox on also answers the other waiting requests that offered the same. */
+function settledBySandbox(given: (readonly [string, Decision])[], pending: PendingRequest[]): typeof given {
+  return pending.flatMap(({ id, sandbox = [] }) => {
+    const [, decision] = given.find(([, each]) => each.type === "sandbox" && sandbox.includes(each.use)) ?? [];
+    return decision ? [[id, decision] as const] : [];
+  });
 }
 
 async function humanMessage(

@@ -41,7 +41,7 @@ export interface ChatService {
   pair(code: string, sender: string): Promise<"paired" | "taken" | "unknown">;
   /** Records that a chat was shown a request whole, and so may answer it. */
   markShown(request: Omit<ShownRequest, "channel">): Promise<void>;
-  /** The owner's requests that still wait, and that the chat had been shown by `time`. */
+  /** The requests that still wait, and that the chat had been shown by `time`: the owner's or, for the operator, anyone's. */
   shownRequests(chat: Chat, owner: string, time: number): Promise<ShownRequest[]>;
   /** The chat has answered the request, and cannot do so again. */
   markAnswered(request: ShownRequest): Promise<void>;
@@ -84,7 +84,7 @@ export function chatService(access: Access, channel: string): ChatService {
       for (const shown of await chats.shown(chat)) {
         const { pending } = await runner.position(shown.thread);
         if (!pending.some(({ id }) => id === shown.request)) await chats.forget(shown);
-        else if (shown.shown_at <= time && (await runner.rowOf(shown.thread)).owner === owner) open.push(shown);
+        else if (shown.shown_at <= time && [(await runner.rowOf(shown.thread)).owner, ""].includes(owner)) open.push(shown);
       }
       return open;
     },

@@ -7,7 +7,7 @@ import type { Runner } from "../runs/runner.js";
 import { acceptMessage, notWaiting, type ThreadFields, type UserMessage } from "../runs/turn.js";
 import type { RunResult, ThreadDetails } from "../runs/types.js";
 import { isUnfinished, type RunRow } from "../store/runs.js";
-import { type Access, ConflictError, NotFoundError } from "./access.js";
+import { type Access, ConflictError, ForbiddenError, NotFoundError } from "./access.js";
 import { locate } from "./files.js";
 import type { ThreadService } from "./threads.js";
 
@@ -93,6 +93,11 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
       const { pending } = await runner.position(thread);
       const stale = Object.keys(decisions).find((id) => !pending.some((request) => request.id === id));
       if (stale !== undefined) throw new ConflictError(notWaiting(stale, runner.say));
+      const beyond = pending.some(({ id, operatorOnly }) => operatorOnly && !isNoApproval(decisions[id]));
+      if (beyond && access.owner) {
+        const english = "This reaches beyond your workspace, so only the operator can approve it. You can reject it.";
+        throw new ForbiddenError(runner.say(english, "它超出了你的工作文件夹，只有管理员才能批准。你可以拒绝它。"));
+      }
       return get(thread, await submit(runner, queue, thread, { decisions }, options));
     },
 
@@ -164,6 +169,10 @@ async function submit(
 async function branchPoint(runner: Runner, thread: string, name: string): Promise<string | undefined> {
   const { id } = (await findCheckpoint(runner, thread, name)).checkpoint;
   return id === (await runner.saver.get(configFor(thread)))?.id ? undefined : id;
+}
+
+function isNoApproval(decision: Decision | undefined): boolean {
+  return !decision || decision.type === "reject" || decision.type === "sandbox";
 }
 
 function toRun(row: RunRow): Run {

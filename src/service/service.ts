@@ -1,5 +1,7 @@
 // The service is all that a front end knows of the agent. It checks the caller's rights, and hides the store and the runner.
 import { type AgentOptions, createAgent } from "../agent.js";
+import type { Mode } from "../approval/modes.js";
+import { allowedUses } from "../approval/sandbox.js";
 import type { Rules } from "../approval/rulebook.js";
 import type { Say } from "../base/text.js";
 import { runnerOf } from "../runs/agent.js";
@@ -18,6 +20,8 @@ export interface Approval extends PendingRequest {
   title: string;
   /** The rules that `remember` would add. */
   offers: string[];
+  /** The caller may not approve it, as only the operator can. */
+  rejectOnly?: boolean;
 }
 
 /** What one caller can do. A process that stays up offers more: see `ServerService`. */
@@ -36,6 +40,8 @@ export interface Service {
   approvals: {
     /** The requests that wait, on all of the caller's threads. */
     list(): Promise<Approval[]>;
+    /** What runs without asking in one of the caller's threads, or in a new one. */
+    mode(thread?: string): Promise<Mode>;
   };
   schedules: {
     /** The soonest first. */
@@ -78,7 +84,13 @@ export function createService(access: Access): Service {
     approvals: {
       async list() {
         const waiting = (await threads.list()).filter(({ status }) => status === "waiting");
-        return (await Promise.all(waiting.map(({ thread }) => threads.get(thread)))).flatMap(approvalsOf);
+        return (await Promise.all(waiting.map(({ thread }) => threads.get(thread)))).flatMap((details) => approvalsOf(details, caller));
+      },
+      async mode(thread) {
+        const { approval, rulebook } = runner.resources;
+        const row = thread === undefined ? undefined : await access.findThread(thread);
+        const rules = await rulebook.of(row?.owner ?? access.owner ?? "").rules(row?.id);
+        return { auto: approval === "auto", sandbox: allowedUses(approval, rules) };
       },
     },
     schedules: scheduleService(access),
@@ -98,8 +110,14 @@ export function createService(access: Access): Service {
   };
 }
 
-export function approvalsOf({ thread, title, pending, offers }: ThreadDetails): Approval[] {
-  return pending.map((request) => ({ ...request, thread, title, offers: offers[request.id] ?? [] }));
+export function approvalsOf({ thread, title, pending, offers }: ThreadDetails, caller: Caller): Approval[] {
+  return pending.map((request) => ({
+    ...request,
+    thread,
+    title,
+    offers: offers[request.id] ?? [],
+    ...(request.operatorOnly && caller.role !== "operator" && { rejectOnly: true }),
+  }));
 }
 
 async function auditOf(access: Access, thread?: string): Promise<AuditEntry[]> {

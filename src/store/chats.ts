@@ -99,7 +99,7 @@ export class Inbox {
 /** Something to send to a chat, before it is put into any app's format. */
 export type OutboxMessage =
   | { type: "text"; text: string }
-  | { type: "request"; text: string; thread: string; request: string }
+  | { type: "request"; text: string; thread: string; request: string; offersSandbox?: boolean }
   | { type: "file"; path: string };
 
 export interface OutboxEntry {

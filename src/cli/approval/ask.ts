@@ -5,7 +5,11 @@ import { execa } from "execa";
 import { z } from "zod";
 import type { Decision } from "../../approval/decision.js";
 import { readText } from "../../base/files.js";
-import { visible } from "../../base/text.js";
+import { describeMode, describeOffer } from "../../approval/modes.js";
+import { sandboxRule } from "../../config/rules.js";
+import { hint } from "../hint.js";
+import { wrap } from "../screen/screen.js";
+import { type Say, visible } from "../../base/text.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { editorCommand } from "../../platform/terminal.js";
 import type { PendingRequest } from "../../service/types.js";
@@ -35,6 +39,8 @@ export async function askAbout(
     const decision = await askOne(request, rules.length > 0, session, signal);
     if (!decision) return undefined;
     decisions[request.id] = decision;
+    // It may settle the others too. Those that it does not are asked next.
+    if (decision.type === "sandbox") break;
   }
   return decisions;
 }
@@ -63,9 +69,18 @@ async function askOne(
   while (true) {
     // The rule was worked out for the call as it came, and not for an edited one.
     const rows = offersRule && approval.type === "approve" ? [once, lasting] : [once];
-    const menu = rows.map((row) => menuOf(row, screen)).join("\n");
-    const choice = await readChoice(keyboard, rows.flat(), () => screen.print(menu), signal);
+    const offers = approval.type === "approve" ? sandboxOffers(request, say) : [];
+    const menu = [
+      ...rows.map((row) => menuOf(row, screen)),
+      ...offers.map(({ title, choices }) => `${wrap(title, screen.width)}\n  ${menuOf(choices, screen)}`),
+    ].join("\n");
+    const choices = [...rows.flat(), ...offers.flatMap(({ choices }) => choices)];
+    const choice = await readChoice(keyboard, choices, () => screen.print(menu), signal);
     if (!choice) return undefined;
+    if (choice.action === "sandbox") {
+      screen.print(dim(`→ ${choice.outcome}`));
+      return choice.decision;
+    }
     screen.print(dim(`→ ${choice.label}`));
     if (choice.action === "approve") return approval;
     if (choice.action === "thread" || choice.action === "always") return { type: "approve", remember: choice.action };
@@ -85,6 +100,41 @@ async function askOne(
       screen.print(red(say("Nothing was changed: ", "未作修改：") + explain(error, say)));
     }
   }
+}
+
+/** The keys for this thread and for always. No request offers both of the last two. */
+const SANDBOX_KEYS = {
+  all: { thread: ["7", "s"], always: ["8", "w"] },
+  python: { thread: ["9", "p"], always: ["0", "k"] },
+  "read-only": { thread: ["9", "l"], always: ["0", "k"] },
+};
+
+interface SandboxChoice {
+  action: "sandbox";
+  keys: string[];
+  label: string;
+  /** What is printed once it is chosen. */
+  outcome: string;
+  decision: Decision;
+}
+
+function sandboxOffers({ sandbox = [] }: PendingRequest, say: Say): { title: string; choices: SandboxChoice[] }[] {
+  const labels = { thread: say("for this thread", "本会话"), always: say("always", "始终") };
+  return sandbox
+    .filter((use) => use !== "python" || !sandbox.includes("read-only"))
+    .map((use) => ({
+      title: describeOffer(use, say),
+      choices: (["thread", "always"] as const).map((remember) => {
+        const mode = describeMode({ auto: false, sandbox: [use] }, say);
+        const back = hint("rules", "remove", sandboxRule(use));
+        const outcome =
+          remember === "thread"
+            ? say(`This thread's mode: ${mode}`, `本会话的模式：${mode}`)
+            : say(`The mode from now on: ${mode}\n  To take it back: ${back}`, `今后的模式：${mode}\n  取消：${back}`);
+        const decision = { type: "sandbox", use, remember } as const;
+        return { action: "sandbox", keys: SANDBOX_KEYS[use][remember], label: labels[remember], outcome, decision };
+      }),
+    }));
 }
 
 type Args = Record<string, unknown>;

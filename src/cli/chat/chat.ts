@@ -1,5 +1,6 @@
 import { appendFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
+import { describeMode } from "../../approval/modes.js";
 import { UsageError } from "../../base/errors.js";
 import { absolutePath, existingFolder, readText } from "../../base/files.js";
 import type { RunResult } from "../../service/types.js";
@@ -25,7 +26,8 @@ export async function openChat(flags: Flags): Promise<void> {
   await withSession(flags, async (session) => {
     const { screen, keyboard, say } = session;
     const { bold, dim, yellow } = screen.colors;
-    screen.print(`${bold("Clawgraph")} ${dim(printable(`· ${model} · ${absolutePath(flags.workspace ?? ".")}`))}`);
+    const mode = describeMode(await session.service.approvals.mode(flags.thread), say);
+    screen.print(`${bold("Clawgraph")} ${dim(printable(`· ${model} · ${absolutePath(flags.workspace ?? ".")} · ${mode}`))}`);
     screen.print(
       dim(say("Say what you need. /help lists commands and keys.", "想做什么，直接说。输入 /help 查看命令和按键。")),
     );

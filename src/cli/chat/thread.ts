@@ -1,3 +1,4 @@
+import { describeMode } from "../../approval/modes.js";
 import { UsageError } from "../../base/errors.js";
 import type { ThreadSummary } from "../../service/types.js";
 import type { Catalog } from "../../skills/catalog.js";
@@ -39,10 +40,11 @@ export async function switchThread(chat: Chat, thread: string): Promise<void> {
   const details = await service.threads.get(thread);
   const { messages } = details;
   const places = [details.workspace, ...details.folders].join(say(", ", "、"));
+  const mode = describeMode(await service.approvals.mode(thread), say);
   const asked = messages.findLastIndex(({ type }) => type === "human");
   const reply = messages.slice(asked + 1).findLast(({ type, text }) => type === "ai" && text);
   screen.gap();
-  screen.print(dim(printable(say(`Thread ${thread}, in ${places}`, `会话 ${thread}，位于 ${places}`))));
+  screen.print(dim(printable(say(`Thread ${thread}, in ${places} · ${mode}`, `会话 ${thread}，位于 ${places} · ${mode}`))));
   if (asked >= 0) screen.print(dim(`> ${oneLine(messages[asked]?.text ?? "", 200)}`));
   if (reply) screen.print(`\n${renderMarkdown(reply.text, screen)}`);
   await resumeIfWaiting(chat, details);

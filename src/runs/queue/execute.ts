@@ -75,6 +75,7 @@ export async function recordResult(
   const answered = Object.keys(decisions ?? {}).map(interruptOf);
   const known = result.pending.length > 0 && result.pending.every(({ id }) => answered.includes(interruptOf(id)));
   const posts = row?.chat && !known ? outbox.posting(row, await chatMessagesFor(runner, row, result)) : [];
+  if (row && !known) posts.push(...(await postsToOperator(runner, row, result)));
   const error = result.status === "failed" ? result.answer : null;
   await runs.finish(run.id, { status: STATUS[result.status], error, job: JSON.stringify(rest) }, [...posts, ...also]);
 }
@@ -140,10 +141,22 @@ async function chatMessagesFor(runner: Runner, row: ThreadRow, result: RunResult
   }[status];
   const text = [outcome, await chatSummary(runner, row, result)].filter(Boolean).join("\n\n");
   const messages: OutboxMessage[] = text ? [{ type: "text", text: from + text }] : [];
-  for (const { id: request, description } of status === "waiting" ? pending : []) {
-    messages.push({ type: "request", text: from + description, thread, request });
+  for (const { id: request, description, sandbox } of status === "waiting" ? pending : []) {
+    messages.push({ type: "request", text: from + description, thread, request, offersSandbox: sandbox?.includes("all") });
   }
   return messages;
+}
+
+/** Requests that only the operator can approve also go to the chat that the operator used last, if there is one. */
+async function postsToOperator({ store }: Runner, row: ThreadRow, { pending }: RunResult): Promise<Compilable[]> {
+  const requests = pending.filter(({ operatorOnly }) => operatorOnly);
+  const chat = requests.length > 0 && (await store.threads.list("")).find(({ chat }) => chat);
+  if (!chat) return [];
+  const from = `[${row.id}]\n`;
+  return store.outbox.posting(
+    chat,
+    requests.map(({ id, description }) => ({ type: "request", text: from + description, thread: row.id, request: id })),
+  );
 }
 
 /** What a turn that has ended did to files, and how to take that back. */

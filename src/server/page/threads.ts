@@ -2,6 +2,7 @@ import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { Context } from "hono";
 import { z } from "zod";
 import { decisionsByIdSchema } from "../../approval/decision.js";
+import type { Mode } from "../../approval/modes.js";
 import { displayedCalls, resultOf } from "../../graph/conversation.js";
 import { emptyResult } from "../../service/runs.js";
 import { approvalsOf } from "../../service/service.js";
@@ -29,6 +30,7 @@ export interface ThreadView extends ThreadSummary {
   items: Item[];
   approvals: Approval[];
   usage: Usage;
+  mode: Mode;
   /** The run in progress. A thread that is `running` without one is being run by a terminal. */
   run?: string;
   /** Why its last run failed. */
@@ -65,10 +67,10 @@ export const threadRoutes = [
   route({
     at: "GET /api/threads/:thread",
     summary: "Get a thread as the page shows it",
-    async handle({ params }, { runs }): Promise<ThreadView> {
+    async handle({ params }, { runs, approvals, caller }): Promise<ThreadView> {
       const progress = await runs.progress(params.thread);
       const { messages, pending: _pending, offers: _offers, ...rest } = progress;
-      return { ...rest, items: itemsOf(messages), approvals: approvalsOf(progress) };
+      return { ...rest, items: itemsOf(messages), approvals: approvalsOf(progress, caller), mode: await approvals.mode(params.thread) };
     },
   }),
   route({

@@ -1,6 +1,7 @@
 import "./approvals.css";
 import { type MouseEvent, type ReactNode, useState } from "react";
 import type { Decision } from "../../../src/approval/decision.js";
+import { describeOffer } from "../../../src/approval/modes.js";
 import { type Approval, api } from "../api.js";
 import { inline } from "../format.js";
 import { useAction } from "../parts/hooks.js";
@@ -11,10 +12,11 @@ import { say } from "../say.js";
 import { EditForm, RejectForm } from "./forms.js";
 
 export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onAnswered(): void }): ReactNode {
-  const { id, thread, name, args, description, offers } = approval;
+  const { id, thread, name, args, description, offers, sandbox = [], rejectOnly } = approval;
   const [form, setForm] = useState<"edit" | "reject">();
   const { busy, problem, run } = useAction();
-  const title = say("Approval needed: ", "需要批准：") + inline(name);
+  const lead = rejectOnly ? say("Waiting for the operator: ", "等待管理员批准：") : say("Approval needed: ", "需要批准：");
+  const title = lead + inline(name);
   const back = (): void => setForm(undefined);
 
   function answer(decision: Decision): void {
@@ -50,17 +52,17 @@ export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onA
         {form === "reject" && <RejectForm onBack={back} onDone={(message) => answer({ type: "reject", message })} />}
         {!form && (
           <div className="actions">
-            {choice(say("Approve", "批准"), { type: "approve" }, "primary")}
+            {!rejectOnly && choice(say("Approve", "批准"), { type: "approve" }, "primary")}
             {choice(say("Reject", "拒绝"), { type: "reject" })}
-            <button type="button" className="quiet" onClick={() => setForm("edit")}>
+            {!rejectOnly && (<button type="button" className="quiet" onClick={() => setForm("edit")}>
               {say("Edit", "修改")}
-            </button>
+            </button>)}
             <button type="button" className="quiet" onClick={() => setForm("reject")}>
               {say("Say why not", "拒绝并留言")}
             </button>
           </div>
         )}
-        {!form && offers.length > 0 && (
+        {!form && !rejectOnly && offers.length > 0 && (
           <div className="offers">
             <div className="grow">
               <span className="faint">{say("To stop asking, add the rule:", "不想再被询问，可添加规则：")}</span>
@@ -74,6 +76,16 @@ export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onA
             </div>
           </div>
         )}
+        {!form &&
+          sandbox.map((use) => (
+            <div key={use} className="offers">
+              <div className="grow faint">{describeOffer(use, say)}</div>
+              <div className="actions">
+                {choice(say("For this thread", "本会话"), { type: "sandbox", use, remember: "thread" })}
+                {choice(say("Always", "始终"), { type: "sandbox", use, remember: "always" })}
+              </div>
+            </div>
+          ))}
       </fieldset>
       <Problem text={problem} />
     </section>

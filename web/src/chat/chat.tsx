@@ -1,6 +1,7 @@
 import "./chat.css";
 import { memo, type ReactNode, type RefObject, useEffect, useRef } from "react";
 import { api, type Usage } from "../api.js";
+import { describeMode } from "../../../src/approval/modes.js";
 import { ApprovalCard } from "../approvals/approval-card.js";
 import { CallView } from "../calls/call.js";
 import { ThreadImage } from "../files/thread-image.js";
@@ -15,7 +16,7 @@ import type { Entry, LiveView } from "./entries.js";
 import { Markdown } from "./markdown.js";
 
 export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[]; onChanged(): void }): ReactNode {
-  const { thread, workspace, items, approvals, status, run, failure, usage } = view;
+  const { thread, workspace, items, approvals, status, run, failure, usage, mode } = view;
   const { scroller, toBottom } = useBottom();
   const action = useAction();
   const ask = (verb: "resume" | "cancel"): Promise<void> =>
@@ -66,7 +67,7 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
           note={
             approvals.length > 0
               ? say("A new message rejects what is waiting.", "发送新消息会拒绝等待中的请求。")
-              : usageLine(usage)
+              : [describeMode(mode, say), usageLine(usage)].filter(Boolean).join(" · ")
           }
         />
       </div>
