@@ -7,7 +7,9 @@ import type { Rulebook, Rules } from "./rulebook.js";
 
 /** The uses of the sandbox that run without asking. */
 export function allowedUses(mode: ApprovalMode, { allow }: Rules): SandboxUse[] {
-  return SANDBOX_USES.filter((use) => (use === "all" && mode === "sandboxed") || allow.some(({ sandbox }) => sandbox === use));
+  return SANDBOX_USES.filter(
+    (use) => (use === "all" && mode === "sandboxed") || allow.some(({ sandbox }) => sandbox === use),
+  );
 }
 
 export function sandboxPolicy(mode: ApprovalMode, rulebook: Rulebook): Pick<SandboxOptions, "usesIn" | "refusedIn"> {

@@ -41,7 +41,15 @@ export async function processInbox(
     const id = await chats.inbox.newRunId(message.id);
     if (!id) return undefined;
     const run = { id, via: `${name}:${message.sender}` };
-    const paired = { message, chat, owner, service, decider: user === "" ? operator : service, run, receivedAt: entry.receivedAt };
+    const paired = {
+      message,
+      chat,
+      owner,
+      service,
+      decider: user === "" ? operator : service,
+      run,
+      receivedAt: entry.receivedAt,
+    };
     await sender.settled(chat.id);
     const reply = await answerRequests(context, paired);
     return reply === false ? startTurn(context, paired, signal).then(() => undefined) : reply;

@@ -84,7 +84,8 @@ export function chatService(access: Access, channel: string): ChatService {
       for (const shown of await chats.shown(chat)) {
         const { pending } = await runner.position(shown.thread);
         if (!pending.some(({ id }) => id === shown.request)) await chats.forget(shown);
-        else if (shown.shown_at <= time && [(await runner.rowOf(shown.thread)).owner, ""].includes(owner)) open.push(shown);
+        else if (shown.shown_at <= time && [(await runner.rowOf(shown.thread)).owner, ""].includes(owner))
+          open.push(shown);
       }
       return open;
     },

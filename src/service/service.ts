@@ -1,8 +1,8 @@
 // The service is all that a front end knows of the agent. It checks the caller's rights, and hides the store and the runner.
 import { type AgentOptions, createAgent } from "../agent.js";
 import type { Mode } from "../approval/modes.js";
-import { allowedUses } from "../approval/sandbox.js";
 import type { Rules } from "../approval/rulebook.js";
+import { allowedUses } from "../approval/sandbox.js";
 import type { Say } from "../base/text.js";
 import { runnerOf } from "../runs/agent.js";
 import type { PendingRequest, ThreadDetails } from "../runs/types.js";
@@ -84,7 +84,9 @@ export function createService(access: Access): Service {
     approvals: {
       async list() {
         const waiting = (await threads.list()).filter(({ status }) => status === "waiting");
-        return (await Promise.all(waiting.map(({ thread }) => threads.get(thread)))).flatMap((details) => approvalsOf(details, caller));
+        return (await Promise.all(waiting.map(({ thread }) => threads.get(thread)))).flatMap((details) =>
+          approvalsOf(details, caller),
+        );
       },
       async mode(thread) {
         const { approval, rulebook } = runner.resources;

@@ -24,7 +24,8 @@ test("with the sandbox accepted at the first question, three tasks ask nothing m
 }, async (context) => {
   const workspace = tempFolder({ "假期 video.mp4": "head", "a.csv": "n\n1\n2\n", "b.csv": "n\n4\n", "old.tmp": "old" });
   truncateSync(join(workspace, "假期 video.mp4"), 1e9);
-  const git = (...args) => execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@b.c", ...args], { cwd: workspace });
+  const git = (...args) =>
+    execFileSync("git", ["-c", "user.name=a", "-c", "user.email=a@b.c", ...args], { cwd: workspace });
   git("init", "-q");
   git("commit", "--allow-empty", "-qm", "The first commit");
   const home = tempFolder();
@@ -109,7 +110,10 @@ test("Python alone can be allowed, in the sandbox", { tags: "slow" }, async (con
 test("inside, what a rule keeps from being read or written is so, also within .git", async () => {
   const rules = { allow: ["sandbox(*)"], deny: ["read_file(**/.ENV)", "read_file(.git/config)", "write_file(*.docx)"] };
   const workspace = tempFolder({ "app/.env": "KEY=secret", ".git/config": "secret", "合同.docx": "signed" });
-  const { threads } = await testAgent(obey, { workspace, home: tempFolder({ "config.yaml": JSON.stringify({ rules }) }) });
+  const { threads } = await testAgent(obey, {
+    workspace,
+    home: tempFolder({ "config.yaml": JSON.stringify({ rules }) }),
+  });
   const { answer } = await threads.run(shell("cat app/.env .git/config *.docx; mv app other; rm *.docx"));
   expect([answer.includes("signed"), answer.includes("secret")]).toEqual([true, false]);
   expect(readdirSync(workspace).sort()).toEqual([".git", "app", "合同.docx"]);

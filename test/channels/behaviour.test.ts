@@ -144,3 +144,17 @@ test("in a group, the audit names the member who approved", async () => {
   expect(await ask(`approve ${(await hearRequest()).code}`, { group, sender: "ou_li" })).toBe("marked");
   expect(await store.audit.ofThreads()).toMatchObject([{ user: "li", via: "feishu:ou_li" }]);
 });
+
+test("a user's request to leave their workspace comes to the operator's chat, and the answer to the user's", async () => {
+  const path = join(tempFolder({ "a.txt": "theirs" }), "a.txt");
+  const script = ["Hello.", { calls: [["read_file", { path }]] }, "It says theirs."];
+  const { ask, say, pair, hear, platform } = await testChat("wechat", script);
+  await ask("hello");
+  await pair("ann", "ann");
+  await say("read it", { sender: "ann" });
+  const requests = [await hear(), await hear()];
+  const codeIn = (chat: string) => /approve \d+/.exec(requests.find((each) => each.chat.includes(chat)).text)[0];
+  expect(await ask(codeIn("ann"), { sender: "ann" })).toContain("only the operator");
+  expect(await ask(codeIn("me"))).toBe("It says theirs.");
+  expect(platform.sent.at(-1).chat).toContain("ann");
+});

@@ -8,7 +8,7 @@ import { startModel } from "../support/model.js";
 import { inTerminal } from "./terminal.js";
 
 const shell = (command: string) => ({ calls: [["shell", { command }]] });
-const MENU = /\[4\/m\].*(\n\[5.*)?$/;
+const MENU = /\[0\/k\].*$|\[4\/m\].*$/;
 
 test("the chat lays out Markdown, keeps a paste whole, and remembers input after a restart", async (context) => {
   const lines = Array.from({ length: 40 }, (_, index) => `line ${index}`).join("\n");
@@ -127,4 +127,16 @@ test("with no model the chat opens setup, which tries the key, keeps other setti
   expect(readFileSync(join(home, "config.yaml"), "utf8")).toMatch(
     /^# mine\nmaxSteps: 7\nmodel:\n {2}provider: dashscope/,
   );
+});
+
+test("one key at the first question switches the sandbox on, and the next banner says so", async (context) => {
+  const cli = await testCli([{ calls: ["touch a", "touch b"].map((command) => ["shell", { command }]) }, "Made."]);
+  const first = await inTerminal(context, cli);
+  await first.send("go");
+  await first.see(MENU);
+  await first.type("w");
+  await first.see("2 files created");
+  expect(await first.screen()).not.toContain("(2/2)");
+  const second = await inTerminal(context, cli);
+  await expect.poll(async () => (await second.screen()).replaceAll("\n", "")).toMatch(/sandbox: ?runs/);
 });

@@ -75,6 +75,44 @@ test("always allow holds for that user alone, and the operator's deny rules for 
   expect((await ann("/chat", { message: "rm runs.txt" })).answer).toMatch(/forbids/);
 });
 
+test("what reaches beyond a user's workspace waits for the operator, whatever the user approves, edits or allows", async (context) => {
+  needs(context, "bwrap");
+  const secret = join(tempFolder({ "secret.txt": "another's words" }), "secret.txt");
+  const script = ({ messages }) => {
+    const { role, content } = messages.at(-1);
+    return role === "user" ? { calls: [JSON.parse(content.split("\n")[0])] } : content;
+  };
+  const { add, operator } = await team(script);
+  const ann = await add("ann");
+  const send = (...call) => ann("/chat", { message: JSON.stringify(call) });
+  async function decide(who, { thread, pending }, decision) {
+    const started = await who(`/api/threads/${thread}/decisions`, { decisions: { [pending[0].id]: decision } });
+    if (typeof started === "number") return started;
+    const { messages, __interrupt__ } = await who(`/threads/${thread}/runs/${started.run}/join`);
+    return __interrupt__?.[0].value.actionRequests[0].description ?? messages.at(-1).content;
+  }
+  const command = `cat ${secret}`;
+  expect(await decide(ann, await send("shell", { command }), { type: "approve", remember: "always" })).toMatch(
+    /No such/,
+  );
+  const edit = { type: "edit", editedAction: { name: "read_file", args: { path: secret } } };
+  expect(await decide(ann, await send("shell", { command: "id" }), edit)).toContain("workspace of ann");
+
+  for (const run of [
+    await send("shell", { command, outside: "I need it" }),
+    await send("read_file", { path: secret }),
+  ]) {
+    expect(await ann("/api/approvals")).toContainEqual(
+      expect.objectContaining({ id: run.pending[0].id, rejectOnly: true }),
+    );
+    expect([await decide(ann, run, "approve"), await decide(ann, run, edit)]).toEqual([403, 403]);
+    expect(
+      await ann(`/threads/${run.thread}/runs/wait`, { assistant_id: "agent", command: { resume: "approve" } }),
+    ).toBe(403);
+    expect(await decide(operator, run, "approve")).toContain("another's words");
+  }
+});
+
 test("where the sandbox is required, a user can approve nothing that leaves it", async (context) => {
   needs(context, "bwrap");
   const secret = join(tempFolder(), "secret.txt");

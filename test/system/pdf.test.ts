@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { beforeEach, describe, expect, test } from "vitest";
@@ -54,6 +54,17 @@ test("asked for a PDF's contents, it reads the skill, installs after approval an
     metadata: { Title: "销售报告" },
     pages: [{ page: 1, text: expect.stringContaining("第三季度 sales\n"), tables: [CELLS] }],
   });
+});
+
+test("where commands that only look are allowed, the skill's script runs unasked, and a copy of it asks", async (context) => {
+  needs(context, "bwrap");
+  const workspace = tempFolder({ "a.pdf": pdf([text("looked at")]), "extract.py": readFileSync(file, "utf8") });
+  const own = tempFolder({ "config.yaml": "rules:\n  allow: [sandbox(read-only)]\n" });
+  symlinkSync(join(home, "python"), join(own, "python"));
+  const calls = [file, "extract.py"].map((script) => ["python", { file: script, args: ["a.pdf"] }]);
+  const { asked, results } = await runCalls(calls, { home: own, workspace });
+  expect(asked.map(({ args }) => args.file)).toEqual(["extract.py"]);
+  expect(results[0].text).toMatch(/looked at.*Ran read-only/s);
 });
 
 describe("the script", { timeout: 300_000 }, () => {

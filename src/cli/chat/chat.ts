@@ -27,7 +27,9 @@ export async function openChat(flags: Flags): Promise<void> {
     const { screen, keyboard, say } = session;
     const { bold, dim, yellow } = screen.colors;
     const mode = describeMode(await session.service.approvals.mode(flags.thread), say);
-    screen.print(`${bold("Clawgraph")} ${dim(printable(`· ${model} · ${absolutePath(flags.workspace ?? ".")} · ${mode}`))}`);
+    screen.print(
+      `${bold("Clawgraph")} ${dim(printable(`· ${model} · ${absolutePath(flags.workspace ?? ".")} · ${mode}`))}`,
+    );
     screen.print(
       dim(say("Say what you need. /help lists commands and keys.", "想做什么，直接说。输入 /help 查看命令和按键。")),
     );

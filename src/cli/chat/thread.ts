@@ -44,7 +44,9 @@ export async function switchThread(chat: Chat, thread: string): Promise<void> {
   const asked = messages.findLastIndex(({ type }) => type === "human");
   const reply = messages.slice(asked + 1).findLast(({ type, text }) => type === "ai" && text);
   screen.gap();
-  screen.print(dim(printable(say(`Thread ${thread}, in ${places} · ${mode}`, `会话 ${thread}，位于 ${places} · ${mode}`))));
+  screen.print(
+    dim(printable(say(`Thread ${thread}, in ${places} · ${mode}`, `会话 ${thread}，位于 ${places} · ${mode}`))),
+  );
   if (asked >= 0) screen.print(dim(`> ${oneLine(messages[asked]?.text ?? "", 200)}`));
   if (reply) screen.print(`\n${renderMarkdown(reply.text, screen)}`);
   await resumeIfWaiting(chat, details);

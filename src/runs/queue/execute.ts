@@ -142,7 +142,13 @@ async function chatMessagesFor(runner: Runner, row: ThreadRow, result: RunResult
   const text = [outcome, await chatSummary(runner, row, result)].filter(Boolean).join("\n\n");
   const messages: OutboxMessage[] = text ? [{ type: "text", text: from + text }] : [];
   for (const { id: request, description, sandbox } of status === "waiting" ? pending : []) {
-    messages.push({ type: "request", text: from + description, thread, request, offersSandbox: sandbox?.includes("all") });
+    messages.push({
+      type: "request",
+      text: from + description,
+      thread,
+      request,
+      offersSandbox: sandbox?.includes("all"),
+    });
   }
   return messages;
 }

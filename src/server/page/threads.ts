@@ -70,7 +70,12 @@ export const threadRoutes = [
     async handle({ params }, { runs, approvals, caller }): Promise<ThreadView> {
       const progress = await runs.progress(params.thread);
       const { messages, pending: _pending, offers: _offers, ...rest } = progress;
-      return { ...rest, items: itemsOf(messages), approvals: approvalsOf(progress, caller), mode: await approvals.mode(params.thread) };
+      return {
+        ...rest,
+        items: itemsOf(messages),
+        approvals: approvalsOf(progress, caller),
+        mode: await approvals.mode(params.thread),
+      };
     },
   }),
   route({

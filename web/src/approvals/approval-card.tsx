@@ -15,7 +15,9 @@ export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onA
   const { id, thread, name, args, description, offers, sandbox = [], rejectOnly } = approval;
   const [form, setForm] = useState<"edit" | "reject">();
   const { busy, problem, run } = useAction();
-  const lead = rejectOnly ? say("Waiting for the operator: ", "等待管理员批准：") : say("Approval needed: ", "需要批准：");
+  const lead = rejectOnly
+    ? say("Waiting for the operator: ", "等待管理员批准：")
+    : say("Approval needed: ", "需要批准：");
   const title = lead + inline(name);
   const back = (): void => setForm(undefined);
 
@@ -54,9 +56,11 @@ export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onA
           <div className="actions">
             {!rejectOnly && choice(say("Approve", "批准"), { type: "approve" }, "primary")}
             {choice(say("Reject", "拒绝"), { type: "reject" })}
-            {!rejectOnly && (<button type="button" className="quiet" onClick={() => setForm("edit")}>
-              {say("Edit", "修改")}
-            </button>)}
+            {!rejectOnly && (
+              <button type="button" className="quiet" onClick={() => setForm("edit")}>
+                {say("Edit", "修改")}
+              </button>
+            )}
             <button type="button" className="quiet" onClick={() => setForm("reject")}>
               {say("Say why not", "拒绝并留言")}
             </button>

@@ -1,7 +1,7 @@
 import "./chat.css";
 import { memo, type ReactNode, type RefObject, useEffect, useRef } from "react";
-import { api, type Usage } from "../api.js";
 import { describeMode } from "../../../src/approval/modes.js";
+import { api, type Usage } from "../api.js";
 import { ApprovalCard } from "../approvals/approval-card.js";
 import { CallView } from "../calls/call.js";
 import { ThreadImage } from "../files/thread-image.js";
