@@ -28,7 +28,7 @@ export function describeMode({ auto, sandbox }: Mode, say: Say): string {
 export function describeOffer(use: SandboxUse, say: Say): string {
   return {
     all: say(
-      "Use the sandbox: code runs unasked, kept to the workspace, and you review the result",
+      "Use the sandbox: code runs unasked in the workspace, and you review the result",
       "使用沙箱：代码不再询问，只能访问工作文件夹，做完由你检查结果",
     ),
     python: say("Use the sandbox for Python alone", "只让 Python 在沙箱中不经询问运行"),

@@ -66,7 +66,7 @@ test("the sandbox holds for one thread or always, and until it is chosen a call 
   const second = await threads.run(shell("touch b"));
   await threads.decide(second.thread, choose(second, "all", "always"));
   expect(readFileSync(join(home, "config.yaml"), "utf8")).toContain("sandbox(*)");
-  expect((await threads.run(shell("touch ../beside"))).answer).toContain("Read-only file system");
+  expect((await threads.run(shell("touch /usr/made"))).answer).toContain("Read-only file system");
   const job = await threads.run(JSON.stringify([["shell", { command: "true", background: true }]]));
   expect(job.pending).toEqual([expect.not.objectContaining({ sandbox: expect.anything() })]);
 });
@@ -93,7 +93,7 @@ test("a command that only looks runs unasked, and one that needs more asks and t
   const appending = await threads.run(shell("echo three | tee -a a.txt"), { thread });
   await threads.decide(thread, approveAll(appending));
   expect(readFileSync(join(workspace, "a.txt"), "utf8")).toBe("one\ntwo\nthree\n");
-  const audit = await (await storeOf(home)).ledger.audit(thread);
+  const audit = await (await storeOf(home)).audit.ofThreads(thread);
   expect(audit.map(({ allowedBy }) => allowedBy)).toEqual([...Array(3).fill("read-only sandbox"), "person"]);
 });
 

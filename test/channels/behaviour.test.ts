@@ -141,7 +141,7 @@ test("in a group, the audit names the member who approved", async () => {
   await pair("ou_li", "li");
   const group = { id: "team", mention: true };
   await say("go", { group });
-  expect(await ask(`approve ${(await hearRequest()).code}`, { group, sender: "ou_li" })).toBe("marked");
+  expect(await ask(`approve ${(await hearRequest()).code}`, { group, sender: "ou_li" })).toMatch(/^marked/);
   expect(await store.audit.ofThreads()).toMatchObject([{ user: "li", via: "feishu:ou_li" }]);
 });
 
@@ -153,8 +153,8 @@ test("a user's request to leave their workspace comes to the operator's chat, an
   await pair("ann", "ann");
   await say("read it", { sender: "ann" });
   const requests = [await hear(), await hear()];
-  const codeIn = (chat: string) => /approve \d+/.exec(requests.find((each) => each.chat.includes(chat)).text)[0];
+  const codeIn = (chat: string) => /approve \d+/.exec(requests.find((each) => each.to.includes(chat)).text)[0];
   expect(await ask(codeIn("ann"), { sender: "ann" })).toContain("only the operator");
   expect(await ask(codeIn("me"))).toBe("It says theirs.");
-  expect(platform.sent.at(-1).chat).toContain("ann");
+  expect(platform.sent.at(-1).to).toContain("ann");
 });

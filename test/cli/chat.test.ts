@@ -8,7 +8,7 @@ import { startModel } from "../support/model.js";
 import { inTerminal } from "./terminal.js";
 
 const shell = (command: string) => ({ calls: [["shell", { command }]] });
-const MENU = /\[0\/k\].*$|\[4\/m\].*$/;
+const MENU = /\[(4\/m|8\/w|0\/k)\].*$/;
 
 test("the chat lays out Markdown, keeps a paste whole, and remembers input after a restart", async (context) => {
   const lines = Array.from({ length: 40 }, (_, index) => `line ${index}`).join("\n");

@@ -57,7 +57,7 @@ test.skipIf(process.platform === "win32").for([8, 330, 460, 590])(
     const limited = ["-c", `ulimit -f ${kilobytes}; exec "$@"`, "bash", process.execPath, cliPath];
     const options = { cwd: workspace, env, stdin: "ignore", reject: false } as const;
     const full = await execa("bash", [...limited, "run", "Go", "--thread", "t", "--yes"], options);
-    expect(full.stderr).toMatch(/The disk seems to be full.*Free some space.*$/);
+    expect(full.stderr).toMatch(/The disk seems to be full.*Free some space.*$/m);
     expect(full.exitCode).toBe(1);
 
     expect(await json("run", "Go on", "--thread", "t")).toMatchObject({ status: "done", answer: "Going on." });
