@@ -15,7 +15,7 @@ export interface Mode {
 /** A few words for a banner. */
 export function describeMode({ auto, sandbox }: Mode, say: Say): string {
   if (auto) return say("never asks", "从不询问");
-  if (sandbox.includes("all")) return say("sandbox: runs code unasked", "沙箱：运行代码不再询问");
+  if (sandbox.includes("all")) return say("runs code in the sandbox, unasked", "代码在沙箱中运行，不再询问");
   const exceptions = [
     ...(sandbox.includes("read-only") ? [say("commands that only look", "只读命令")] : []),
     ...(sandbox.includes("python") ? [say("Python in the sandbox", "沙箱中的 Python")] : []),

@@ -138,5 +138,5 @@ test("one key at the first question switches the sandbox on, and the next banner
   await first.see("2 files created");
   expect(await first.screen()).not.toContain("(2/2)");
   const second = await inTerminal(context, cli);
-  await expect.poll(async () => (await second.screen()).replaceAll("\n", "")).toMatch(/sandbox: ?runs/);
+  await expect.poll(async () => (await second.screen()).replaceAll("\n", "")).toMatch(/sandbox, ?unasked/);
 });

@@ -152,12 +152,14 @@ async function run(
  * costs nothing however many files there are.
  */
 function diskLimit(folders: string[], limitBytes: number): () => string | undefined {
-  const disks = folders.map((folder) => ({ folder, before: freeBytes(folder) }));
+  const disks = folders.map((folder) => ({ folder, most: freeBytes(folder) }));
   return () => {
-    for (const { folder, before } of disks) {
-      const free = freeBytes(folder);
-      if (before - free > limitBytes) return `it wrote more than ${formatBytes(limitBytes)}`;
-      if (free < Math.min(RESERVE_BYTES, before / 2)) return "it was about to fill the disk";
+    for (const disk of disks) {
+      const free = freeBytes(disk.folder);
+      // Space that something frees meanwhile must not hide what is written.
+      if (free > disk.most) disk.most = free;
+      if (disk.most - free > limitBytes) return `it wrote more than ${formatBytes(limitBytes)}`;
+      if (free < Math.min(RESERVE_BYTES, disk.most / 2)) return "it was about to fill the disk";
     }
     return undefined;
   };
