@@ -91,7 +91,7 @@ export function notWaiting(request: string, say: Say): string {
   return say(english, `请求 ${request} 已不在等待中：它已被处理，或会话已经继续。`);
 }
 
-function checkDecision(id: string, given: unknown, pending: PendingRequest[], say: Say): Decision {
+export function checkDecision(id: string, given: unknown, pending: PendingRequest[], say: Say): Decision {
   const request = pending.find((each) => each.id === id);
   if (!request) throw new UsageError(notWaiting(id, say));
   const decision = decisionSchema.safeParse(typeof given === "string" ? { type: given } : given);

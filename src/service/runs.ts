@@ -4,7 +4,7 @@ import { configFor } from "../runs/position.js";
 import { type RunEvent, resultIn } from "../runs/queue/events.js";
 import { inputOf, packMessages, type Queue, type RunInput, unpackMessages } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";
-import { acceptMessage, notWaiting, type ThreadFields, type UserMessage } from "../runs/turn.js";
+import { acceptMessage, checkDecision, notWaiting, type ThreadFields, type UserMessage } from "../runs/turn.js";
 import type { RunResult, ThreadDetails } from "../runs/types.js";
 import { isUnfinished, type RunRow } from "../store/runs.js";
 import { type Access, ConflictError, ForbiddenError, NotFoundError } from "./access.js";
@@ -93,6 +93,8 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
       const { pending } = await runner.position(thread);
       const stale = Object.keys(decisions).find((id) => !pending.some((request) => request.id === id));
       if (stale !== undefined) throw new ConflictError(notWaiting(stale, runner.say));
+      // Refused here, it leaves the request as it was. A run that failed on it would have used up a chat's one answer.
+      for (const [id, decision] of Object.entries(decisions)) checkDecision(id, decision, pending, runner.say);
       const beyond = pending.some(({ id, operatorOnly }) => operatorOnly && !isNoApproval(decisions[id]));
       if (beyond && access.owner) {
         const english = "This reaches beyond your workspace, so only the operator can approve it. You can reject it.";

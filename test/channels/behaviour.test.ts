@@ -136,6 +136,15 @@ test("a schedule reports to the chat that made it, and its request needs its num
   expect((await store.audit.ofThreads()).at(-1)).toMatchObject({ user: "(operator)", via: "feishu:me" });
 });
 
+test("choosing the sandbox where it is not offered leaves the request open", async () => {
+  const path = join(tempFolder({ "a.txt": "beside" }), "a.txt");
+  const { ask, say, hearRequest } = await testChat("feishu", [{ calls: [["read_file", { path }]] }, "read"]);
+  await say("go");
+  const { code } = await hearRequest();
+  expect(await ask(`sandbox ${code}`)).toContain("does not offer");
+  expect(await ask(`approve ${code}`)).toBe("read");
+});
+
 test("in a group, the audit names the member who approved", async () => {
   const { ask, say, hearRequest, pair, store } = await testChat("feishu", [{ calls: [mark("a")] }, "marked"]);
   await pair("ou_li", "li");
