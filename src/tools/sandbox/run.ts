@@ -13,7 +13,7 @@ import { type FolderAccess, planView, type ViewOptions } from "./view.js";
 
 const HINT = "[The sandbox has no network or home folder. If it is the cause, call again with your reason in outside]";
 const LOOKED =
-  "[Ran read-only, with only the workspace and no network. For more, call again with your reason in outside]";
+  "[Ran read-only, with only the workspace and no network, so nothing was changed, not even in /tmp. For more, call again with your reason in outside]";
 /** Failures that the sandbox cannot have caused. After these, the hint would only lead the model astray. */
 const OWN_MISTAKE = /^(Syntax|Indentation|Name|Type|Value|Key|Index|Attribute|Reference)Error\b|: syntax error/m;
 /** What programs print when the sandbox is in their way. They often go on, and exit with 0. */

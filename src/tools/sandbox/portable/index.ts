@@ -50,7 +50,7 @@ export function createPortableEngine(settings: Settings): Engine {
     name: "portable",
     differences: {
       shell: "Emulated bash: coreutils, awk, sed, jq, tar, python3; no git or other programs.",
-      python: "Standard library only; no subprocess.",
+      python: "Standard library only, unless you name packages, which asks; no subprocess.",
     },
     async prepare({ signal, notice }) {
       if (existsSync(packages)) return;
