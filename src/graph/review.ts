@@ -3,13 +3,14 @@ import { isGraphBubbleUp } from "@langchain/langgraph";
 import type { Verdict } from "../approval/policy.js";
 import { type ApprovalRequest, type Call, OPERATOR_FACT, type ReviewedCall } from "../approval/request.js";
 import { messageOf } from "../base/errors.js";
-import { visible } from "../base/text.js";
+import { type Say, visible } from "../base/text.js";
 import { faultOf } from "../model/types.js";
 import type { Coverage, Scope } from "../store/snapshots/types.js";
 import { checkArguments, likeliest } from "../tools/arguments/check.js";
 import { convertArguments } from "../tools/arguments/convert.js";
 import type { BuiltinTool } from "../tools/builtin.js";
 import { oneLine } from "../tools/clip.js";
+import { showPath } from "../tools/files/locate.js";
 import type { Effect } from "../tools/tool.js";
 import { type CallDisplay, defaultDisplay, revised, SUMMARY_LENGTH } from "./conversation.js";
 import { scopeOf, undoFacts, undoNotes } from "./snapshots.js";
@@ -87,7 +88,7 @@ export async function reviewCall(
     const context = toolContext(step, call.id);
     const review = (await tool.review?.(args, context)) ?? {
       ask: effectOf(tool) === "execute",
-      description: `${call.name} ${JSON.stringify(call.args, null, 2)}`,
+      description: byArguments(call),
     };
     const verdict = await step.judge({ call, tool, args, review }, context);
     if (verdict.type === "deny") {
@@ -118,10 +119,30 @@ export async function requestFor(
       `This reaches beyond the workspace of ${beyondUser}, so only the operator can approve it.`,
       `它超出了 ${beyondUser} 的工作文件夹，只有管理员才能批准。`,
     );
-  const description = [review.description, note, whose, ...undoNotes(coverages, say)].filter(Boolean).join("\n");
+  const what = beyondUser && writesNamedFile(reviewed) ? withoutDiff(reviewed, say) : review.description;
+  const description = [what, note, whose, ...undoNotes(coverages, say)].filter(Boolean).join("\n");
   // What cannot be undone asks in the sandbox too.
   const sandbox = sandboxOffers.filter((use) => use === "read-only" || coverages.every(({ undoable }) => undoable));
   return { ...call, summary, description: visible(description), facts: factsOf(reviewed, coverages), offers, sandbox };
+}
+
+function byArguments({ name, args }: Call): string {
+  return `${name} ${JSON.stringify(args, null, 2)}`;
+}
+
+/** Whether all that a call does is write a file that its arguments name. Its review may then quote what is there. */
+function writesNamedFile({ tool, review }: Reviewed): boolean {
+  return Boolean(tool.touches && review.onlyPaths && review.paths?.length);
+}
+
+/** A named user reads their request before the operator has answered, and a diff would show them the file. */
+function withoutDiff({ call, review }: Reviewed, say: Say): string {
+  const files = (review.paths ?? []).map(showPath).join(", ");
+  const warning = say(
+    `It writes to ${files}. What is there now may be replaced, and is not shown, as the user can read this request.`,
+    `它会写入 ${files}。现有内容可能被替换；由于该用户也能看到这个请求，这里不显示现有内容。`,
+  );
+  return `${byArguments(call)}\n${warning}`;
 }
 
 /** What a person must have seen, beyond the arguments, for their approval to hold. */

@@ -111,6 +111,16 @@ test("what reaches beyond a user's workspace waits for the operator, whatever th
     ).toBe(403);
     expect(await decide(operator, run, "approve")).toContain("another's words");
   }
+
+  for (const run of [
+    await send("write_file", { path: secret, content: "mine" }),
+    await send("edit_file", { path: secret, old_text: "words", new_text: "mine" }),
+    await send("python", { file: secret }),
+  ]) {
+    const state = JSON.stringify([run, await ann(`/threads/${run.thread}/state`)]);
+    expect(state).toContain("only the operator");
+    expect(state).not.toContain("another's");
+  }
 });
 
 test("where the sandbox is required, a user can approve nothing that leaves it", async (context) => {

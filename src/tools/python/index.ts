@@ -94,7 +94,9 @@ export function pythonTool(settings: ProcessSettings & { sandbox: Sandbox }): Bu
       const { container, sandboxUses } = placement;
       const plan = container?.native === false ? await planWithoutPackages(task) : await makePlan(task, environment);
       if (container) judgedPlans.set(args, plan);
-      const review = reviewPlan(task, plan, args, say, placement);
+      // A named user reads their request before the operator has answered, so it must not quote another's file.
+      const hidesSource = !!context.owner && !!file && !(await sandbox.canRead(file, context));
+      const review = reviewPlan(task, plan, { ...args, hidesSource }, say, placement);
       if (cwd !== absolutePath(args.cwd ?? ".", context.workspace)) review.facts?.push(`folder ${cwd}`);
       // pip runs with the user's rights, so a call that installs always asks.
       if (plan.installs.length > 0 || sandboxUses.length === 0) return review;
@@ -118,7 +120,7 @@ export function pythonTool(settings: ProcessSettings & { sandbox: Sandbox }): Bu
 
       // The text that was shown is what runs, even if the file changes while pip is at work.
       const sandboxed = sandboxTaskOf(task, plan, args);
-      if (container?.native === false) return container.run(sandboxed, context);
+      if (container?.native === false) return withNotes(await container.run(sandboxed, context), []);
       const { installed, failure } = await installPlanned(plan, task, environment, context);
       if (failure) return failure;
       if (container) return withNotes(await container.run(sandboxed, context), installed);
@@ -168,12 +170,13 @@ interface Stated {
   args?: string[];
   timeout?: number;
   purpose?: string;
+  hidesSource: boolean;
 }
 
 function reviewPlan(
   { file, cwd }: Task,
   plan: Plan,
-  { args, timeout, purpose }: Stated,
+  { args, timeout, purpose, hidesSource }: Stated,
   say: Say,
   { container, reach, note, facts }: Placement,
 ): BuiltinReview {
@@ -182,6 +185,11 @@ function reviewPlan(
   const known = names(installs.filter(({ trusted }) => trusted));
   const unknown = names(installs.filter(({ trusted }) => !trusted));
   const notes = [
+    hidesSource &&
+      say(
+        "The script is not shown, as the user can read this request. Read it before you approve.",
+        "由于该用户也能看到这个请求，这里不显示脚本内容。批准前请先查看脚本。",
+      ),
     listed && say(`Arguments: ${listed}`, `参数：${listed}`),
     known && say(`Installs with pip: ${known}`, `将用 pip 安装：${known}`),
     unknown &&
@@ -203,7 +211,10 @@ function reviewPlan(
     : say("Run in Python:", "运行 Python 代码：");
   return {
     ask: true,
-    description: describeExecution({ title, source, cwd, purpose, reach, timeout, notes }, say),
+    description: describeExecution(
+      { title, source: hidesSource ? "" : source, cwd, purpose, reach, timeout, notes },
+      say,
+    ),
     paths: [cwd],
     facts: [...(file ? [scriptFact(source)] : []), ...installs.map(installFact), ...facts],
     // pip runs with the user's rights, so a call that installs is not wholly inside.

@@ -56,6 +56,8 @@ export interface Sandbox {
   place(args: object, call: CallToPlace, context: BuiltinContext): Promise<Placement>;
   /** The container that `place` chose, if any. Deciding again could give another answer than the one that was judged. */
   containerFor(args: object, context: BuiltinContext): Container | undefined;
+  /** Whether a call inside could read this file. */
+  canRead(file: string, context: BuiltinContext): Promise<boolean>;
   /** Runs a task read-only. It has no result if it needed more, or if there is no sandbox. */
   look(task: Task, context: BuiltinContext): Promise<BuiltinResult | undefined>;
   /** Ends any process that is kept between calls. */
@@ -138,6 +140,8 @@ export function createSandbox(options: SandboxOptions): Sandbox {
       throw new Error("Nothing ran: it was approved to run in the sandbox, and now would not. Call again.");
     },
 
+    canRead: async (file, context) => !(await whyUnreadable(options, file, context)),
+
     async look(task, context) {
       const engine = await openEngine().catch(() => undefined);
       return engine && lookInSandbox(running, engine, task, context);
@@ -152,10 +156,11 @@ function confines(uses: SandboxUse[], tool: ToolName): boolean {
 }
 
 async function whyOutside(
-  { say, boundary, refusedIn }: SandboxOptions,
+  options: SandboxOptions,
   call: CallToPlace,
   context: BuiltinContext,
 ): Promise<string | undefined> {
+  const { say, boundary } = options;
   const reason = call.outside?.replace(/\s+/g, " ").trim();
   if (reason) return say(`Stated reason: ${reason}`, `模型说明的理由：${reason}`);
   if (call.background) return say("A background job cannot be undone.", "后台任务的改动无法撤销。");
@@ -166,10 +171,17 @@ async function whyOutside(
     return say("The workspace is a whole disk.", "工作文件夹是整个磁盘。");
   }
   // We read the script for the call, so this would show it a file that it cannot open itself.
-  if (call.script && !boundary.mayRead(await realPath(call.script), context)) {
-    return say("The script is outside the workspace.", "脚本不在工作文件夹内。");
-  }
-  if (call.script && (await refusedIn([await realPath(call.script)], context)).reads.length > 0) {
+  return call.script && whyUnreadable(options, call.script, context);
+}
+
+async function whyUnreadable(
+  { say, boundary, refusedIn }: SandboxOptions,
+  script: string,
+  context: BuiltinContext,
+): Promise<string | undefined> {
+  const real = await realPath(script);
+  if (!boundary.mayRead(real, context)) return say("The script is outside the workspace.", "脚本不在工作文件夹内。");
+  if ((await refusedIn([real], context)).reads.length > 0) {
     return say("One of your rules keeps the script from being read.", "你的规则不允许直接读取这个脚本。");
   }
   return undefined;
