@@ -1,11 +1,12 @@
 import { join, relative } from "node:path";
 import { messageOf } from "../base/errors.js";
 import type { Attachment, Incoming } from "../chat-apps/contract.js";
-import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
+import { IMAGES_PER_MESSAGE } from "../model/image-file.js";
 import { createBeside, safeName } from "../platform/file-name.js";
 import { pause, repeat } from "../platform/repeat.js";
 import { UPLOAD_BYTES } from "../service/files.js";
 import type { Chat, InboxEntry, ServerService, ThreadInfo } from "../service/types.js";
+import { fitImage } from "../tools/documents/index.js";
 import { answerRequests } from "./answers.js";
 import { commandIn, stop } from "./commands.js";
 import type { ChannelContext, PairedMessage } from "./context.js";
@@ -107,7 +108,7 @@ async function startTurn(context: ChannelContext, paired: PairedMessage, signal:
   for (const attachment of message.attachments ?? []) {
     const path = await save(attachment);
     lines.push(`[Attached: ${relative(workspace, path)}]`);
-    if (images.length < IMAGES_PER_MESSAGE && !("fault" in (await readImage(path, context.say)))) images.push(path);
+    if (images.length < IMAGES_PER_MESSAGE && !("fault" in (await fitImage(path, context.say)))) images.push(path);
   }
   await service.runs.send(thread, { text: lines.join("\n").trim(), images }, run);
 }

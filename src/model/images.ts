@@ -1,7 +1,7 @@
 import { type BaseMessage, type ContentBlock, HumanMessage, type ToolMessage } from "@langchain/core/messages";
 import type { Say } from "../base/text.js";
 import { ModelError } from "./failure.js";
-import { IMAGES_PER_MESSAGE, readImage } from "./image-file.js";
+import { IMAGES_PER_MESSAGE, readImage, SENDABLE_BYTES } from "./image-file.js";
 import { withText } from "./prompt.js";
 import type { Ask } from "./types.js";
 
@@ -69,6 +69,7 @@ async function load(messages: BaseMessage[], obstacle: (path: string) => string 
   async function encode(path: string): Promise<{ url: string } | { fault: string }> {
     const image = await readImage(path, english);
     if ("fault" in image) return image;
+    if (image.bytes.length > SENDABLE_BYTES) return { fault: "it is over 7 MB; read_file shows a smaller copy" };
     if (image.bytes.length > room) return { fault: "this request has no room for it" };
     room -= image.bytes.length;
     return { url: `data:${image.type};base64,${image.bytes.toString("base64")}` };

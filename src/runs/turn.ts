@@ -10,8 +10,9 @@ import type { Say } from "../base/text.js";
 import { sandboxRule } from "../config/rules.js";
 import { newId, titleOf } from "../graph/conversation.js";
 import { originOf } from "../graph/step.js";
-import { IMAGES_PER_MESSAGE, readImage } from "../model/image-file.js";
+import { IMAGES_PER_MESSAGE } from "../model/image-file.js";
 import type { ThreadRow } from "../store/threads.js";
+import { fitImage } from "../tools/documents/index.js";
 import { finishRewind } from "./rewind.js";
 import type { DriveOptions, Runner } from "./runner.js";
 import type { PendingRequest, RunResult } from "./types.js";
@@ -132,7 +133,7 @@ async function copyImages(paths: string[], folder: string, say: Say): Promise<st
   }
   const copies = new Map<string, Buffer>();
   for (const path of paths.map((given) => absolutePath(given))) {
-    const image = await readImage(path, say);
+    const image = await fitImage(path, say);
     if ("fault" in image) {
       throw new UsageError(say(`Cannot attach ${path}: ${image.fault}.`, `无法附加 ${path}：${image.fault}。`));
     }

@@ -41,7 +41,7 @@ test("asked for a PDF's contents, it reads the skill, installs after approval an
   );
   const told = (step: number) => model.requests[step].messages.at(-1).content;
   const run = await threads.run("What is in the report?");
-  expect(told(1)).toMatch(/PDF skill|pdf-extractor/);
+  expect(told(1)).toContain("龙井茶 | 12 | 1,280.50");
   expect(told(2)).toContain(skill);
   expect(run.pending[0].description).toMatch(/^Installs with pip: pdfplumber/m);
   expect(run.pending[0].description).not.toContain("not well known");

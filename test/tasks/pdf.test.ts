@@ -6,7 +6,7 @@ import { tempFolder } from "../support/folders.js";
 import { pdf, text } from "../support/pdf.js";
 import { needs } from "../support/programs.js";
 
-test("reading a PDF leads to its skill, whose script asks before it installs what it needs", async (context) => {
+test("a PDF is read unasked, and the script of its skill asks before it installs what it needs", async (context) => {
   needs(context, "python3");
   const file = fileURLToPath(new URL("../../skills/pdf-extractor/scripts/extract.py", import.meta.url));
   const calls = [
@@ -20,7 +20,7 @@ test("reading a PDF leads to its skill, whose script asks before it installs wha
   );
   const { pending } = await threads.run("What is in the report?");
   const [, read, skill] = model.requests.map(({ messages }) => messages.at(-1).content);
-  expect(read).toMatch(/PDF skill|pdf-extractor/);
+  expect(read).toBe("## Page 1 of 1\nsales");
   expect(skill).toContain("extract.py");
   expect(pending[0].description).toMatch(/^Installs with pip: pdfplumber/m);
 });

@@ -44,12 +44,12 @@ describe("read_file", () => {
     expect(texts).toEqual(Array(4).fill("价格\n1"));
   });
 
-  test("takes 400 Chinese characters for text, and names the way to read a PDF", async () => {
+  test("takes 400 Chinese characters for text, and says that a PDF is damaged", async () => {
     const files = { "中 文.txt": "汉".repeat(400), "a.pdf": "%PDF-1.4\nstream", "b.bin": Buffer.alloc(9) };
     const { texts, ok } = await run(files, read("中 文.txt"), read("a.pdf"), read("b.bin"));
     expect(ok).toEqual([true, false, false]);
     expect(texts[0]).toBe("汉".repeat(400));
-    expect(texts[1]).toMatch(/PDF.*python/);
+    expect(texts[1]).toMatch(/damaged.*PDF.*python/);
     expect(texts[1]).not.toContain("stream");
   });
 
@@ -196,7 +196,7 @@ describe("search_files", () => {
     const files = { "价格表.pdf": "%PDF-", "wide.txt": utf16("a\r\n新价格"), "old.txt": gbk("") };
     const { texts } = await run({ ...files, ".git/a": "价格", "node_modules/a": "价格" }, search("价格"));
     expect(texts[0].split("\n").sort()).toEqual([
-      expect.stringMatching(/Binary.*价格表\.pdf/),
+      expect.stringMatching(/could not be read.*价格表\.pdf/),
       expect.stringMatching(/Not UTF-8.*old\.txt/),
       "wide.txt:2: 新价格",
       "价格表.pdf",

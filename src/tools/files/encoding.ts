@@ -7,12 +7,16 @@ const NEWLINE = /\r\n|\r|\n/;
 export class NotTextError extends Error {}
 
 const READERS: [extensions: RegExp, advice: string][] = [
-  [/^\.pdf$/, "Call read_skill for pdf-extractor if it is listed, or call python and read it with pypdf."],
-  [/^\.docx$/, "Call python and read it with python-docx."],
-  [/^\.xls[xm]$/, "Call python and read it with openpyxl."],
-  [/^\.pptx$/, "Call python and read it with python-pptx."],
-  [/^\.(png|jpe?g|gif|webp|bmp|tiff?)$/, "Call python and inspect it with Pillow."],
-  [/^\.(zip|tar|t?gz|7z|rar)$/, "Call shell to list or unpack it."],
+  [
+    /^\.(pdf|docx|xls[xm]|pptx)$/,
+    "It is not what its name says: it is damaged, or encrypted by other software. Ask the user for another copy.",
+  ],
+  [
+    /^\.(hei[cf]|avif)$/,
+    "Convert a copy to JPEG and read that: call python with pillow-heif, or on macOS `sips -s format jpeg`.",
+  ],
+  [/^\.(bmp|tiff?)$/, "Call python to convert a copy to PNG with Pillow, and read that."],
+  [/^\.(tar|t?gz|7z|rar)$/, "Call shell to list or unpack it."],
 ];
 const ANY_READER =
   'Call python or shell to look into it. If it is UTF-16 text, call again with `encoding`: "utf-16le" or "utf-16be".';

@@ -1,4 +1,5 @@
 import type { BuiltinTool } from "../builtin.js";
+import { DocumentCache } from "../documents/cache.js";
 import { editFileTool } from "./edit.js";
 import { listDirectoryTool } from "./list.js";
 import { readFileTool } from "./read.js";
@@ -7,5 +8,12 @@ import { searchFilesTool } from "./search.js";
 import { writeFileTool } from "./write.js";
 
 export function fileTools(options: FileToolOptions): BuiltinTool[] {
-  return [readFileTool, listDirectoryTool, searchFilesTool, writeFileTool, editFileTool].map((tool) => tool(options));
+  const documents = new DocumentCache();
+  return [
+    readFileTool(options, documents),
+    listDirectoryTool(options),
+    searchFilesTool(options, documents),
+    writeFileTool(options),
+    editFileTool(options),
+  ];
 }

@@ -46,10 +46,20 @@ interface Options {
 }
 
 /** An ordinary file's lines, a batch at a time, in the same small memory whatever its size. */
-export async function* readLines(path: string, options: Options): AsyncGenerator<Line[]> {
+export function readLines(path: string, options: Options): AsyncGenerator<Line[]> {
+  return linesOf(readChunks(path, options));
+}
+
+/** The same for a text that is in memory. */
+export function linesIn(text: string): AsyncGenerator<Line[]> {
+  const length = Math.ceil(text.length / CHUNK_BYTES);
+  return linesOf(Array.from({ length }, (_, index) => text.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES)));
+}
+
+async function* linesOf(chunks: AsyncIterable<string> | string[]): AsyncGenerator<Line[]> {
   let line: Line = { number: 1, part: 0, text: "" };
   let endedInReturn = false;
-  for await (const chunk of readChunks(path, options)) {
+  for await (const chunk of chunks) {
     const batch: Line[] = [];
     // A CRLF can fall across two chunks.
     const pieces = splitLines(endedInReturn && chunk.startsWith("\n") ? chunk.slice(1) : chunk);
@@ -86,4 +96,30 @@ async function* readChunks(path: string, { encoding, fatal, signal }: Options): 
   } finally {
     await file.close();
   }
+}
+
+/** The lines from `offset` that fit in one result, or fewer if `isFull` says so. */
+export async function fillPage(
+  batches: AsyncIterable<Line[]>,
+  offset: number,
+  isFull: (lines: string[]) => boolean,
+): Promise<{ page: Page; last?: Line; next?: Line }> {
+  const page = new Page();
+  let last: Line | undefined;
+  for await (const batch of batches) {
+    for (const line of batch) {
+      if (offsetOf(line) >= offset) {
+        // Two parts of one line never share a page, where they would look like two lines.
+        const full = isFull(page.lines) || (line.part > 0 && page.lines.length > 0);
+        if (full || !page.add(line.text)) return { page, last, next: line };
+      }
+      last = line;
+    }
+  }
+  return { page, last };
+}
+
+/** The parts of a very long line 7 are at 7, 7.000001 and so on: all can be reached, and line 8 is still at 8. */
+export function offsetOf({ number, part }: Line): number {
+  return (number * 1e6 + part) / 1e6;
 }

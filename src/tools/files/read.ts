@@ -1,16 +1,19 @@
 import { z } from "zod";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
+import type { DocumentCache } from "../documents/cache.js";
+import { isDocument, kindOf } from "../documents/kind.js";
 import { locate, requireFile } from "./locate.js";
 import { statOrSuggest } from "./missing.js";
-import { formatSize, type Line, Page, readLines } from "./page.js";
+import { fillPage, formatSize, offsetOf, readLines } from "./page.js";
+import { readDocument, readImageFile } from "./read-document.js";
 import { type FileToolOptions, readableIn, reviewRead } from "./review.js";
 import { countRedacted, versionOf } from "./seen.js";
 
-export function readFileTool(options: FileToolOptions): BuiltinTool {
+export function readFileTool(options: FileToolOptions, documents: DocumentCache): BuiltinTool {
   return defineBuiltin({
     name: "read_file",
     advanced: ["offset", "limit", "encoding"],
-    description: "Read a text file.",
+    description: "Read a text, PDF, Word, Excel, PowerPoint, image or zip file.",
     schema: z.object({
       path: z.string(),
       offset: z.number().min(0).optional().describe("First line, from 1"),
@@ -28,11 +31,19 @@ export function readFileTool(options: FileToolOptions): BuiltinTool {
       const path = await locate(written, workspace);
       const stats = await statOrSuggest(path, readableIn(options, context));
       requireFile(path, stats);
+      const kind = await kindOf(path);
+      if (isDocument(kind)) return readDocument(documents, { path, kind, offset, limit }, context);
+      if (kind === "image") return readImageFile(path, context);
+      if (kind === "lock") {
+        throw new Error(
+          `${path} is the lock file that Office keeps beside an open document. Read the one without "~$".`,
+        );
+      }
       // Taken first, so that a save during the read counts as a later change.
       const version = (await versionOf(path)) ?? "";
       // Naming an encoding is also the way to read past a few damaged bytes.
       const lines = readLines(path, { encoding, fatal: !encoding, signal });
-      const { page, last, next } = await fillPage(lines, offset, limit);
+      const { page, last, next } = await fillPage(lines, offset, ({ length }) => length >= limit);
       const range = { start: offset, end: next && offsetOf(next) };
       const seen = [{ path, version, range, marks: countRedacted(page.text()) }];
       if (!last) return { text: "[The file is empty.]", seen: [{ path, version }] };
@@ -48,29 +59,4 @@ export function readFileTool(options: FileToolOptions): BuiltinTool {
       return { text: page.text(...notes), seen };
     },
   });
-}
-
-async function fillPage(
-  batches: AsyncIterable<Line[]>,
-  offset: number,
-  limit: number,
-): Promise<{ page: Page; last?: Line; next?: Line }> {
-  const page = new Page();
-  let last: Line | undefined;
-  for await (const batch of batches) {
-    for (const line of batch) {
-      if (offsetOf(line) >= offset) {
-        // Two parts of one line never share a page, where they would look like two lines.
-        const full = page.lines.length >= limit || (line.part > 0 && page.lines.length > 0);
-        if (full || !page.add(line.text)) return { page, last, next: line };
-      }
-      last = line;
-    }
-  }
-  return { page, last };
-}
-
-/** The parts of a very long line 7 are at 7, 7.000001 and so on: all can be reached, and line 8 is still at 8. */
-function offsetOf({ number, part }: Line): number {
-  return (number * 1e6 + part) / 1e6;
 }

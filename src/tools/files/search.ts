@@ -6,12 +6,15 @@ import { codeOf } from "../../base/errors.js";
 import type { Boundary } from "../boundary.js";
 import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { clip, excerpt } from "../clip.js";
+import type { DocumentCache } from "../documents/cache.js";
+import { withConverter } from "../documents/converter.js";
+import { DocumentError, type DocumentKind, isDocument, kindOf, scannedPageOf } from "../documents/kind.js";
 import { asTyped } from "../nearest.js";
 import { NotTextError } from "./encoding.js";
 import { locate, nameIn, requireFile, showPath } from "./locate.js";
 import { createTimedFilter, finderFor, globTest, NearMatches, SlowPatternError } from "./matcher.js";
 import { SKIPPED_NAMES, statOrSuggest } from "./missing.js";
-import { formatSize, Page, readLines } from "./page.js";
+import { formatSize, linesIn, Page, readLines } from "./page.js";
 import { type FileToolOptions, readableIn, reviewRead } from "./review.js";
 
 const MAX_SECONDS = 20;
@@ -21,6 +24,7 @@ const EXCERPT_LENGTH = 200;
 const BATCH_LENGTH = 64_000;
 
 type GlobTest = ((path: string) => boolean) | undefined;
+type MarkdownOf = (path: string, kind: DocumentKind) => Promise<string>;
 
 /** A line of a file or, without a number, its name. */
 interface Candidate {
@@ -29,7 +33,7 @@ interface Candidate {
   number?: number;
 }
 
-export function searchFilesTool(options: FileToolOptions): BuiltinTool {
+export function searchFilesTool(options: FileToolOptions, documents: DocumentCache): BuiltinTool {
   return defineBuiltin({
     name: "search_files",
     advanced: ["glob"],
@@ -52,9 +56,10 @@ export function searchFilesTool(options: FileToolOptions): BuiltinTool {
       if (!stats.isDirectory()) requireFile(root, stats);
       const leavesOut: Boundary["leavesOut"] = (path, folder) =>
         options.boundary.leavesOut(path, folder) || Boolean(context.hides?.(path));
-      return new Search(pattern, context).run(root, stats, glob ? await globTest(glob) : undefined, {
-        ...options.boundary,
-        leavesOut,
+      const inGlob = glob ? await globTest(glob) : undefined;
+      return withConverter(context.signal, (converter) => {
+        const markdownOf: MarkdownOf = (path, kind) => documents.markdown(converter, context.owner, { path, kind });
+        return new Search(pattern, context, markdownOf).run(root, stats, inGlob, { ...options.boundary, leavesOut });
       });
     },
   });
@@ -77,6 +82,7 @@ class Search {
   constructor(
     readonly pattern: string,
     readonly context: BuiltinContext,
+    readonly markdownOf: MarkdownOf,
   ) {
     this.#find = finderFor(pattern);
     this.#near = new NearMatches(pattern);
@@ -85,7 +91,7 @@ class Search {
   async run(root: string, stats: Stats, inGlob: GlobTest, boundary: Boundary): Promise<string> {
     const notes = [];
     try {
-      await (stats.isDirectory() ? this.#walk(root, inGlob, boundary) : this.#searchText(root));
+      await (stats.isDirectory() ? this.#walk(root, inGlob, boundary) : this.#searchContent(root));
       this.#testBatch();
       if (this.#page.lines.length === 0 && this.#near.best.length > 0) {
         this.#page.add("[No exact match. These have some of the words, the best first:]");
@@ -129,8 +135,31 @@ class Search {
 
   async #searchFile(path: string): Promise<void> {
     this.#checkLimits();
-    if ((await stat(path)).size <= MAX_FILE_BYTES) await this.#searchText(path);
+    if ((await stat(path)).size <= MAX_FILE_BYTES) await this.#searchContent(path);
     else this.#noteGap(`Over ${formatSize(MAX_FILE_BYTES)}, so searched only when given as path`, path);
+  }
+
+  /** Most files are text, so only those that prove not to be are opened again. */
+  async #searchContent(path: string): Promise<void> {
+    try {
+      await this.#searchText(path);
+    } catch (error) {
+      const kind = error instanceof NotTextError ? await kindOf(path) : undefined;
+      if (isDocument(kind)) await this.#searchDocument(path, kind);
+      else if (kind !== "lock") throw error;
+    }
+  }
+
+  async #searchDocument(path: string, kind: DocumentKind): Promise<void> {
+    let scanned = false;
+    for await (const batch of linesIn(await this.markdownOf(path, kind))) {
+      this.#checkLimits();
+      for (const { number, text } of batch) {
+        if (scannedPageOf(text)) scanned = true;
+        else this.#offer({ path, number, text });
+      }
+    }
+    if (scanned) this.#noteGap("With scanned pages, which cannot be searched (use read_file)", path);
   }
 
   async #searchText(path: string): Promise<void> {
@@ -174,13 +203,17 @@ class Search {
     this.context.signal.throwIfAborted();
     if (Date.now() < this.#deadline) return;
     this.#testBatch();
-    throw new LimitReached(`${MAX_SECONDS} s was not enough. Narrow the path or glob.`);
+    throw new LimitReached(
+      `${MAX_SECONDS} s was not enough. Narrow the path or glob, or search again: documents are quicker the second time.`,
+    );
   }
 
   /** One file that cannot be read does not end the search. */
   #skip(path: string, error: unknown): undefined {
     this.context.signal.throwIfAborted();
-    if (error instanceof NotTextError) this.#noteGap("Binary (PDF, Office, images), so only names were searched", path);
+    if (error instanceof NotTextError) this.#noteGap("Binary, so only names were searched", path);
+    else if (error instanceof DocumentError)
+      this.#noteGap("Documents that could not be read (read_file says why)", path);
     else if (codeOf(error)) this.#noteGap("Could not be opened", path);
     else throw error;
   }

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { constants, type Stats } from "node:fs";
 import { access, copyFile, mkdir, open, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { isDocument, kindOf } from "../documents/kind.js";
 import { decoderFor, encode, encodingOf } from "./encoding.js";
 import { requireFile, statExisting, statIfThere } from "./locate.js";
 import { formatSize } from "./page.js";
@@ -17,9 +18,20 @@ export interface TextFile {
   bom: boolean;
 }
 
+/** `read_file` shows a document as Markdown, and saving that, or any other text, in its place would destroy it. */
+export async function refuseDocument(path: string): Promise<void> {
+  const kind = (await statIfThere(path))?.isFile() ? await kindOf(path) : undefined;
+  if (!isDocument(kind) && !/\.(docx|xlsx|pptx)$/i.test(path)) return;
+  throw new Error(
+    `Nothing was written: ${path} is a document or an archive, which cannot be written as text. ` +
+      "Call read_skill for spreadsheets, word, slides, charts or pdf, and make or change it with python.",
+  );
+}
+
 export async function loadText(path: string, label: string | undefined, signal: AbortSignal): Promise<TextFile> {
   const stats = await statExisting(path);
   requireFile(path, stats);
+  await refuseDocument(path);
   if (stats.size > MAX_BYTES) throw new Error(`${path} is over ${formatSize(MAX_BYTES)}. Use python or shell.`);
   const bytes = await readFile(path, { signal });
   const encoding = await encodingOf(bytes, label);

@@ -7,7 +7,7 @@ import { locate, nameIn, showPath, statIfThere } from "./locate.js";
 import { formatSize } from "./page.js";
 import { type FileToolOptions, readableIn, reviewWrite } from "./review.js";
 import { requireKnown, versionOf } from "./seen.js";
-import { BOM, loadText, saveText, type TextFile } from "./text-file.js";
+import { BOM, loadText, refuseDocument, saveText, type TextFile } from "./text-file.js";
 
 export function writeFileTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
@@ -25,6 +25,7 @@ export function writeFileTool(options: FileToolOptions): BuiltinTool {
       if (/[\\/]$/.test(written))
         throw new Error("path ends in a slash. Add a file name: folders are made on the way.");
       const path = await locate(written, workspace);
+      await refuseDocument(path);
       const { size, before, after } = await plan(path, content, signal);
       const mayQuote = readableIn(options, context).has(path);
       await requireKnown(path, { now: before?.text, content: after.text, mayQuote }, context);

@@ -1,0 +1,77 @@
+// A PDF holds only characters and their places. Cells, headings and paragraphs are told from those.
+
+export interface Glyph {
+  character: string;
+  left: number;
+  right: number;
+  height: number;
+}
+
+interface Line extends Omit<Glyph, "character"> {
+  text: string;
+}
+
+/** These are in multiples of the height of the text. */
+const CELL_GAP = 1.1;
+const HEADING_HEIGHT = 1.25;
+const SHORTEST_WRAPPED = 10;
+
+const CELL_BREAK = " | ";
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3000-\u303f\uff00-\uffef]/u;
+const LIST_ITEM = /^([•·●■◆\-–*]|[(（]?[\d一二三四五六七八九十]+([)）、]|\.\D)|第.{1,5}[章节条])/;
+/** Ligatures, and the radicals that some fonts give for ordinary Chinese characters. No search would match them. */
+const LOOKALIKES = /[\u2e80-\u2fdf\uf900-\ufb06]/g;
+
+/** The lines of a page. Wrapped lines are joined, so that a search finds a phrase that runs across them. */
+export function layOut(glyphs: Glyph[]): string[] {
+  const lines = linesOf(glyphs);
+  const usualHeight = glyphs
+    .map(({ height }) => height)
+    .filter(Boolean)
+    .sort((a, b) => a - b);
+  const headingHeight = (usualHeight[usualHeight.length >> 1] ?? 0) * HEADING_HEIGHT;
+  const result: string[] = [];
+  for (const [index, line] of lines.entries()) {
+    const previous = lines[index - 1];
+    if (previous && wraps(previous, line, lines.slice(Math.max(0, index - 10), index + 10))) {
+      const space = UNSPACED.test(previous.text.slice(-1) + line.text[0]) ? "" : " ";
+      result.push(result.pop() + space + line.text);
+    } else {
+      const isHeading = line.height > headingHeight && line.text.length < 80 && !line.text.includes(CELL_BREAK);
+      result.push(isHeading ? `### ${line.text}` : line.text);
+    }
+  }
+  return result.map((text) => text.replace(LOOKALIKES, (character) => character.normalize("NFKC")).toWellFormed());
+}
+
+function linesOf(glyphs: Glyph[]): Line[] {
+  const lines: Line[] = [];
+  let line: Line | undefined;
+  let space = "";
+  for (const { character, left, right, height } of glyphs) {
+    if (character === "\n" || character === "\r") line = undefined;
+    else if (character.trim() === "") space = " ";
+    else {
+      if (line) {
+        line.text += (left - line.right > CELL_GAP * Math.max(height, line.height) ? CELL_BREAK : space) + character;
+        line.right = right;
+        line.height = Math.min(line.height, height) || height;
+      } else {
+        line = { text: character, left, right, height };
+        lines.push(line);
+      }
+      space = "";
+    }
+  }
+  return lines;
+}
+
+/** Whether `line` ran to the edge of its column in mid-sentence, and `next` goes on with it. */
+function wraps(line: Line, next: Line, nearby: Line[]): boolean {
+  const { height } = line;
+  if (line.right - line.left < SHORTEST_WRAPPED * height || next.height > height * HEADING_HEIGHT) return false;
+  if ((line.text + next.text).includes(CELL_BREAK) || /[.!?:。！？：；]$/.test(line.text)) return false;
+  const inColumn = ({ left }: Line): boolean => Math.abs(left - line.left) < 3 * height;
+  const edge = Math.max(...nearby.filter(inColumn).map(({ right }) => right));
+  return inColumn(next) && !LIST_ITEM.test(next.text) && line.right > edge - 2 * height;
+}
