@@ -3,7 +3,9 @@ import type { Boundary } from "../tools/boundary.js";
 
 /** What the user's rules say of a call. */
 export type Finding =
-  | { type: "deny" | "ask" | "allow"; rules: string[] }
+  | { type: "deny" | "allow"; rules: string[] }
+  /** `offers` are the rules that would make an exception for it. */
+  | { type: "ask"; rules: string[]; offers?: string[] }
   /** Only a person can tell: a deny rule might apply, or the call touches the rules themselves. */
   | { type: "doubt"; why: string }
   /** No rule decides. `offers` are the rules that would allow it, and `why` says why there are none. */

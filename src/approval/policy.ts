@@ -65,7 +65,8 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
     if (mode === "auto" && !(await store.runs.isScheduled(thread))) return { type: "allow", grantor: "--yes" };
     if (finding.type === "ask") {
       const rule = finding.rules.join(", ");
-      return { type: "ask", offers: [], note: say(`Your rule ${rule} says to ask.`, `你的规则 ${rule} 要求先询问。`) };
+      const offers = review.ask ? [] : (finding.offers ?? []);
+      return { type: "ask", offers, note: say(`Your rule ${rule} says to ask.`, `你的规则 ${rule} 要求先询问。`) };
     }
     const uses = (review.sandboxUses ?? []).filter((use) => use !== "read-only" || mayOnlyLook);
     const isCovered = review.sandboxed && uses.some((use) => use !== "read-only" && allowed.includes(use));
@@ -92,8 +93,10 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
     const confined = sandboxRequired && owner && namesake && !namesake.ownDataOnly;
     const escapes = confined && review.ask && !review.sandboxed;
     if (escapes) return { type: "deny", rule: "sandbox.required" };
-    const rules = await rulebook.of(owner).rules(review.ask ? thread : undefined);
-    if (!review.ask && rules.deny.length + rules.ask.length === 0) return { type: "free" };
+    const standing = await rulebook.of(owner).rules();
+    if (!review.ask && standing.deny.length + standing.ask.length === 0) return { type: "free" };
+    // A thread's own rules only allow, so they matter only where something would ask.
+    const rules = review.ask || standing.ask.length > 0 ? await rulebook.of(owner).rules(thread) : standing;
     const { findFor, hiddenBy, mayOnlyLook, reachesBeyond, subjectOf } = await import("./rules.js");
     const where = { home: store.home, boundary, thread, workspace, folders, posix, say };
     const subject = await subjectOf(reviewed, namesake, context);

@@ -1,7 +1,7 @@
 import { mkdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ownerFolder, rewrite } from "../base/files.js";
-import { parseRule, type Rule, type RuleLists } from "../config/rules.js";
+import { parseRules, type Rule, type RuleLists } from "../config/rules.js";
 import { readConfig } from "../config/settings.js";
 import type { Store } from "../store/store.js";
 
@@ -33,13 +33,14 @@ export class Rulebook {
     const stats = await stat(this.file).catch(() => undefined);
     const stamp = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
     if (this.read?.stamp !== stamp) this.read = { stamp, lists: (await readConfig(this.file)).rules };
-    const { allow, ask, deny } = this.read.lists;
+    const { lists } = this.read;
     const own = thread === undefined ? [] : await this.store.threads.rules(thread);
     const imposed = await this.operator?.rules();
+    const { allow, ask, deny } = parseRules({ ...lists, allow: [...lists.allow, ...own] });
     return {
-      allow: [...allow, ...own].map(parseRule),
-      ask: [...ask.map(parseRule), ...(imposed?.ask ?? [])],
-      deny: [...deny.map(parseRule), ...(imposed?.deny ?? [])],
+      allow,
+      ask: [...ask, ...(imposed?.ask ?? []).map((rule) => ({ ...rule, imposed: true }))],
+      deny: [...deny, ...(imposed?.deny ?? [])],
     };
   }
 

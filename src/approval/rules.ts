@@ -1,10 +1,11 @@
 import { absolutePath } from "../base/files.js";
-import { patternKindOf, type Rule } from "../config/rules.js";
+import { namesTool, patternKindOf } from "../config/rules.js";
 import { checkArguments } from "../tools/arguments/check.js";
 import { realPath } from "../tools/boundary.js";
 import type { BuiltinContext, BuiltinTool } from "../tools/builtin.js";
 import { respell } from "../tools/files/locate.js";
 import type { Touches } from "../tools/tool.js";
+import { findForAddress } from "./addresses.js";
 import { findForCommand } from "./commands.js";
 import { allOf, type Finding, type RuleContext } from "./finding.js";
 import { findForPath } from "./paths.js";
@@ -72,13 +73,16 @@ export async function findFor(subject: Subject, rules: Rules, context: RuleConte
   };
   const byPattern = await findForTouches(touches, rules, context);
   const patternsDecide = byPattern.length > 0 && !touches.incomplete && !touches.address;
+  const addressDecides = patternKindOf(name) === "address" && touches.address && !touches.incomplete;
+  const unchecked = addressDecides ? [] : findUnchecked(name, rules, context);
   const undecided: Finding = { type: "open", offers: offerWhole ? [name] : [] };
   const finding = allOf([
-    ...(patternsDecide
-      ? byPattern
-      : [undecided, ...byPattern.filter(isRefusal), ...findUnchecked(name, rules, context)]),
+    ...(patternsDecide ? byPattern : [undecided, ...byPattern.filter(isRefusal), ...unchecked]),
     ...(await findForTouches({ writes: changes }, rules, context)).filter(isRefusal),
-    ...(["deny", "ask"] as const).flatMap((type) => byName(type) ?? []),
+    ...(touches.address === undefined
+      ? [byName("deny"), byName("ask")]
+      : [findForAddress(touches.address, rules, name)]
+    ).filter((found) => found !== undefined),
   ]);
   // Its paths are all in the workspace, so it asks for a reason of its own, which only a rule with its name settles.
   if (offerWhole && finding.type === "allow" && finding.rules.length === 0) return byName("allow") ?? undecided;
@@ -148,8 +152,4 @@ export function mayOnlyLook({ command = "" }: Touches): boolean {
 /** Whether a rule denies every call of a tool, or makes it ask. */
 export function refusesTool({ deny, ask }: Rules, name: string): boolean {
   return [...deny, ...ask].some((rule) => namesTool(rule, name));
-}
-
-function namesTool({ tool, pattern }: Rule, name: string): boolean {
-  return pattern === undefined && new RegExp(`^${tool.replaceAll("*", ".*")}$`, "i").test(name);
 }

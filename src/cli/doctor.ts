@@ -9,6 +9,7 @@ import { loadSettings, type ModelSettings, type Settings, secretsOf } from "../c
 import { describeProgram } from "../model/local/program.js";
 import { localPreset } from "../model/presets.js";
 import {
+  accountOf,
   fallbackSettings,
   noModelMessage,
   type ResolvedModel,
@@ -22,6 +23,8 @@ import { findPython, pythonInstallHint } from "../platform/python.js";
 import { nativeSandbox } from "../platform/sandbox.js";
 import { findShell } from "../platform/shell.js";
 import { chooseEngine } from "../tools/sandbox/engines.js";
+import { chooseSearch } from "../tools/web/providers.js";
+import { SearchError, search } from "../tools/web/search.js";
 import { EXIT } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { hint } from "./hint.js";
@@ -73,6 +76,7 @@ function checks(flags: Flags, say: Say): Check[] {
     { name: say("Rules", "规则"), optional: true, run: () => checkRules(say) },
     { name: "Python", optional: true, run: () => checkPython(say) },
     { name: say("Browser", "浏览器"), optional: true, run: () => checkBrowser(say) },
+    { name: say("Search", "搜索"), optional: true, run: async () => checkSearch(await loadSettings(), flags.model) },
     { name: say("Sandbox", "沙箱"), optional: true, run: () => checkSandbox(say) },
   ];
 }
@@ -128,6 +132,19 @@ async function checkBrowser(say: Say): Promise<string> {
   const program = await findBrowser(browser);
   if (program) return program;
   throw notFound(say, browserInstallHint(say, browser));
+}
+
+/** Makes one real search, where there is a provider. */
+export async function checkSearch(settings: Settings, modelName?: string): Promise<string> {
+  const { say } = settings;
+  const choice = chooseSearch(settings, accountOf({ name: modelName }, settings));
+  const command = hint("setup", "search");
+  if (!choice) return say(`off. To turn it on: ${command}`, `未开启。开启方法：${command}`);
+  const { length } = await search(choice, "weather", settings).catch((error) => {
+    throw error instanceof SearchError ? new Error(`${error.message}\n${error.said}`.trim()) : error;
+  });
+  const { label } = choice.provider;
+  return say(`${label} answered a search (results: ${length})`, `${label} 搜索正常（${length} 条结果）`);
 }
 
 async function checkSandbox(say: Say): Promise<string> {

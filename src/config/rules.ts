@@ -1,14 +1,19 @@
 import { z } from "zod";
+import { parseHostPattern } from "./hosts.js";
 
-/** What a rule's pattern is matched against: a command, a path that is read, or one that is written. */
-export type PatternKind = "command" | "read" | "write";
+/** What a rule's pattern is matched against: a command, a path that is read or written, or an address. */
+export type PatternKind = "command" | "read" | "write" | "address";
 
 /** The names that take a pattern in a rule. Such a rule holds for every tool that touches that kind of thing. */
 const PATTERN_NAMES: Record<PatternKind, [usual: string, ...others: string[]]> = {
   command: ["shell"],
   read: ["read_file", "list_directory", "search_files"],
   write: ["write_file", "edit_file"],
+  address: ["web_fetch"],
 };
+
+/** A rule against the browser is there to keep the model off the web, so it covers the other ways there too. */
+const ALSO_COVERED = new Map([["browser", ["web_fetch", "web_search"]]]);
 
 /** What may run unasked in the sandbox: all code, only Python, or commands that need nothing but to read. */
 export const SANDBOX_USES = ["all", "python", "read-only"] as const;
@@ -29,6 +34,12 @@ export interface Rule {
   kind?: PatternKind;
   /** Set where it is a `sandboxRule`. */
   sandbox?: SandboxUse;
+  /** Other tools that this ask or deny rule holds for, as no rule beside it names them. */
+  covers?: string[];
+  /** For an ask rule: the allow rules by host that stand beside it. */
+  exceptions?: Rule[];
+  /** It is the operator's, so a named user can add no exception to it. */
+  imposed?: boolean;
 }
 
 const RULE = /^([\w*-]+)\s*(?:[(（](.+)[)）])?$/s;
@@ -45,9 +56,29 @@ export function parseRule(text: string): Rule {
   };
 }
 
+/** One person's rules, each with what the others mean for it. */
+export function parseRules(lists: RuleLists): Record<keyof RuleLists, Rule[]> {
+  const [allow, ask, deny] = [lists.allow.map(parseRule), lists.ask.map(parseRule), lists.deny.map(parseRule)];
+  const named = new Set([...allow, ...ask, ...deny].flatMap(({ tool, pattern }) => (pattern ? [] : tool)));
+  const widened = (rule: Rule): Rule => ({
+    ...rule,
+    covers: ALSO_COVERED.get(rule.tool)?.filter((tool) => !named.has(tool)),
+  });
+  const exceptions = allow.filter(({ kind }) => kind === "address");
+  return { allow, ask: ask.map((rule) => ({ ...widened(rule), exceptions })), deny: deny.map(widened) };
+}
+
 /** The kind of pattern that this name takes in a rule, if it takes one. */
 export function patternKindOf(name: string): PatternKind | undefined {
-  return (["command", "read", "write"] as const).find((kind) => PATTERN_NAMES[kind].includes(name.toLowerCase()));
+  return (["command", "read", "write", "address"] as const).find((kind) =>
+    PATTERN_NAMES[kind].includes(name.toLowerCase()),
+  );
+}
+
+/** Whether a rule holds for every call of this tool. */
+export function namesTool({ tool, pattern, covers }: Rule, name: string): boolean {
+  if (covers?.includes(name.toLowerCase())) return true;
+  return pattern === undefined && new RegExp(`^${tool.replaceAll("*", ".*")}$`, "i").test(name);
 }
 
 /** The text of a rule with a pattern. */
@@ -63,11 +94,16 @@ const ruleSchema = z
 function listOf(name: "allow" | "ask" | "deny"): z.ZodType<string[]> {
   const checked = ruleSchema.superRefine((text, context) => {
     const { tool, pattern, sandbox } = parseRule(text);
+    if (pattern !== undefined && patternKindOf(tool) === "address" && !parseHostPattern(pattern)) {
+      return context.addIssue(
+        "web_fetch takes a host with no path, such as example.com, *.example.com or localhost:3000",
+      );
+    }
     if (pattern === undefined || patternKindOf(tool) || (sandbox && name === "allow")) return;
     context.addIssue(
       tool === "sandbox"
         ? `The sandbox's rules go under allow, and are: ${SANDBOX_USES.map(sandboxRule).join(", ")}`
-        : "Only shell and the file tools take a pattern. Name any other tool alone",
+        : "Only shell and the file tools take a pattern, and web_fetch a host. Name any other tool alone",
     );
   });
   return z.preprocess((rules) => [rules ?? []].flat(), z.array(checked).max(10_000));

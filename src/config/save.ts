@@ -2,6 +2,7 @@ import { chmod, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isMap, parseDocument } from "yaml";
 import { rewrite } from "../base/files.js";
+import type { SearchSettings } from "./search.js";
 import type { ModelApi } from "./settings.js";
 
 export interface Choice {
@@ -29,6 +30,16 @@ export async function saveChannel(home: string, name: string, fields: object): P
     const document = parseDocument(text);
     if (!isMap(document.get("channels"))) document.set("channels", document.createNode({}));
     for (const [field, value] of Object.entries(fields)) document.setIn(["channels", name, field], value);
+    return document.toString();
+  });
+}
+
+/** Replaces `search` in config.yaml. Other settings and comments stay. */
+export async function saveSearch(home: string, search: SearchSettings): Promise<void> {
+  await makePrivate(home);
+  await rewrite(join(home, "config.yaml"), (text) => {
+    const document = parseDocument(text);
+    document.set("search", document.createNode(search));
     return document.toString();
   });
 }

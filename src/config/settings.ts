@@ -10,6 +10,7 @@ import { remotesOf, remotesSchema } from "./a2a.js";
 import { clusterSchema } from "./cluster.js";
 import { mcpSecrets, mcpServersSchema } from "./mcp.js";
 import { rulesSchema } from "./rules.js";
+import { searchKeyOf, searchSchema } from "./search.js";
 
 /** The `browser:` section of `config.yaml`. */
 const browserSchema = z.strictObject({
@@ -139,6 +140,7 @@ const configSchema = z.strictObject({
   maxSteps: count.default(100),
   spending: z.preprocess((spending) => spending ?? {}, spendingSchema),
   browser: z.preprocess((browser) => browser ?? {}, browserSchema),
+  search: searchSchema,
   telemetry: z.preprocess((telemetry) => telemetry ?? {}, telemetrySchema),
   /** Paths, from the home, of JavaScript modules that bring tools, skills and hooks. */
   modules: z.preprocess((modules) => modules ?? [], z.array(z.string().min(1))),
@@ -172,7 +174,7 @@ export function secretsOf({ env, config }: Settings): string[] {
   const keys = [...variables.map((name) => env[name]), config.model.apiKey, config.fallbackModel?.apiKey];
   const others = [...channelSecrets(config.channels), ...mcpSecrets(config.mcpServers, env)];
   const tokens = remotesOf(config.agents, env).map(({ token }) => token || undefined);
-  return [...keys, ...others, ...tokens].filter((key) => key !== undefined);
+  return [...keys, ...others, ...tokens, searchKeyOf(config.search, env)].filter((key) => key !== undefined);
 }
 
 function channelSecrets(channels: Config["channels"]): string[] {

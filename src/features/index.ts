@@ -1,3 +1,4 @@
+import { hostCheckOf } from "../approval/addresses.js";
 import type { Rulebook } from "../approval/rulebook.js";
 import { remotesOf } from "../config/a2a.js";
 import type { Settings } from "../config/settings.js";
@@ -26,6 +27,7 @@ import { searchThreadsTool } from "../tools/search-threads.js";
 import { sendFileTool } from "../tools/send-file.js";
 import { shellTools } from "../tools/shell/index.js";
 import { installTools } from "../tools/skills/install.js";
+import { webTools } from "../tools/web/index.js";
 import type { BuiltinFeature } from "./feature.js";
 
 /** What the built-in features are made from. */
@@ -46,12 +48,14 @@ export interface FeatureContext extends Settings {
 /** Every built-in feature, a line each. Their tools are offered, and their hooks nested, in this order. */
 export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
   const { home, config, env, say, secrets, mask, store, model, rulebook, boundary, sandbox, runAgent } = context;
+  const hostCheck = hostCheckOf(rulebook);
   return [
     { tools: fileTools(context) },
     shellTools(context),
     { tools: [pythonTool(context)] },
     { close: sandbox.close },
-    browserTools({ ...context, settings: config.browser }),
+    { tools: webTools({ ...context, hostCheck, account: model.account?.() }) },
+    browserTools({ ...context, hostCheck, settings: config.browser }),
     { tools: [delegateTool({ home, runAgent })] },
     { tools: remotesOf(config.agents, env).map((remote) => remoteTool(remote, context)) },
     { skills: [{ name: "file-organizer", tools: [moveFilesTool(context)] }] },

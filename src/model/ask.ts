@@ -11,7 +11,7 @@ import { familyOf } from "./families.js";
 import { withImages } from "./images.js";
 import { overflowIn } from "./overflow.js";
 import { messagesOf, toolsOf } from "./prompt.js";
-import { resolveFallback, resolveModel } from "./resolve.js";
+import { accountOf, resolveFallback, resolveModel } from "./resolve.js";
 import type { Ask, Model } from "./types.js";
 
 /** The given model, or the one that the settings name. A missing model is an error only once asked. */
@@ -20,9 +20,10 @@ export function createModel(given: BaseChatModel | ModelSettings | undefined, se
   const first =
     given && "invoke" in given ? chatModel(given, say) : connect(() => resolveModel(given, settings), settings);
   const model = withAnswers(first, say);
-  if (!config.fallbackModel) return model;
+  const account = given && "invoke" in given ? undefined : () => accountOf(given, settings);
+  if (!config.fallbackModel) return { ...model, account };
   const fallback = connect(() => resolveFallback(settings), settings);
-  return withFallback(model, withAnswers(fallback, say), say);
+  return { ...withFallback(model, withAnswers(fallback, say), say), account };
 }
 
 function chatModel(model: BaseChatModel, say: Say): Model {

@@ -1,4 +1,4 @@
-import { BlockList, isIPv4 } from "node:net";
+import { BlockList, isIPv4, type LookupFunction } from "node:net";
 import type { Dispatcher } from "undici";
 import { UsageError } from "../base/errors.js";
 import { sayFor } from "../base/text.js";
@@ -8,18 +8,24 @@ export type Fetch = (url: string | URL, init?: RequestInit) => Promise<Response>
 /**
  * A `fetch` that honours the proxy variables in `env`, which Node's own ignores.
  * A `patient` one also waits past the five minutes of silence at which Node's gives up.
+ * `lookup` resolves the names of the hosts that are reached without a proxy.
  */
-export function fetchFor(env: NodeJS.ProcessEnv, { patient = false } = {}): Fetch {
+export function fetchFor(
+  env: NodeJS.ProcessEnv,
+  { patient, lookup }: { patient?: boolean; lookup?: LookupFunction } = {},
+): Fetch {
   let dispatcher: Dispatcher | undefined;
   return async (url, init) => {
-    if (!patient && !proxyFor(new URL(url), env)) return fetch(url, init);
+    if (!patient && !lookup && !proxyFor(new URL(url), env)) return fetch(url, init);
     const { Agent, Pool, ProxyAgent, fetch: send } = (await import("undici")).default;
     const limits = patient ? { headersTimeout: 0, bodyTimeout: 0 } : {};
     // The route is chosen for each origin, as a redirect may lead to another.
     dispatcher ??= new Agent({
       factory(origin) {
         const uri = proxyFor(new URL(origin), env)?.href;
-        return uri ? new ProxyAgent({ ...limits, uri, proxyTunnel: false }) : new Pool(origin, limits);
+        return uri
+          ? new ProxyAgent({ ...limits, uri, proxyTunnel: false })
+          : new Pool(origin, { ...limits, connect: { lookup } });
       },
     });
     return (await send(url, { ...(init as object), dispatcher })) as unknown as Response;

@@ -3,6 +3,7 @@ import type { Say } from "../base/text.js";
 import type { ModelApi, ModelSettings, Settings } from "../config/settings.js";
 import { familyOf } from "./families.js";
 import { localPreset, type Preset, presets } from "./presets.js";
+import type { Account } from "./types.js";
 
 export interface ResolvedModel extends ModelSettings {
   name: string;
@@ -86,6 +87,16 @@ export function resolveModel(given: ModelSettings | undefined, settings: Setting
     maxTokens: pick("maxTokens"),
     extraBody,
   };
+}
+
+/** Where the model is served. A mistake in its settings is reported when the model is asked, and not here. */
+export function accountOf(given: ModelSettings | undefined, settings: Settings): Account | undefined {
+  try {
+    return resolveModel(given, settings);
+  } catch (error) {
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
 }
 
 /** The layers that have a say, the strongest first, and the environment's whether or not it is one of them. */

@@ -54,7 +54,17 @@ export interface Model {
   contextWindow(): Promise<number | undefined>;
   /** The model that the next request goes to. */
   name(): string | undefined;
+  /** Where the first model is served, if the settings tell. */
+  account?(): Account | undefined;
   close(): Promise<void>;
+}
+
+/** A provider's address and the user's key for it. */
+export interface Account {
+  baseURL: string;
+  apiKey: string;
+  /** Where else the key may belong, should `baseURL` refuse it. */
+  otherURL?: string;
 }
 
 /** Why a call must not run, in words for the model. */

@@ -39,7 +39,7 @@ export interface Touches {
   reads?: string[];
   /** Rules such as `write_file(~/Desktop/**)` judge these. */
   writes?: string[];
-  /** A URL that it contacts. No rule with a pattern allows that. */
+  /** A URL that it contacts. Rules such as `web_fetch(*.example.com)` can refuse it, but not allow a call that asks. */
   address?: string;
   /** The call does more than is listed, so a rule with a pattern may refuse it, but cannot allow it. */
   incomplete?: boolean;

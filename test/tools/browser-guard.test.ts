@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { registerServer } from "../../src/store/own-servers.js";
-import { refusalOf } from "../../src/tools/browser/guard.js";
+import { refusalOf } from "../../src/tools/web/guard.js";
 import { approveAll } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { redirect, refOf, serveSite, sharedBrowserAgent, testBrowser } from "./browser.js";

@@ -11,9 +11,15 @@ const CHANNELS = [...CHAT_APPS.keys()];
 export const setup: AddCommand = (program, say) => {
   program
     .command("setup")
-    .description(say("choose a model and save its key, or connect a chat app", "选择模型并保存密钥，或接入聊天软件"))
-    .argument("[channel]", say(`the chat app: ${CHANNELS.join(", ")}`, `聊天软件：${CHANNELS.join("、")}`))
-    .action((channel?: string) => (channel === undefined ? setUpModel(say) : setUpChannel(channel, say)));
+    .description(say("choose a model or web search, or connect a chat app", "选择模型、设置搜索，或接入聊天软件"))
+    .argument(
+      "[channel]",
+      say(`search, or the chat app: ${CHANNELS.join(", ")}`, `search（联网搜索），或聊天软件：${CHANNELS.join("、")}`),
+    )
+    .action((channel?: string) => {
+      if (channel === undefined) return setUpModel(say);
+      return channel.toLowerCase() === "search" ? setUpSearch(say) : setUpChannel(channel, say);
+    });
 };
 
 async function setUpModel(say: Say): Promise<void> {
@@ -27,6 +33,18 @@ async function setUpModel(say: Say): Promise<void> {
   }
   const { runSetup } = await import("../setup/wizard.js");
   if (await runSetup()) console.error(say(`To start chatting: ${hint()}`, `开始对话：${hint()}`));
+}
+
+async function setUpSearch(say: Say): Promise<void> {
+  if (!hasTerminal()) {
+    throw new UsageError(
+      say(
+        "Setup needs a terminal. Without one, write search in config.yaml, as in docs/search.md.",
+        "设置向导需要终端。没有终端时，请参照 docs/search.md，在 config.yaml 中填写 search。",
+      ),
+    );
+  }
+  await (await import("../setup/search.js")).runSearchSetup();
 }
 
 async function setUpChannel(typed: string, say: Say): Promise<void> {

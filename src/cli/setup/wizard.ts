@@ -4,7 +4,8 @@ import { type Choice, saveChoice } from "../../config/save.js";
 import { loadSettings, type Settings } from "../../config/settings.js";
 import { describeProgram } from "../../model/local/program.js";
 import { type Preset, presets } from "../../model/presets.js";
-import { resolveModel } from "../../model/resolve.js";
+import { accountOf, resolveModel } from "../../model/resolve.js";
+import { chooseSearch } from "../../tools/web/providers.js";
 import { EXIT } from "../exit.js";
 import { hint } from "../hint.js";
 import { printable } from "../screen/printable.js";
@@ -29,6 +30,7 @@ export async function runSetup(): Promise<string | undefined> {
     const choice = await askChoice(id, settings);
     await saveChoice(home, choice);
     const name = await modelInUse(choice);
+    await mentionSearch();
     outro(say(`Saved in ${home}`, `已保存到 ${home}`), onStderr);
     return name;
   } catch (error) {
@@ -83,7 +85,7 @@ async function askUntilAccepted(preset: Preset | undefined, settings: Settings):
   }
 }
 
-async function askSaveAnyway(say: Say): Promise<boolean> {
+export async function askSaveAnyway(say: Say): Promise<boolean> {
   const options = [
     { value: "correct", label: say("Correct it, and try again", "修改后重试") },
     { value: "save", label: say("Save it anyway", "仍然保存") },
@@ -138,7 +140,7 @@ function keepTyped(say: Say): string {
 }
 
 /** The key is required unless `ifEmpty` says what leaving it out means. */
-function askKey(say: Say, ifEmpty?: string): Promise<string> {
+export function askKey(say: Say, ifEmpty?: string): Promise<string> {
   const message = say("API key", "API 密钥") + (ifEmpty ? ` (${ifEmpty})` : "");
   const validate = (typed = ""): string | undefined => {
     if (!typed.trim()) return ifEmpty ? undefined : say("Paste the key.", "请粘贴密钥。");
@@ -159,7 +161,7 @@ function askName(say: Say, usual?: string): Promise<string> {
   return askText(say("Model", "模型名称"), usual, say("Type the model's name.", "请输入模型名称。"), Boolean);
 }
 
-async function askText(
+export async function askText(
   message: string,
   usual: string | undefined,
   mistake: string,
@@ -174,6 +176,20 @@ export async function answer(question: Promise<string | symbol | undefined>): Pr
   const value = await question;
   if (typeof value === "symbol") throw new Abandoned();
   return value?.trim() ?? "";
+}
+
+/** Searches may be charged to the model's key, so the person learns of that here. */
+async function mentionSearch(): Promise<void> {
+  const settings = await loadSettings();
+  const label = chooseSearch(settings, accountOf(undefined, settings))?.provider.label;
+  const command = hint("setup", "search");
+  const note = label
+    ? settings.say(
+        `Web searches go to ${label}. To change that: ${command}`,
+        `联网搜索使用 ${label}。如需更改：${command}`,
+      )
+    : settings.say(`To add web search: ${command}`, `如需联网搜索：${command}`);
+  log.info(note, onStderr);
 }
 
 /** The environment wins over the files, so say so when it hides what was just saved. */

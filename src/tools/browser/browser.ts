@@ -1,9 +1,10 @@
-import type { Page, Route } from "playwright";
+import type { BrowserContext, Page, Route } from "playwright";
 import { abortable, deadline } from "../../base/deadline.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
+import { AddressGuard, type HostCheck } from "../web/guard.js";
 import type { Arguments } from "./arguments.js";
 import { perform } from "./call.js";
-import { AddressGuard } from "./guard.js";
+import { destinationOf } from "./destination.js";
 import { type Launched, launch } from "./launch.js";
 import type { BrowserOptions } from "./review.js";
 import { Tabs } from "./tabs.js";
@@ -28,6 +29,10 @@ export class Browser {
   readonly #guard: AddressGuard;
   /** Every thread that uses the browser, with the timer that closes its tabs. A thread in a call has none. */
   readonly #idleTimers = new Map<string, NodeJS.Timeout | undefined>();
+  /** The hosts that navigate was allowed to open, so a rule that asks about them has been answered. */
+  readonly #opened = new Set<string>();
+  /** The owner's rules, as they were at the last call. */
+  #checkHost: HostCheck | undefined;
   #running: Promise<Running> | undefined;
   #closing: Promise<void> | undefined;
 
@@ -43,6 +48,8 @@ export class Browser {
     clearTimeout(this.#idleTimers.get(thread));
     this.#idleTimers.set(thread, undefined);
     try {
+      this.#checkHost = await this.options.hostCheck(context);
+      if (args.action === "navigate") this.#opened.add((await destinationOf(args.url ?? "", context.workspace)).host);
       this.#running ??= this.#start();
       const running = await abortable(this.#running, signal);
       const tabs = running.threads.get(thread) ?? this.#openTabs(running, context);
@@ -76,6 +83,7 @@ export class Browser {
   async close(): Promise<void> {
     for (const timer of this.#idleTimers.values()) clearTimeout(timer);
     this.#idleTimers.clear();
+    this.#opened.clear();
     const running = this.#running;
     this.#running = undefined;
     // A browser that never started, or has crashed, is closed enough.
@@ -111,6 +119,28 @@ export class Browser {
     return started;
   }
 
+  /** Holds up each web request until it is judged. Playwright's own routes would miss redirects and turn caching off. */
+  async #watchRequests(context: BrowserContext): Promise<void> {
+    const session = await context.browser()?.newBrowserCDPSession();
+    if (!session) throw new Error("This browser does not let its requests be checked.");
+    session.on("Fetch.requestPaused", async ({ requestId, request, resourceType }) => {
+      const answer = (await this.#mayRequest(request.url, resourceType === "Document").catch(() => false))
+        ? session.send("Fetch.continueRequest", { requestId })
+        : session.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
+      // The page may be gone by now.
+      await answer.catch(() => {});
+    });
+    await session.send("Fetch.enable", { patterns: [{ urlPattern: "http*" }] });
+  }
+
+  /** Nobody could be asked about each image and script, so a rule that asks stops only pages. */
+  async #mayRequest(address: string, isPage: boolean): Promise<boolean> {
+    const url = new URL(address);
+    const { type } = this.#checkHost?.(url) ?? {};
+    if (type === "deny" || (type === "ask" && isPage && !this.#opened.has(url.host))) return false;
+    return !(await this.#guard.refusal(url));
+  }
+
   async #launchGuarded(): Promise<Running> {
     await this.#closing;
     const launched = await launch(this.options, this.owner);
@@ -137,7 +167,7 @@ export class Browser {
       const owner = ownerOf(dialog.page()) ?? ownerOf(await dialog.page()?.opener());
       await (owner ? owner.answer(dialog) : dialog.dismiss()).catch(() => {});
     });
-    await this.#guard.watch(context).catch(async (error) => {
+    await this.#watchRequests(context).catch(async (error) => {
       await launched.close();
       throw error;
     });

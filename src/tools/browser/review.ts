@@ -4,12 +4,12 @@ import { locate, requireFile, showPath, statExisting } from "../files/locate.js"
 import { formatSize } from "../files/page.js";
 import { type FileToolOptions, reviewRead, reviewWrite } from "../files/review.js";
 import type { Touches } from "../tool.js";
+import type { GuardOptions } from "../web/guard.js";
 import type { Arguments } from "./arguments.js";
 import { destinationOf, fileOf } from "./destination.js";
 import { PageRefs } from "./refs.js";
 
-export interface BrowserOptions extends FileToolOptions {
-  home: string;
+export interface BrowserOptions extends FileToolOptions, GuardOptions {
   secrets: string[];
   settings: BrowserSettings;
 }

@@ -144,7 +144,7 @@ export class Tabs {
   #noteBlocked(url: string): void {
     const why = url.startsWith("file:")
       ? "it is outside the workspace. Use navigate on it, which asks the user"
-      : "the browser may not go there";
+      : "the browser may not go there, or the user must be asked first, which navigate does";
     this.note(`Blocked ${url}: ${why}.`);
   }
 }

@@ -2,16 +2,15 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import type { Locator } from "playwright";
 import { outputFolder } from "../../base/files.js";
-import { RESULT_LIMIT } from "../clip.js";
 import { locate } from "../files/locate.js";
+import { toMarkdown } from "../web/markdown.js";
+import { partOf } from "../web/text.js";
 import type { Action } from "./arguments.js";
-import { readContent, toMarkdown } from "./markdown.js";
+import { readContent } from "./content.js";
 import { type ActionInput, elementOf, elementsOf } from "./page.js";
 import { snapshotOf } from "./snapshot.js";
 import { framesOf, readTree } from "./tree.js";
 
-/** The rest of a result is room for its heading and notes. */
-const PART_LENGTH = RESULT_LIMIT - 4000;
 const MAX_MATCHES = 200;
 
 export interface View {
@@ -83,15 +82,7 @@ async function visibleBodies({ page }: ActionInput): Promise<Locator[]> {
   return bodies;
 }
 
-/** The part that begins at the call's offset. It ends with a line, or at least with a whole character. */
 function paged(text: string, { args: { action, offset = 0 } }: ActionInput): View {
-  if (offset > 0 && offset >= text.length) return { text: `[There are only ${text.length} characters.]` };
-  const most = text.slice(offset, offset + PART_LENGTH);
-  if (offset + most.length === text.length) return { text: most };
-  const lineEnd = most.lastIndexOf("\n") + 1;
-  const part = lineEnd > PART_LENGTH / 2 ? most.slice(0, lineEnd) : most.replace(/[\ud800-\udbff]$/, "");
-  const end = offset + part.length;
-  return {
-    text: `${part}\n[Characters ${offset} to ${end} of ${text.length}. For more, use ${action} with offset ${end}.]`,
-  };
+  const { part, note } = partOf(text, offset, action);
+  return { text: [part, note].filter(Boolean).join("\n") };
 }

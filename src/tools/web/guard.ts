@@ -1,40 +1,50 @@
+import { lookup as resolve } from "node:dns";
 import { lookup } from "node:dns/promises";
-import { BlockList, isIP } from "node:net";
+import { BlockList, isIP, type LookupFunction } from "node:net";
 import { networkInterfaces } from "node:os";
-import type { BrowserContext } from "playwright";
+import { portOf } from "../../config/hosts.js";
 import { registeredPorts } from "../../store/own-servers.js";
 
 /** How long an answer of the resolver is reused, since a page asks the same host for many things. */
 const REUSE_MS = 10_000;
 const LOOPBACK = ["127.0.0.0/8", "0.0.0.0/8", "::1", "::"];
 
-/** Applies the address rules to this machine as it is now. */
+/** The user's rule that denies going to an address, or wants to be asked first. */
+export type HostCheck = (url: URL) => { type: "deny" | "ask"; rule: string } | undefined;
+
+export interface GuardOptions {
+  home: string;
+  /** For the addresses that a call is led to after it was judged. With `tool`, rules that name it count too. */
+  hostCheck(caller: { owner: string; thread: string }, tool?: string): Promise<HostCheck>;
+}
+
+/** Keeps the browser and `web_fetch` from the addresses that no rule opens, on this machine as it is now. */
 export class AddressGuard {
   readonly #lookups = new Map<string, Promise<string[]>>();
 
   constructor(private readonly home: string) {}
 
   async refusal(url: URL): Promise<string | undefined> {
-    const [resolved, ownPorts] = await Promise.all([this.#resolve(hostOf(url)), registeredPorts(this.home)]);
-    const interfaces = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
-    return refusalOf(url, { resolved, interfaces, ownPorts });
+    return this.#refusalAt(url, await this.#resolve(hostOf(url)));
   }
 
-  /**
-   * Holds up each web request until it is judged. Playwright's own routes would miss redirects and turn caching off.
-   */
-  async watch(context: BrowserContext): Promise<void> {
-    const session = await context.browser()?.newBrowserCDPSession();
-    if (!session) throw new Error("This browser does not let its requests be checked.");
-    const passes = async (url: string): Promise<boolean> => !(await this.refusal(new URL(url)));
-    session.on("Fetch.requestPaused", async ({ requestId, request }) => {
-      const answer = (await passes(request.url).catch(() => false))
-        ? session.send("Fetch.continueRequest", { requestId })
-        : session.send("Fetch.failRequest", { requestId, errorReason: "BlockedByClient" });
-      // The page may be gone by now.
-      await answer.catch(() => {});
-    });
-    await session.send("Fetch.enable", { patterns: [{ urlPattern: "http*" }] });
+  /** The resolver for a connection to `url`. It judges the answer that is used, as a name may change its address. */
+  lookupFor(url: URL): LookupFunction {
+    return (host, options, done) =>
+      resolve(host, options, (error, found, family) => {
+        if (error) return done(error, found);
+        const addresses = typeof found === "string" ? [found] : found.map(({ address }) => address);
+        this.#refusalAt(url, addresses).then(
+          (refusal) => done(refusal ? new Error(refusal) : null, found, family),
+          (failure) => done(failure, found),
+        );
+      });
+  }
+
+  async #refusalAt(url: URL, resolved: string[]): Promise<string | undefined> {
+    const ownPorts = await registeredPorts(this.home);
+    const interfaces = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
+    return refusalOf(url, { resolved, interfaces, ownPorts });
   }
 
   async #resolve(host: string): Promise<string[]> {
@@ -73,14 +83,15 @@ const LINK_LOCAL = listOf([
   "fd20:ce::254",
 ]);
 
-/** Why the browser may not fetch a URL, if it may not. `URL` has already undone decimal, octal and hex spellings. */
+/** Why a URL may not be fetched, if it may not. `URL` has already undone decimal, octal and hex spellings. */
 export function refusalOf(url: URL, { resolved, interfaces, ownPorts }: NetworkFacts): string | undefined {
   const host = hostOf(url);
   const addresses = isIP(host) ? [host] : [...resolved, ...(isLocalhost(host) ? ["127.0.0.1"] : [])];
   const isIn = (list: BlockList): boolean => addresses.some((address) => list.check(address, familyOf(address)));
   if (isIn(LINK_LOCAL)) return "it is a link-local or cloud metadata address";
-  const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));
-  if (ownPorts.includes(port) && isIn(listOf([...LOOPBACK, ...interfaces]))) return "it is Clawgraph's own server";
+
+  if (ownPorts.includes(portOf(url)) && isIn(listOf([...LOOPBACK, ...interfaces])))
+    return "it is Clawgraph's own server";
   return undefined;
 }
 
