@@ -16,10 +16,13 @@ export interface Mode {
 export function describeMode({ auto, sandbox }: Mode, say: Say): string {
   if (auto) return say("never asks", "从不询问");
   if (sandbox.includes("all")) return say("runs code in the sandbox, unasked", "代码在沙箱中运行，不再询问");
-  const exceptions = [
-    ...(sandbox.includes("read-only") ? [say("commands that only look", "只读命令")] : []),
-    ...(sandbox.includes("python") ? [say("Python in the sandbox", "沙箱中的 Python")] : []),
-  ];
+  const wording = {
+    "read-only": say("commands that only look", "只读命令"),
+    python: say("Python in the sandbox", "沙箱中的 Python"),
+  };
+  const exceptions = Object.entries(wording).flatMap(([use, words]) =>
+    sandbox.some((each) => each === use) ? words : [],
+  );
   if (exceptions.length === 0) return say("asks before running code", "运行代码前先询问");
   return say(`asks, except for ${exceptions.join(" and ")}`, `先询问，${exceptions.join("和")}除外`);
 }

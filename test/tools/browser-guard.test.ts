@@ -152,3 +152,22 @@ test("with askToAct, input asks and looking does not", async (t) => {
     asked: expect.stringContaining('button "Pay"'),
   });
 });
+
+test("rules by host hold for navigate, for redirects and for what a page loads", async (test) => {
+  const [denied, asks] = [await serveSite({}), await serveSite({ "/": "Asked for" })];
+  const site = await serveSite({
+    "/": `<img src="${denied.url}/a.png">`,
+    "/denied": redirect(denied.url),
+    "/asks": redirect(asks.url),
+  });
+  const { browse, home } = await testBrowser(test);
+  const rules = { deny: `web_fetch(127.0.0.1:${denied.port})`, ask: `web_fetch(127.0.0.1:${asks.port})` };
+  writeFileSync(join(home, "config.yaml"), JSON.stringify({ rules }));
+  for (const url of [denied.url, site.url, `${site.url}/denied`, `${site.url}/asks`])
+    await browse({ action: "navigate", url });
+  expect([site.requests, denied.requests, asks.requests]).toEqual([["/", "/denied", "/asks"], [], []]);
+  expect(await browse({ action: "navigate", url: asks.url })).toMatchObject({
+    status: "waiting",
+    text: expect.stringContaining("Asked for"),
+  });
+});

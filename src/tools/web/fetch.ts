@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
-import { mkdir, readFile, rm } from "node:fs/promises";
+import { randomUUID } from "node:crypto";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { getBOMEncoding, legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import { rewrite } from "../../base/files.js";
@@ -7,9 +8,11 @@ import { formatBytes } from "../../base/text.js";
 import { digest } from "../../store/digest.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import { oneLine } from "../clip.js";
+import { documentToMarkdown } from "../documents/index.js";
 import { type Download, download } from "./download.js";
 import { AddressGuard, type GuardOptions } from "./guard.js";
-import { type Obstacle, type PageText, readHtml } from "./html.js";
+import type { Obstacle, PageText } from "./html.js";
+import { readHtmlInProcess } from "./html-process.js";
 import { outsideText, PART_LENGTH, partOf } from "./text.js";
 
 const MAX_HTML_BYTES = 10_000_000;
@@ -38,7 +41,7 @@ export async function fetchForModel(
 
   const route = { env, guard: new AddressGuard(home), checkHost: await hostCheck(context, "web_fetch") };
   const found = await download(url, route, context.signal);
-  const page: Page = { url: found.url.href, status: found.status, ...(await textOf(found)) };
+  const page: Page = { url: found.url.href, status: found.status, ...(await textOf(found, context)) };
   // After a redirect, the model may ask for more by either address.
   for (const file of new Set([url.href, page.url].map(fileFor))) {
     if (page.text.length <= PART_LENGTH || page.status >= 400) await rm(file, { force: true });
@@ -67,23 +70,34 @@ function resultOf({ url, status, text, obstacle, refresh }: Page, offset: number
   };
 }
 
-async function textOf({ url, status, headers, bytes }: Download): Promise<PageText> {
+async function textOf({ url, status, headers, bytes }: Download, context: BuiltinContext): Promise<PageText> {
   const contentType = headers.get("content-type") ?? "";
   const type = /^[\w.+-]+\/[\w.+-]+/.exec(contentType)?.[0].toLowerCase() ?? "";
   const head = bytes.toString("latin1", 0, 8192);
   const isHtml = type ? /\/(x?html)/.test(type) : /<(!doctype html|html|head|body)\b/i.test(head);
   const encoding = encodingOf(bytes, contentType, isHtml || type.endsWith("xml") ? head : "");
-  if (/^(%PDF-|PK)/.test(head) || (head.includes("\0") && !encoding.startsWith("utf-16"))) {
-    if (status >= 400) return { text: "" };
-    throw new Error(
-      `This is a file (${oneLine(type, 80) || "no type"}, ${formatBytes(bytes.length)}), not text. Download it with the browser.`,
-    );
+  if (head.startsWith("%PDF-") || (head.includes("\0") && !encoding.startsWith("utf-16"))) {
+    const text = status >= 400 ? "" : await documentText(bytes, context);
+    if (text !== undefined) return { text };
+    const what = `${oneLine(type, 80) || "no type"}, ${formatBytes(bytes.length)}`;
+    throw new Error(`This is a file (${what}), not text or a document. Download it with the browser.`);
   }
   if (!isHtml) return { text: legacyHookDecode(bytes, encoding) };
   if (bytes.length > MAX_HTML_BYTES)
     throw new Error(`The page is over the limit of ${formatBytes(MAX_HTML_BYTES)} of HTML. Try the browser.`);
-  const page = readHtml(legacyHookDecode(bytes, encoding), url.href);
+  const page = await readHtmlInProcess(legacyHookDecode(bytes, encoding), url.href, context.signal);
   return headers.get("cf-mitigated") === "challenge" ? { ...page, obstacle: "bot check" } : page;
+}
+
+async function documentText(bytes: Buffer, { outputFolder, signal }: BuiltinContext): Promise<string | undefined> {
+  const file = join(outputFolder, `download-${randomUUID()}`);
+  await mkdir(outputFolder, { recursive: true });
+  try {
+    await writeFile(file, bytes, { mode: 0o600 });
+    return await documentToMarkdown(file, signal);
+  } finally {
+    await rm(file, { force: true });
+  }
 }
 
 /** A BOM, the header, and the markup's own declaration, in that order. Undeclared text that is not UTF-8 is often GBK. */

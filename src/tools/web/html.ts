@@ -15,6 +15,7 @@ const WANTS_SCRIPTS =
   /(enable|requires?|turn on) javascript|(启用|开启|打开) ?javascript|^(loading|(正在)?加载中?)[.…\s]*$/i;
 /** A page with less text than this may be only the door to its content. */
 const LITTLE_TEXT = 600;
+const MAX_CHARACTERS = 5_000_000;
 
 export type Obstacle = "scripts" | "login" | "bot check";
 
@@ -59,6 +60,7 @@ export function readHtml(html: string, address: string): PageText {
   }
 
   const markdown = toMarkdown(content);
+  if (markdown.length > MAX_CHARACTERS) throw new Error(`its text is over ${MAX_CHARACTERS} characters`);
   const text = [title && `Title: ${title}`, markdown].filter(Boolean).join("\n\n");
   const length = lengthOf(content);
   if (length >= LITTLE_TEXT) return { text };
