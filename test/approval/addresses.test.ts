@@ -1,6 +1,10 @@
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname } from "node:path";
 import { expect, test } from "vitest";
 import { findForAddress } from "../../src/approval/addresses.js";
+import { Rulebook } from "../../src/approval/rulebook.js";
 import { parseRules, rulesSchema } from "../../src/config/rules.js";
+import { tempFolder } from "../support/folders.js";
 
 const judge = (lists, address, tool = "web_fetch") =>
   findForAddress(address, parseRules(rulesSchema.parse(lists)), tool)?.type ?? "free";
@@ -35,4 +39,15 @@ test.each([
 
 test("a rule with a path is refused, as it would never match", () => {
   expect(() => rulesSchema.parse({ deny: "web_fetch(example.com/private/*)" })).toThrow("a host with no path");
+});
+
+test("a named user gets the operator's exceptions, and can add none", async () => {
+  const home = tempFolder({ "config.yaml": "rules: { ask: web_fetch, allow: web_fetch(a.org), deny: browser }" });
+  const own = new Rulebook({ home }).of("mei");
+  mkdirSync(dirname(own.file), { recursive: true });
+  writeFileSync(own.file, "rules: { allow: [web_fetch(b.org), web_search] }");
+  const rules = await own.rules();
+  expect(findForAddress("https://a.org", rules, "web_fetch")).toBeUndefined();
+  expect(findForAddress("https://b.org", rules, "web_fetch")).toMatchObject({ type: "ask", offers: [] });
+  expect(findForAddress("https://b.org", rules, "web_search")).toMatchObject({ type: "deny" });
 });

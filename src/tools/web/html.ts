@@ -48,11 +48,12 @@ export function readHtml(html: string, address: string): PageText {
     roots.map((root) => contentOf(root, base, mainOnly));
   const body = read(named("body"));
   const mains = all.filter((each) => each.tagName === "main" || attribute(each, "role") === "main");
-  const main = [mains, named("article")]
-    .filter((found) => found.length === 1 && !found.some(isHidden))
-    .map((found) => read(found))
-    .find((content) => lengthOf(content) > lengthOf(body) / 2);
-  let content = main ?? body;
+  const only = (found: Html.Element[], share: number): Content[] | undefined => {
+    const part = found.length === 1 && !found.some(isHidden) ? read(found) : [];
+    return lengthOf(part) > share * lengthOf(body) ? part : undefined;
+  };
+  // An article may be only the introduction to a list, so it must be nearly all of the page.
+  let content = only(mains, 0.5) ?? only(named("article"), 0.9) ?? body;
   // A table of contents may be all navigation, and some pages hide everything until a script shows it.
   if (lengthOf(content) < LITTLE_TEXT) {
     const whole = read(named("body"), false);
