@@ -20,14 +20,22 @@ const MOST_ENTRIES = 1000;
 /** A folder with at most this many entries is shown by its entries. */
 const SMALL_FOLDER = 4;
 
-/** Puts the workspace's `AGENTS.md` into the prompt. */
+/** Puts the workspace's `AGENTS.md`, or else its `CLAUDE.md`, into the prompt. */
 export function workspaceInstructions(boundary: Boundary, say: Say): Hook {
   // By the message that began the turn: listing a large folder is too slow for every step.
   const sections = new WeakMap<object, { thread: string; text: Promise<string | undefined> }>();
 
-  async function read({ workspace }: HookContext): Promise<string | undefined> {
-    const [name] = (await readdir(workspace).catch(() => [])).filter((each) => /^agents\.md$/i.test(each)).sort();
+  async function instructions({ workspace, emit }: HookContext): Promise<string | undefined> {
+    const names = (await readdir(workspace).catch(() => [])).sort();
+    const name = names.find((each) => /^agents\.md$/i.test(each)) ?? names.find((each) => /^claude\.md$/i.test(each));
     if (!name) return undefined;
+    return read(workspace, name).catch((error) => {
+      emit(say(`${name} was not read: ${messageOf(error)}`, `没有读取 ${name}：${messageOf(error)}`));
+      return undefined;
+    });
+  }
+
+  async function read(workspace: string, name: string): Promise<string | undefined> {
     const path = await realpath(join(workspace, name));
     if (!boundary.mayRead(path, { folders: [workspace] })) {
       throw new Error(say("it is a link that leads out of the workspace", "它是指向工作文件夹之外的链接"));
@@ -36,7 +44,7 @@ export function workspaceInstructions(boundary: Boundary, say: Say): Hook {
     if (!file.isFile()) return undefined;
     const text = legacyHookDecode(await buffer(createReadStream(path, { end: MAX_BYTES - 1 })));
     const rest = file.size > MAX_BYTES ? `\n[Cut short. Read ${name} for the rest.]` : "";
-    return text.trim() && `The workspace's AGENTS.md says:\n${text.replaceAll("\r\n", "\n").trim()}${rest}`;
+    return text.trim() && `The workspace's ${name} says:\n${text.replaceAll("\r\n", "\n").trim()}${rest}`;
   }
 
   return {
@@ -45,10 +53,7 @@ export function workspaceInstructions(boundary: Boundary, say: Say): Hook {
       const turn = context.messages.findLast(({ type }) => type === "human") ?? context;
       const known = sections.get(turn);
       if (known?.thread === context.thread) return known.text;
-      const text = read(context).catch((error) => {
-        context.emit(say(`AGENTS.md was not read: ${messageOf(error)}`, `没有读取 AGENTS.md：${messageOf(error)}`));
-        return undefined;
-      });
+      const text = instructions(context);
       sections.set(turn, { thread: context.thread, text });
       return text;
     },

@@ -207,6 +207,16 @@ describe("AGENTS.md", () => {
     expect(second.length).toBeLessThan(first.length + 16_100);
   });
 
+  test("gives way to CLAUDE.md only where it is missing", async () => {
+    const { threads, model, workspace } = await testAgent(() => "ok");
+    for (const name of ["CLAUDE.md", "agents.md"]) {
+      writeFileSync(join(workspace, name), `Rule of ${name}`);
+      await threads.run("Hi");
+    }
+    const rules = model.requests.map(({ messages }) => messages[0].content.match(/Rule of \S+/g));
+    expect(rules).toEqual([["Rule of CLAUDE.md"], ["Rule of agents.md"]]);
+  });
+
   test("is not read through a link that leads outside", async () => {
     const { threads, model, workspace } = await testAgent(["ok"]);
     const outside = join(tempFolder(), "diary.txt");
