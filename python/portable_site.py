@@ -1,4 +1,4 @@
-"""The portable sandbox's sitecustomize: it reports a program that needs what is not there, even if it hides the error."""
+"""The portable sandbox's sitecustomize: it reports a program that needs what is missing, even if it hides the error."""
 
 import atexit
 import os
@@ -23,7 +23,7 @@ class MissingModules:
             report()
 
 
-def system(command: str) -> int:
+def system(command: object) -> int:
     """The built-in one would return -1 and say nothing."""
     report()
     raise OSError("Python cannot start a process in this sandbox")
@@ -31,4 +31,4 @@ def system(command: str) -> int:
 
 sys.meta_path.append(MissingModules)
 os.system = system
-atexit.register(lambda: "subprocess" in sys.modules and report())
+atexit.register(lambda: report() if "subprocess" in sys.modules else None)
