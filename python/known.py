@@ -14,11 +14,11 @@ loguru lxml mammoth markdown markdownify markitdown markupsafe matplotlib more_i
 natsort networkx nltk numba numpy openai openpyxl orjson packaging pandas paramiko pdf2docx pdf2image pdfplumber
 pendulum piexif pikepdf pillow_heif playwright plotly polars prettytable psutil py7zr pyarrow pyautogui pydantic pydub
 pyecharts pyfiglet pygame pygments pymongo pymupdf pymysql pyparsing pypdf pypdf2 pypdfium2 pyperclip pypinyin
-pytesseract pytest pytz pyzbar qrcode rapidfuzz rarfile redis regex reportlab requests rich schedule scipy scrapy
-seaborn selenium send2trash setuptools shapely simplejson six sortedcontainers soundfile sqlalchemy statsmodels
-streamlit sympy tabulate tenacity termcolor tiktoken toml tomli tomlkit torch tqdm trafilatura transformers typer
-typing_extensions tzdata tzlocal ujson unidecode urllib3 uvicorn watchdog wcwidth weasyprint websockets wordcloud
-xarray xgboost xlrd xlsxwriter xlwt xmltodict yfinance yt_dlp
+pytesseract pytest python_calamine pytz pyxlsb pyzbar qrcode rapidfuzz rarfile redis regex reportlab requests rich
+schedule scipy scrapy seaborn selenium send2trash setuptools shapely simplejson six sortedcontainers soundfile
+sqlalchemy statsmodels streamlit sympy tabulate tenacity termcolor tiktoken toml tomli tomlkit torch tqdm trafilatura
+transformers typer typing_extensions tzdata tzlocal ujson unidecode urllib3 uvicorn watchdog wcwidth weasyprint
+websockets wordcloud xarray xgboost xlrd xlsxwriter xlwt xmltodict yfinance yt_dlp
 """
 
 # Guessing from these imports would install nothing, or somebody else's package.
@@ -47,6 +47,7 @@ _OTHER_NAME = {
     "googleapiclient": "google-api-python-client",
     "jwt": "pyjwt",
     "magic": "python-magic",
+    "markdown_it": "markdown-it-py",
     "mpl_toolkits": "matplotlib",
     "mysql.connector": "mysql-connector-python",
     "odf": "odfpy",

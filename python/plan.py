@@ -19,6 +19,7 @@ from typing import NamedTuple
 # Isolated mode leaves even this folder off the path.
 sys.path.append(str(Path(__file__).parent))
 
+from companions import companions
 from imports import declared_dependencies, required_imports
 from installed import Installed, is_standard
 from known import distribution_for, is_trusted, name_in
@@ -65,9 +66,12 @@ def outside_imports(source: str, root: Path) -> Iterator[tuple[str, bool]]:
     files: list[Path | None] = [None]
     for file in files:
         try:
-            names = dict.fromkeys(required_imports(ast.parse(read_source(file) if file else source)))
+            tree = ast.parse(read_source(file) if file else source)
+            names = dict.fromkeys(required_imports(tree))
         except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
             continue  # Running it reports that better.
+        if any(name.partition(".")[0] == "pandas" for name in names):
+            names.update(dict.fromkeys(companions(tree)))
         for name in names:
             files += [local for local in local_files(name, root, file) if local not in files]
             module = name.partition(".")[0]

@@ -34,6 +34,15 @@ describe("the request", () => {
     ]);
   });
 
+  test.for([
+    ["pd.read_excel('a.xlsx').to_markdown()", "pandas, tabulate, openpyxl"],
+    ["pd.read_excel('旧.XLS').to_parquet('a')", "pandas, pyarrow, openpyxl, xlrd"],
+    ["pd.Series().plot.bar(); pd.ExcelWriter('a', engine='xlsxwriter')", "pandas, matplotlib, openpyxl, xlsxwriter"],
+    ["pd.read_csv('a.xls')", "pandas"],
+  ])("names what pandas itself imports for %s", async ([call, names]) => {
+    expect((await review({ code: `import pandas as pd\n${call}` })).installs).toEqual([`Installs with pip: ${names}`]);
+  });
+
   test("leaves out guarded, local and standard modules, but not what local modules need", async () => {
     const code = `import mine.inner, docx, winreg
 try:
