@@ -15,6 +15,7 @@ import type { Store } from "../store/store.js";
 import type { Boundary } from "../tools/boundary.js";
 import { browserTools } from "../tools/browser/index.js";
 import { type DelegateOptions, delegateTool } from "../tools/delegate.js";
+import { deleteFilesTool } from "../tools/files/delete.js";
 import { fileTools } from "../tools/files/index.js";
 import { moveFilesTool } from "../tools/files/move.js";
 import { mcpSkills } from "../tools/mcp/index.js";
@@ -58,7 +59,7 @@ export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
     browserTools({ ...context, hostCheck, settings: config.browser }),
     { tools: [delegateTool({ home, runAgent })] },
     { tools: remotesOf(config.agents, env).map((remote) => remoteTool(remote, context)) },
-    { skills: [{ name: "file-organizer", tools: [moveFilesTool(context)] }] },
+    { skills: [{ name: "file-organizer", tools: [moveFilesTool(context), deleteFilesTool(context)] }] },
     { skills: [{ name: "find-skills", tools: installTools(context) }] },
     { tools: [sendFileTool(context)] },
     { skills: [{ name: "memory", tools: [rememberTool(context)] }], hooks: [memoryPrompt(home)] },

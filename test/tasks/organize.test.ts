@@ -1,6 +1,7 @@
 import {
   existsSync,
   mkdtempSync,
+  readdirSync,
   readFileSync,
   rmSync,
   statSync,
@@ -10,6 +11,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { createBoundary } from "../../src/tools/boundary.js";
+import { deleteFilesTool } from "../../src/tools/files/delete.js";
 import { approveAll, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { readTree } from "../support/tree.js";
@@ -19,9 +22,12 @@ afterEach(() => vi.unstubAllEnvs());
 const READ_SKILL = { calls: [["read_skill", { name: "file-organizer" }]] };
 
 /** Reads the skill and proposes `moves`, up to the question. The folder is the workspace unless `outside`. */
-async function propose(folder: string, moves: object[], { outside = false } = {}) {
-  const script = [READ_SKILL, { calls: [["move_files", { folder, moves }]] }, "done"];
-  const { threads, model } = await testAgent(script, outside ? {} : { workspace: folder });
+function propose(folder: string, moves: object[], { outside = false } = {}) {
+  return proposeCall(["move_files", { folder, moves }], outside ? {} : { workspace: folder });
+}
+
+async function proposeCall(call: [string, object], options: object) {
+  const { threads, model } = await testAgent([READ_SKILL, { calls: [call] }, "done"], options);
   const run = await threads.run("Tidy up");
   const told = () => model.requests.at(-1).messages.at(-1).content;
   async function approve() {
@@ -197,5 +203,89 @@ describe("move_files", () => {
     );
     expect(readFileSync(latecomer, "utf8")).toBe("new");
     expect(Object.keys(readTree(folder)).filter((name) => !name.startsWith("all"))).toEqual(["998.txt", "999.txt"]);
+  });
+});
+
+describe("patterns", () => {
+  test("move 500 files in one call that is shown and answered in counts, and lose nothing to a clash", {
+    tags: "slow",
+  }, async () => {
+    const photos = Array.from({ length: 497 }, (_, index) => `IMG_${index}.${index % 2 ? "jpg" : "JPG"}`);
+    const kept = [".hidden.jpg", "b.crdownload", "~$a.docx", "图片/img_1.jpg", "album.jpg/inner.jpg"];
+    const names = [...photos, "IMG_1 (2).jpg", "a[1].pdf", "notes", ...kept];
+    const folder = tempFolder(Object.fromEntries(names.map((name) => [name, name])));
+    const before = readTree(folder);
+    const { description, approve, undo } = await propose(folder, [
+      { files: ["*.{jpg,png}", "*.mp3"], into: "图片" },
+      { files: ["*"], into: "Other" },
+      { files: ["a[1].pdf"], into: "Docs" },
+    ]);
+    expect(description.split("\n").slice(2)).toEqual([
+      "│ *.{jpg,png} (498 files)  → 图片/",
+      "│   IMG_0.JPG, IMG_1 (2).jpg, IMG_1.jpg, …",
+      "│ notes                    → Other/notes",
+      "│ a[1].pdf                 → Docs/a[1].pdf",
+      '1 get a number, as in "a (2).txt", because the name is taken.',
+      "Nothing is overwritten or deleted.",
+    ]);
+    expect(await approve()).toMatch(/^Moved all 500.* 498 to 图片, 1 to Other, 1 to Docs.*IMG_1 \(3\).*matched \*.mp3/);
+    for (const name of kept) expect(readFileSync(join(folder, name), "utf8")).toBe(name);
+    expect(readFileSync(join(folder, "图片/IMG_1 (3).jpg"), "utf8")).toBe("IMG_1.jpg");
+    await undo();
+    expect(readTree(folder)).toEqual(before);
+  });
+
+  test.for([
+    ["move_files", { moves: [{ files: ["*.txt"], into: "Docs" }] }],
+    ["delete_files", { files: ["*.txt"] }],
+  ])("make %s ask again if another file has come to match", async ([tool, args]) => {
+    const workspace = tempFolder({ "a.txt": "a" });
+    const { approve } = await proposeCall([tool, { folder: ".", ...args }], { workspace });
+    writeFileSync(join(workspace, "late.txt"), "new");
+    expect((await approve()).pending[0].description).toContain("late.txt");
+    expect(readdirSync(workspace)).toEqual(["a.txt", "late.txt"]);
+  });
+});
+
+describe("delete_files", () => {
+  // Only Linux lets a test choose where the trash is.
+  test.runIf(process.platform === "linux")("uses the trash, and undo brings everything back", async () => {
+    const data = tempFolder({ "Trash/files/报告 1.tmp": "earlier" });
+    vi.stubEnv("XDG_DATA_HOME", data);
+    const workspace = tempFolder({ "报告 1.tmp": "a", "old/b.txt": "b", "keep.txt": "c" });
+    symlinkSync("keep.txt", join(workspace, "link"));
+    const before = readTree(workspace);
+    const files = ["*.tmp", "old", "old/b.txt", "link"];
+    const { description, approve, undo } = await proposeCall(["delete_files", { folder: ".", files }], { workspace });
+    expect(description).toContain("│ old (a folder, with all in it)");
+    expect(await approve()).toBe("Moved all 3 to the trash.");
+    expect(readdirSync(workspace)).toEqual(["keep.txt"]);
+    const inTrash = (path: string) => readFileSync(join(data, "Trash", path), "utf8");
+    expect(["报告 1.tmp", "报告 1.2.tmp", "old/b.txt"].map((name) => inTrash(`files/${name}`))).toEqual([
+      "earlier",
+      "a",
+      "b",
+    ]);
+    expect(inTrash("info/报告 1.2.tmp.trashinfo")).toContain(`\nPath=${workspace}/%E6%8A%A5%E5%91%8A%201.tmp\n`);
+    expect((await undo()).skipped).toEqual([]);
+    expect(readTree(workspace)).toEqual(before);
+  });
+
+  test.runIf(process.platform === "linux")("keeps a named user's files out of the operator's trash", async () => {
+    const [data, home, workspace] = [tempFolder(), tempFolder(), tempFolder({ "a.txt": "a" })];
+    vi.stubEnv("XDG_DATA_HOME", data);
+    const boundary = createBoundary({ home, skillFolders: () => [] });
+    const tool = deleteFilesTool({ home, boundary, secrets: [], say: (english) => english });
+    await tool.run({ folder: ".", files: ["a.txt"] }, { workspace, owner: "ann", approvedFacts: [] });
+    expect([readdirSync(workspace), readdirSync(data)]).toEqual([[], []]);
+  });
+
+  test.for([
+    [".", "it holds the workspace"],
+    ["*.mp3", "no file matches"],
+  ])("refuses %s", async ([file, problem]) => {
+    const workspace = tempFolder({ "a.txt": "a" });
+    const { told } = await proposeCall(["delete_files", { folder: ".", files: [file] }], { workspace });
+    expect(told()).toContain(problem);
   });
 });

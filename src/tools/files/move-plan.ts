@@ -1,19 +1,14 @@
-import { accessSync, constants, readdirSync } from "node:fs";
-import { basename, dirname, extname, join, relative } from "node:path";
+import { accessSync, constants } from "node:fs";
+import { basename, dirname, extname, join, parse } from "node:path";
 import { z } from "zod";
-import { messageOf } from "../../base/errors.js";
-import { absolutePath, isInside } from "../../base/files.js";
 import { ancestors, statOf } from "../../store/snapshots/disk.js";
 import type { Boundary } from "../boundary.js";
-import { asTyped } from "../nearest.js";
 import { locate } from "./locate.js";
-
-export const MAX_MOVES = 1000;
-const MAX_LISTED = 50;
+import { folded, MAX_NAMES, refusalOf, type Selected, type Selection, select, shown } from "./select.js";
 
 const groupSchema = z
   .strictObject({
-    files: z.array(z.string().min(1)).min(1),
+    files: z.array(z.string().min(1)).min(1).describe("Names, or patterns such as *.jpg"),
     into: z.string().optional().describe("Destination folder"),
     rename: z
       .string()
@@ -30,87 +25,67 @@ export const moveSchema = z.object({
     .array(groupSchema)
     .min(1)
     .refine(
-      (groups) => groups.flatMap(({ files }) => files).length <= MAX_MOVES,
-      `Give at most ${MAX_MOVES} files, and the rest in another call`,
+      (groups) => groups.flatMap(({ files }) => files).length <= MAX_NAMES,
+      `Give at most ${MAX_NAMES} names, or use patterns`,
     ),
 });
 
-/** Real paths, but for their last part: a link is moved, not followed. */
-export interface Move {
-  from: string;
+export interface Move extends Selected {
   to: string;
+  /** Its own name was taken, so it gets one such as `a (2).txt`. */
+  numbered?: boolean;
 }
 
-export interface Plan {
+export interface Plan extends Omit<Selection, "groups"> {
   folder: string;
   moves: Move[];
-  /** What stands beside `path` under the same name, give or take letter case, width and the kind of space or quote. */
-  namesakes(path: string): string[];
 }
 
 /** Turns the arguments into one move for each file. Whether they can be made is judged elsewhere. */
 export async function planMoves(args: z.output<typeof moveSchema>, workspace: string): Promise<Plan> {
   const folder = await locate(args.folder, workspace);
-  const namesakes = namesakeFinder();
+  const { groups, ...selection } = await select(
+    args.moves.map(({ files }) => files),
+    folder,
+  );
   const moves: Move[] = [];
-  for (const { files, into, rename } of args.moves) {
+  for (const [index, { into, rename }] of args.moves.entries()) {
     const destination = into && (await locate(into, folder));
-    for (const file of files) {
-      const path = absolutePath(file, folder);
-      const written = join(await locate(dirname(path), folder), basename(path));
-      // Models retype names: the narrow space in that of a macOS screenshot comes back as a plain one.
-      const [only, another] = namesakes(written);
-      const from = only && !another ? only : written;
-      moves.push({ from, to: join(destination || dirname(from), rename ?? basename(from)) });
+    for (const { from, pattern } of groups[index] ?? []) {
+      const to = join(destination || dirname(from), rename ?? basename(from));
+      // With a new name, several matches are a mistake, which the checks report as they would for named files.
+      moves.push(rename ? { from, to } : { from, to, pattern });
     }
   }
-  return { folder, moves, namesakes };
+  const needed = moves.filter(({ from, to, pattern }) => !pattern || from !== to);
+  return { ...selection, folder, moves: withFreeNames(needed.length > 0 ? needed : moves, selection.namesakes) };
 }
 
-function namesakeFinder(): Plan["namesakes"] {
-  const listings = new Map<string, Map<string, string[]>>();
-  const keyOf = (name: string): string => folded(asTyped(name.normalize("NFKC")));
-  function list(folder: string): Map<string, string[]> {
-    const listing = new Map<string, string[]>();
-    listings.set(folder, listing);
-    try {
-      for (const name of readdirSync(folder)) {
-        listing.set(keyOf(name), [...(listing.get(keyOf(name)) ?? []), join(folder, name)]);
-      }
-    } catch {
-      // The folder is yet to be made, or closed to us, which the checks report.
+/** The model cannot foresee the clashes of a pattern's files, so those get a number instead of stopping the call. */
+function withFreeNames(moves: Move[], namesakes: Plan["namesakes"]): Move[] {
+  const wanted = new Set(moves.map(({ to }) => folded(to)));
+  const claimed = new Set(moves.filter(({ pattern }) => !pattern).map(({ to }) => folded(to)));
+  const isTaken = (path: string): boolean => claimed.has(folded(path)) || namesakes(path).length > 0;
+  return moves.map((move) => {
+    if (!move.pattern || move.from === move.to) return move;
+    const { dir, name, ext } = parse(move.to);
+    let { to } = move;
+    for (let copy = 2; isTaken(to) || (to !== move.to && wanted.has(folded(to))); copy++) {
+      to = join(dir, `${name} (${copy})${ext}`);
     }
-    return listing;
-  }
-  return (path) => (listings.get(dirname(path)) ?? list(dirname(path))).get(keyOf(basename(path))) ?? [];
-}
-
-/** Equal for two paths that are the same one on Windows or macOS. Any system can mount such a disk. */
-function folded(path: string): string {
-  return path.normalize().toUpperCase().toLowerCase();
+    claimed.add(folded(to));
+    return to === move.to ? move : { ...move, to, numbered: true };
+  });
 }
 
 export function isRespelling({ from, to }: Move): boolean {
   return folded(from) === folded(to);
 }
 
-/** A path for one cell of a table. It is quoted if it could pass for more than that. */
-export function shown(path: string, folder: string): string {
-  const short = (isInside(folder, path) && relative(folder, path)) || path;
-  return /[\p{Cc}"→│]|^\s|\s\s|\s$/u.test(short) ? JSON.stringify(short) : short;
-}
-
 /** Checks every move before any is made. If some cannot be, it says which and why, for the model. */
 export function refusal(plan: Plan, boundary: Boundary): string | undefined {
   const checker = new Checker(plan, boundary);
-  const problems = plan.moves.flatMap((move) => {
-    const problem = checker.problemWith(move);
-    return problem ? `- ${shown(move.from, plan.folder)}: ${problem}` : [];
-  });
-  if (problems.length === 0) return undefined;
-  const more = problems.length > MAX_LISTED ? [`and ${problems.length - MAX_LISTED} more.`] : [];
-  const title = `Nothing was moved, because ${problems.length} of ${plan.moves.length} cannot be:`;
-  return [title, ...problems.slice(0, MAX_LISTED), ...more].join("\n");
+  return refusalOf(plan.moves, plan.folder, "moved", (move) => checker.problemWith(move));
 }
 
 /** The nearest thing above `path` that exists. */
@@ -133,12 +108,7 @@ class Checker {
   }
 
   problemWith(move: Move): string | undefined {
-    try {
-      if (!statOf(move.from)) return "it does not exist. Copy its name from list_directory.";
-      return this.withOthers(move) ?? this.withTarget(move) ?? this.withNewNames(move) ?? this.withDisk(move);
-    } catch (error) {
-      return messageOf(error);
-    }
+    return this.withOthers(move) ?? this.withTarget(move) ?? this.withNewNames(move) ?? this.withDisk(move);
   }
 
   /** No move may depend on another, so that any of them can fail or be undone alone. */
@@ -166,7 +136,7 @@ class Checker {
     return isFileName ? "into looks like a file's name. Give the folder as into, and a new name as rename." : undefined;
   }
 
-  private withNewNames({ from, to }: Move): string | undefined {
+  private withNewNames({ from, to, numbered }: Move): string | undefined {
     const ancestor = existingAncestor(to);
     const folders = ancestors(to).filter((path) => path.length > ancestor.length);
     for (const path of folders) {
@@ -175,7 +145,8 @@ class Checker {
       this.made.set(folded(path), path);
     }
     for (const name of [...folders, to].map((path) => basename(path)).filter((name) => name !== basename(from))) {
-      if (/[\p{Cc}<>:"|?*]|[. ]$/u.test(name)) {
+      const isChosen = !numbered || name !== basename(to);
+      if (isChosen && /[\p{Cc}<>:"|?*]|[. ]$/u.test(name)) {
         return `${JSON.stringify(name)} would not work on Windows. Avoid <>:"|?* and a final dot or space.`;
       }
       // Only the disk knows how long a name may be, and this throws if it is longer.

@@ -1,7 +1,8 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname } from "node:path";
+import { dirname, sep } from "node:path";
 import stringWidth from "fast-string-width";
 import { codeOf, messageOf } from "../../base/errors.js";
+import type { Say } from "../../base/text.js";
 import { digest } from "../../store/digest.js";
 import { pacer, statOf } from "../../store/snapshots/disk.js";
 import {
@@ -12,18 +13,9 @@ import {
   defineBuiltin,
 } from "../builtin.js";
 import { showPath } from "./locate.js";
-import {
-  existingAncestor,
-  isRespelling,
-  MAX_MOVES,
-  type Move,
-  moveSchema,
-  type Plan,
-  planMoves,
-  refusal,
-  shown,
-} from "./move-plan.js";
+import { existingAncestor, isRespelling, type Move, moveSchema, type Plan, planMoves, refusal } from "./move-plan.js";
 import type { FileToolOptions } from "./review.js";
+import { MAX_FILES, rowsOf, shown, unmatchedNote } from "./select.js";
 
 /** A longer name pushes its own arrow to the right, and no other row's. */
 const MAX_COLUMN = 36;
@@ -31,7 +23,7 @@ const MAX_COLUMN = 36;
 export function moveFilesTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "move_files",
-    description: `Move or rename up to ${MAX_MOVES} files or folders. Makes folders, never overwrites.`,
+    description: "Move or rename files or folders. Makes folders, never overwrites.",
     schema: moveSchema,
     effect: "write",
     neverOfferedWhole: true,
@@ -40,7 +32,7 @@ export function moveFilesTool(options: FileToolOptions): BuiltinTool {
     async run(args, { workspace, approvedFacts, signal }) {
       const plan = await planMoves(args, workspace);
       if (approvedFacts.length > 0 && !approvedFacts.includes(planFact(plan))) {
-        throw new Error("Nothing was moved: the paths lead elsewhere than when they were approved. Call again.");
+        throw new Error("Nothing was moved: the files or their paths are not those that were approved. Call again.");
       }
       const refused = refusal(plan, options.boundary);
       if (refused) throw new Error(refused);
@@ -50,7 +42,8 @@ export function moveFilesTool(options: FileToolOptions): BuiltinTool {
 }
 
 /** Stops at the first failure, so that one sentence can say exactly where everything is. */
-async function applyMoves({ folder, moves }: Plan, signal: AbortSignal): Promise<BuiltinResult> {
+async function applyMoves(plan: Plan, signal: AbortSignal): Promise<BuiltinResult> {
+  const { folder, moves } = plan;
   const pace = pacer(signal);
   for (const [done, move] of moves.entries()) {
     try {
@@ -65,7 +58,17 @@ async function applyMoves({ folder, moves }: Plan, signal: AbortSignal): Promise
       };
     }
   }
-  return { text: `Moved all ${moves.length}. Nothing was overwritten.` };
+  return { text: `Moved all ${moves.length}. Nothing was overwritten.${countsOf(plan)}${unmatchedNote(plan)}` };
+}
+
+/** Where patterns chose the files, the model does not know how many went where. */
+function countsOf({ folder, moves }: Plan): string {
+  if (!moves.some(({ pattern }) => pattern)) return "";
+  const counts = new Map<string, number>();
+  for (const { to } of moves) counts.set(dirname(to), (counts.get(dirname(to)) ?? 0) + 1);
+  const places = [...counts].map(([place, count]) => `${count} to ${shown(place, folder)}`).join(", ");
+  const numbered = moves.filter((move) => move.numbered).map(({ to }) => shown(to, folder));
+  return ` ${places}.${numbered[0] ? ` ${numbered.length} got a number, as the name was taken, such as ${numbered[0]}.` : ""}`;
 }
 
 function moveOne(move: Move): void {
@@ -95,9 +98,18 @@ function reviewMoves(plan: Plan, { boundary, say }: FileToolOptions, context: Bu
   if (refused && moves.every(isOpen)) throw new Error(refused);
 
   const folder = showPath(plan.folder);
+  const numbered = moves.filter((move) => move.numbered).length;
   const lines = [
     say(`Move ${moves.length} item(s) in ${folder}:`, `移动 ${folder} 中的 ${moves.length} 项：`),
-    ...table(plan, say("From", "原位置"), say("To", "新位置")),
+    ...table(plan, say),
+    ...(numbered > 0
+      ? [
+          say(
+            `${numbered} get a number, as in "a (2).txt", because the name is taken.`,
+            `其中 ${numbered} 个因重名而加上编号，如“a (2).txt”。`,
+          ),
+        ]
+      : []),
     refused
       ? say(
           `It cannot run as things stand. Approving only tells the model why:\n${refused}`,
@@ -108,22 +120,29 @@ function reviewMoves(plan: Plan, { boundary, say }: FileToolOptions, context: Bu
   return {
     ask: true,
     description: lines.join("\n"),
-    paths: [...new Set(moves.flatMap(recordedPaths))],
+    paths: [...new Set(moves.slice(0, MAX_FILES).flatMap(recordedPaths))],
     onlyPaths: true,
     facts: [planFact(plan)],
   };
 }
 
-/** As a fact, a plan whose paths lead elsewhere after approval asks again. */
+/** As a fact, a plan asks again if, after approval, its paths lead elsewhere or its patterns match other files. */
 function planFact({ moves }: Plan): string {
-  return `moves ${digest(JSON.stringify(moves))}`;
+  return `moves ${digest(JSON.stringify(moves.map(({ from, to }) => ({ from, to }))))}`;
 }
 
-function table({ folder, moves }: Plan, fromTitle: string, toTitle: string): string[] {
-  const rows = moves.map(({ from, to }) => ({ from: shown(from, folder), to: `→ ${shown(to, folder)}` }));
-  rows.unshift({ from: fromTitle, to: `  ${toTitle}` });
+function table({ folder, moves }: Plan, say: Say): string[] {
+  const rows = rowsOf(moves, folder, say).map(({ item: { to }, label, examples }) => ({
+    from: label,
+    to: `→ ${examples ? shown(dirname(to), folder) + sep : shown(to, folder)}`,
+    below: examples ? [examples] : [],
+  }));
+  rows.unshift({ from: say("From", "原位置"), to: `  ${say("To", "新位置")}`, below: [] });
   const width = Math.max(...rows.map(({ from }) => stringWidth(from)).filter((each) => each <= MAX_COLUMN));
-  return rows.map(({ from, to }) => `│ ${from}${" ".repeat(Math.max(0, width - stringWidth(from)))}  ${to}`);
+  return rows.flatMap(({ from, to, below }) => [
+    `│ ${from}${" ".repeat(Math.max(0, width - stringWidth(from)))}  ${to}`,
+    ...below,
+  ]);
 }
 
 /**
