@@ -74,6 +74,11 @@ describe("the script", { timeout: 300_000 }, () => {
     const { results, workspace } = await runCalls(calls, { home, workspace: tempFolder({ "a.pdf": content }) });
     return { workspace, outputs: results.map(({ text, ok }) => ({ ok, ...printed(text) })) };
   }
+
+  test("parts words that have only a narrow gap between them", async () => {
+    const { outputs } = await extract(pdf([text("net", 50) + text("sales", 82.5)]), []);
+    expect(outputs[0].pages[0].text).toBe("net sales");
+  });
   const numbers = ({ pages }) => pages.map(({ page }) => page);
 
   test("reads ranges of pages, and refuses those that are not there", async () => {

@@ -19,6 +19,8 @@ from pdfminer.pdfdocument import PDFPasswordIncorrect
 from pdfplumber.page import Page
 
 PRINT_LIMIT = 12_000  # Characters. Much more would reach the model with its middle cut out.
+# A gap of this much of the font's size parts two words. The default, 3 points, is wider than a space in small type.
+WORD_GAP = 0.15
 # Fonts often give a radical in place of the Chinese character that looks the same.
 RADICALS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
 
@@ -52,9 +54,11 @@ def without_doubles(page: Page) -> Page:
 def read_page(page: Page, borderless: bool) -> dict[str, object]:
     plain = without_doubles(page)
     strategy = "text" if borderless else "lines"
-    found = plain.extract_tables({"vertical_strategy": strategy, "horizontal_strategy": strategy})
+    found = plain.extract_tables(
+        {"vertical_strategy": strategy, "horizontal_strategy": strategy, "text_x_tolerance_ratio": WORD_GAP}
+    )
     tables = [rows for table in found if (rows := [row for row in table if any(row)])]
-    text = plain.extract_text()
+    text = plain.extract_text(x_tolerance_ratio=WORD_GAP)
     result: dict[str, object] = {"page": page.page_number, "text": text, "tables": tables}
     if len(text) < 50 and any(image["width"] * image["height"] > page.width * page.height / 2 for image in page.images):
         result["note"] = "This page is a picture, probably a scan. Reading it needs OCR."
