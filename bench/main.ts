@@ -11,6 +11,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   snapshots: async () => (await import("./snapshots.js")).snapshots(),
   "large-files": async () => (await import("./undo.js")).largeFiles(),
   "many-files": async () => (await import("./undo.js")).manyFiles(),
+  documents: async () => (await import("./documents.js")).documents(),
   sandbox: async () => (await import("./sandbox.js")).sandbox(),
   server: async () => (await import("./server.js")).server(),
   workers: async () => (await import("./cluster/workers.js")).workers(),

@@ -65,7 +65,7 @@ test.each([400, 413])("an image that the provider refuses with %i is left out fr
 });
 
 test("an unfit file is refused as an attachment, and described when a tool returns it", async () => {
-  const huge = picture("huge.png", Buffer.alloc(8 * 2 ** 20));
+  const huge = picture("huge.png", Buffer.alloc(8 * 2 ** 20, "\x89PNG", "latin1"));
   const { threads, blind, requests } = await seeingAgent([shots(1), "Fine."], () => huge);
   await expect(threads.run("Look", { images: [picture(), huge] })).rejects.toThrow("over 7 MB");
   await expect(threads.run("Look", { images: [picture("a.png", Buffer.from("text"))] })).rejects.toThrow("not a PNG");

@@ -1,4 +1,4 @@
-import { type ChildProcess, fork } from "node:child_process";
+import { type ChildProcess, spawn } from "node:child_process";
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -72,8 +72,8 @@ export function startConverter(flags: string[] = [], stderr: "ignore" | "pipe" =
   const fromSource = import.meta.url.endsWith(".ts");
   const script = fromSource ? "src/tools/documents/convert/main.ts" : "dist/lib/tools/documents/convert/main.js";
   const loader = fromSource ? ["--import", pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href] : [];
-  return fork(join(packageRoot, script), {
-    execArgv: [...MEMORY_FLAGS, ...loader, ...flags],
+  return spawn(process.execPath, [...MEMORY_FLAGS, ...loader, ...flags, join(packageRoot, script)], {
+    windowsHide: true,
     cwd: packageRoot,
     env: {},
     serialization: "advanced",

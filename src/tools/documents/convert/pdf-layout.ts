@@ -69,7 +69,10 @@ function linesOf(glyphs: Glyph[]): Line[] {
 /** Whether `line` ran to the edge of its column in mid-sentence, and `next` goes on with it. */
 function wraps(line: Line, next: Line, nearby: Line[]): boolean {
   const { height } = line;
-  if (line.right - line.left < SHORTEST_WRAPPED * height || next.height > height * HEADING_HEIGHT) return false;
+  if (line.right - line.left < SHORTEST_WRAPPED * height) return false;
+  if (Math.max(height, next.height) > Math.min(height, next.height) * HEADING_HEIGHT) return false;
+  // The rows of a list of figures, or of a table of contents.
+  if (/\d$/.test(line.text) && /^\d/.test(next.text)) return false;
   if ((line.text + next.text).includes(CELL_BREAK) || /[.!?:。！？：；]$/.test(line.text)) return false;
   const inColumn = ({ left }: Line): boolean => Math.abs(left - line.left) < 3 * height;
   const edge = Math.max(...nearby.filter(inColumn).map(({ right }) => right));
