@@ -8,7 +8,7 @@ import { DocumentError } from "./kind.js";
 
 const MAX_SECONDS = 60;
 /** 512 MB of JavaScript objects, and 1 GB for WebAssembly. A small young generation keeps the usual peak low. */
-const MEMORY_FLAGS = ["--max-old-space-size=512", "--wasm-max-mem-pages=16384", "--max-semi-space-size=8"];
+const MEMORY_FLAGS = ["--max-old-space-size=512", "--wasm-max-mem-pages=16384", "--max-semi-space-size=2"];
 const IN_PARTS = "Call python and read a part of it at a time.";
 
 /** A job ran out of time or memory. Unlike other failures, this one may not happen again. */

@@ -19,7 +19,8 @@ const MOST_MEGAPIXELS_DECODED = 65;
 export async function documentToMarkdown(path: string, signal?: AbortSignal): Promise<string | undefined> {
   const kind = await kindOf(path);
   if (!isDocument(kind)) return undefined;
-  return (await withConverter(signal, (converter) => converter.run("markdown", { path, kind }))).markdown;
+  const { markdown } = await withConverter(signal, (converter) => converter.run("markdown", { path, kind }));
+  return markdown.toString();
 }
 
 /** The image in a file, upright and small enough for a model, or why there is none. The file stays as it is. */

@@ -1,4 +1,5 @@
 import { open } from "node:fs/promises";
+import { StringDecoder } from "node:string_decoder";
 import { RESULT_LIMIT } from "../clip.js";
 import { decoderFor, splitLines } from "./encoding.js";
 
@@ -50,13 +51,16 @@ export function readLines(path: string, options: Options): AsyncGenerator<Line[]
   return linesOf(readChunks(path, options));
 }
 
-/** The same for a text that is in memory. */
-export function linesIn(text: string): AsyncGenerator<Line[]> {
-  const length = Math.ceil(text.length / CHUNK_BYTES);
-  return linesOf(Array.from({ length }, (_, index) => text.slice(index * CHUNK_BYTES, (index + 1) * CHUNK_BYTES)));
+/** The same for UTF-8 that is in memory. */
+export function linesIn(bytes: Uint8Array): AsyncGenerator<Line[]> {
+  function* chunks(): Generator<string> {
+    const decoder = new StringDecoder();
+    for (let at = 0; at < bytes.length; at += CHUNK_BYTES) yield decoder.write(bytes.subarray(at, at + CHUNK_BYTES));
+  }
+  return linesOf(chunks());
 }
 
-async function* linesOf(chunks: AsyncIterable<string> | string[]): AsyncGenerator<Line[]> {
+async function* linesOf(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<Line[]> {
   let line: Line = { number: 1, part: 0, text: "" };
   let endedInReturn = false;
   for await (const chunk of chunks) {

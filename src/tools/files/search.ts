@@ -24,7 +24,7 @@ const EXCERPT_LENGTH = 200;
 const BATCH_LENGTH = 64_000;
 
 type GlobTest = ((path: string) => boolean) | undefined;
-type MarkdownOf = (path: string, kind: DocumentKind) => Promise<string>;
+type MarkdownOf = (path: string, kind: DocumentKind) => Promise<Uint8Array>;
 
 /** A line of a file or, without a number, its name. */
 interface Candidate {

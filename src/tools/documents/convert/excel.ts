@@ -36,14 +36,14 @@ export async function* excelLines(archive: Archive, part: string, root: Element)
   const sheets = [];
   for (const sheet of all(child(root, "sheets"), "sheet")) {
     const { name = "", state = "visible" } = sheet.attributes;
-    const lines = await sheetLines(archive, relations.get(attribute(sheet, "id"))?.target ?? name, workbook);
-    sheets.push({ name: cellText(name) + (state === "visible" ? "" : " (hidden)"), lines });
+    const content = await readSheet(archive, relations.get(attribute(sheet, "id"))?.target ?? name, workbook);
+    sheets.push({ name: cellText(name) + (state === "visible" ? "" : " (hidden)"), ...content });
   }
   if (sheets.length > 1) {
     let offset = 2;
-    const places = sheets.map(({ name, lines }) => {
+    const places = sheets.map(({ name, length }) => {
       const place = `${name} at offset ${offset}`;
-      offset += lines.length + 2;
+      offset += length + 2;
       return place;
     });
     yield `[Sheets: ${places.join(", ")}.]`;
@@ -55,7 +55,12 @@ export async function* excelLines(archive: Archive, part: string, root: Element)
   }
 }
 
-async function sheetLines(archive: Archive, part: string, workbook: Workbook): Promise<string[]> {
+/** The lines are made one at a time, so that a large sheet is not held twice. */
+async function readSheet(
+  archive: Archive,
+  part: string,
+  workbook: Workbook,
+): Promise<{ length: number; lines: Iterable<string> }> {
   const rows: Row[] = [];
   const used = new Set<number>();
   let number = 0;
@@ -88,21 +93,18 @@ async function sheetLines(archive: Archive, part: string, workbook: Workbook): P
       `Formulas with no saved value: ${uncalculated}. Excel calculates them on opening, or see the spreadsheets skill.`,
     child(sheet, "drawing") && "Its charts and pictures are not shown.",
   ];
-  return [
-    `[${notes.filter(Boolean).join(" ")}]`,
-    ...(rows.length > 0
-      ? gridLines(
-          sheet,
-          rows,
-          [...used].sort((a, b) => a - b),
-        )
-      : []),
-    ...comments.map((comment) => `[Comment on ${comment.attributes.ref}: ${stringOf(comment)}]`),
-  ];
+  const columns = [...used].sort((a, b) => a - b);
+  function* lines(): Generator<string> {
+    yield `[${notes.filter(Boolean).join(" ")}]`;
+    if (rows.length > 0) yield* gridLines(sheet, rows, columns);
+    for (const comment of comments) yield `[Comment on ${comment.attributes.ref}: ${stringOf(comment)}]`;
+  }
+  // The notes, the two lines of the table's head, its rows, and the comments.
+  return { length: 1 + (rows.length > 0 ? 2 : 0) + rows.length + comments.length, lines: lines() };
 }
 
 /** Only the rows and columns that hold something, so that a sparse sheet stays small. */
-function gridLines(sheet: Element | undefined, rows: Row[], columns: number[]): string[] {
+function* gridLines(sheet: Element | undefined, rows: Row[], columns: number[]): Generator<string> {
   const merged = new Map(all(sheet, "mergeCell").map(({ attributes: { ref = "" } }) => [ref.split(":")[0], ref]));
   const hiddenRanges = all(child(sheet, "cols"), "col")
     .map(({ attributes }) => attributes)
@@ -110,16 +112,15 @@ function gridLines(sheet: Element | undefined, rows: Row[], columns: number[]): 
   const isHidden = (column: number): boolean =>
     hiddenRanges.some(({ min, max }) => column + 1 >= Number(min) && column < Number(max));
   const labelled = (label: string | number, hidden: boolean): string => (hidden ? `${label} (hidden)` : `${label}`);
-  const lines = tableHead(["Row", ...columns.map((column) => labelled(lettersOf(column), isHidden(column)))]);
+  yield* tableHead(["Row", ...columns.map((column) => labelled(lettersOf(column), isHidden(column)))]);
   for (const { number, hidden, cells } of rows) {
     const values = cells.split("\0");
     const shown = columns.map((column) => {
       const range = merged.size > 0 && merged.get(lettersOf(column) + number);
       return (values[column] ?? "") + (range ? ` (merged ${range})` : "");
     });
-    lines.push(tableRow([labelled(number, hidden), ...shown]));
+    yield tableRow([labelled(number, hidden), ...shown]);
   }
-  return lines;
 }
 
 function textOfCell(cell: Element, { strings, formats, awaitsCalculation }: Workbook): string {

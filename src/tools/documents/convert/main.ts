@@ -3,24 +3,30 @@ import { readFile, stat } from "node:fs/promises";
 import { DocumentError, type DocumentKind } from "../kind.js";
 
 const MAX_FILE_MB = 200;
-const MOST_CHARACTERS = 30e6;
-const CUT_SHORT = "[The rest is left out: the text is over 30 million characters. Call python to read it.]";
+const MAX_TEXT_MB = 50;
+const CUT_SHORT = `[The rest is left out: the text is over ${MAX_TEXT_MB} MB. Call python to read it.]`;
 
 export type Jobs = typeof jobs;
 export type Reply = { result: unknown } | { fault: string };
 
 const jobs = {
-  /** Only a PDF stops at `enough` characters: the other kinds have been parsed whole by then. */
+  /**
+   * In UTF-8, which for a sheet of figures is half the size of a string. Only a PDF stops at `enough` characters: the
+   * other kinds have been parsed whole by then.
+   */
   async markdown({ path, kind, enough = Infinity }: { path: string; kind: DocumentKind; enough?: number }) {
-    const lines: string[] = [];
-    let length = 0;
+    // Memory that is never written to costs nothing.
+    const buffer = Buffer.allocUnsafeSlow(MAX_TEXT_MB * 1e6 + CUT_SHORT.length);
+    let [size, characters] = [0, 0];
     for await (const line of await linesOf(path, kind)) {
-      length += line.length + 1;
-      lines.push(length > MOST_CHARACTERS ? CUT_SHORT : line);
-      if (length > MOST_CHARACTERS) break;
-      if (kind === "pdf" && length > enough) return { markdown: lines.join("\n"), partial: true };
+      const fits = size + Buffer.byteLength(line) < MAX_TEXT_MB * 1e6;
+      size += buffer.write(fits ? `${line}\n` : CUT_SHORT, size);
+      characters += line.length + 1;
+      if (!fits) break;
+      if (kind === "pdf" && characters > enough) return { markdown: buffer.subarray(0, size), partial: true };
     }
-    return { markdown: lines.join("\n").trim(), partial: false };
+    while (size > 0 && buffer[size - 1] === 0x0a) size--;
+    return { markdown: buffer.subarray(0, size), partial: false };
   },
 
   async render({ path, pages }: { path: string; pages: number[] }) {
