@@ -12,7 +12,7 @@ const ON_BOTH = [
 const LATER_ON_POSTGRES = [
   "test/store/snapshots{,-large,-travel}.test.ts",
   "test/store/saver.test.ts",
-  "test/runs/{schedules,undo}.test.ts",
+  "test/runs/{schedules,steering,undo}.test.ts",
   "test/graph/{closing,sub-agents}.test.ts",
   "test/server/{a2a,users}.test.ts",
 ];

@@ -56,8 +56,8 @@ const history: Command = async ({ threads, say }, { thread }) => {
 
 const help: Command = async ({ say }) =>
   say(
-    "/new starts a new thread\n/stop stops what is running\n/diff shows what the last turn did to files\n/undo takes back your last message, files too\n/undo --only PATH takes back just that file\n/history shows the latest steps",
-    "/new 或 /新建：开始新的会话\n/stop 或 /停止：停止正在运行的任务\n/diff 或 /差异：查看上一轮对文件的改动\n/undo 或 /撤销：撤销上一条消息，文件一并恢复\n/undo --only 路径：只撤销这个文件\n/history 或 /历史：查看最近的步骤",
+    "/new starts a new thread\n/stop stops what is running\n/later TEXT waits for the end of the turn, where any other message steers it\n/diff shows what the last turn did to files\n/undo takes back your last message, files too\n/undo --only PATH takes back just that file\n/history shows the latest steps",
+    "/new 或 /新建：开始新的会话\n/stop 或 /停止：停止正在运行的任务\n/later 或 /稍后 加内容：等本轮结束再处理（直接发消息则会立即调整本轮）\n/diff 或 /差异：查看上一轮对文件的改动\n/undo 或 /撤销：撤销上一条消息，文件一并恢复\n/undo --only 路径：只撤销这个文件\n/history 或 /历史：查看最近的步骤",
   );
 
 const COMMANDS = new Map(

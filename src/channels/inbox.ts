@@ -14,6 +14,8 @@ import type { OutboxSender } from "./outbox.js";
 
 const POLL_MS = 200;
 const PAIRING_CODE = /^(?:\/pair\s+)?([A-Z\d]{10})$/i;
+/** A message that is to wait for the end of the turn, in place of steering it. */
+const LATER = /^\s*[/／](?:later|稍后)\s+(\S.*)$/is;
 /** Where attachments are saved, in the workspace. */
 const FOLDER = "received";
 
@@ -103,14 +105,15 @@ async function startTurn(context: ChannelContext, paired: PairedMessage, signal:
     );
   }
 
-  const lines = [message.text.trim()];
+  const [, later] = LATER.exec(message.text) ?? [];
+  const lines = [(later ?? message.text).trim()];
   const images: string[] = [];
   for (const attachment of message.attachments ?? []) {
     const path = await save(attachment);
     lines.push(`[Attached: ${relative(workspace, path)}]`);
     if (images.length < IMAGES_PER_MESSAGE && !("fault" in (await fitImage(path, context.say)))) images.push(path);
   }
-  await service.runs.send(thread, { text: lines.join("\n").trim(), images }, run);
+  await service.runs[later ? "send" : "steer"](thread, { text: lines.join("\n").trim(), images }, run);
 }
 
 async function threadOf({ name, chats }: ChannelContext, { chat, service }: PairedMessage): Promise<ThreadInfo> {

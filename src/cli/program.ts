@@ -4,7 +4,7 @@ import type { Say } from "../base/text.js";
 import type { AddCommand } from "./commands/command.js";
 import { diff, fork, history, rewind, undo } from "./commands/history.js";
 import { audit, rules } from "./commands/rules.js";
-import { approve, chat, reject, resume, run } from "./commands/run.js";
+import { approve, chat, reject, resume, run, steer } from "./commands/run.js";
 import { schedules } from "./commands/schedules.js";
 import { migrate, serve, worker } from "./commands/serve.js";
 import { demo, doctor, setup } from "./commands/setup.js";
@@ -21,6 +21,7 @@ const COMMANDS: AddCommand[] = [
   approve,
   reject,
   resume,
+  steer,
   threads,
   history,
   diff,

@@ -20,6 +20,7 @@ import { fileTools } from "../tools/files/index.js";
 import { moveFilesTool } from "../tools/files/move.js";
 import { mcpSkills } from "../tools/mcp/index.js";
 import { rememberTool } from "../tools/memory.js";
+import { planTool } from "../tools/plan.js";
 import { pythonTool } from "../tools/python/index.js";
 import { remoteTool } from "../tools/remote/index.js";
 import type { Sandbox } from "../tools/sandbox/index.js";
@@ -57,6 +58,7 @@ export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
     { close: sandbox.close },
     { tools: webTools({ ...context, hostCheck, account: model.account?.() }) },
     browserTools({ ...context, hostCheck, settings: config.browser }),
+    { tools: [planTool()] },
     { tools: [delegateTool({ home, runAgent })] },
     { tools: remotesOf(config.agents, env).map((remote) => remoteTool(remote, context)) },
     { skills: [{ name: "file-organizer", tools: [moveFilesTool(context), deleteFilesTool(context)] }] },

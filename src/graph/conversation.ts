@@ -3,6 +3,7 @@ import { AIMessage, type AIMessageFields, type BaseMessage, HumanMessage, ToolMe
 import type { Call } from "../approval/request.js";
 import type { CallResult } from "../hooks/hook.js";
 import { takenBackIn } from "../hooks/taken-back.js";
+import { startsTurn } from "../hooks/turns.js";
 import type { Goal } from "../store/snapshots/types.js";
 import type { SeenFile } from "../tools/builtin.js";
 import { clip, oneLine } from "../tools/clip.js";
@@ -52,9 +53,9 @@ export function openCalls(messages: readonly BaseMessage[]): Call[] {
   return callsOf(messages[index]).filter(({ id }) => !answered.has(id));
 }
 
-/** The model's replies since the user last wrote. */
+/** The model's replies since the turn began. */
 export function repliesOfTurn(messages: readonly BaseMessage[]): AIMessage[] {
-  const start = messages.findLastIndex((message) => HumanMessage.isInstance(message));
+  const start = messages.findLastIndex(startsTurn);
   return messages.slice(start + 1).filter((message) => AIMessage.isInstance(message));
 }
 

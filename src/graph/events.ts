@@ -2,6 +2,8 @@ import type { FileDiff } from "../store/snapshots/types.js";
 
 type Event =
   | { type: "text" | "reasoning" | "notice"; text: string }
+  /** A message that was sent to the turn in progress is now going to the model. */
+  | { type: "steering"; id: string; text: string }
   | {
       type: "call";
       callId: string;

@@ -3,7 +3,16 @@ import { type HookStates, throughModelHooks } from "../hooks/chain.js";
 import { flatSchema } from "../model/schema.js";
 import type { AskOptions, Prompt, ToolSpec } from "../model/types.js";
 import type { BuiltinTool } from "../tools/builtin.js";
-import { callsOf, newId, repliesOfTurn, resultMessage, revised } from "./conversation.js";
+import {
+  artifactOf,
+  callLine,
+  callsOf,
+  displayedCalls,
+  newId,
+  repliesOfTurn,
+  resultMessage,
+  revised,
+} from "./conversation.js";
 import { withFewerPaths } from "./instructions.js";
 import { closeCalls } from "./recovery.js";
 import { converted, type Reviewed, requestFor, reviewCall, withCalls } from "./review.js";
@@ -14,14 +23,20 @@ import type { AgentSetup, Step } from "./step.js";
 const convertedSchemas = new WeakMap<object, ToolSpec["parameters"]>();
 
 /** The `model` node: gets one reply, and works out which of its calls need asking. */
-export async function callModel(agent: AgentSetup, step: Step): Promise<Update> {
+export async function callModel(agent: AgentSetup, given: Step): Promise<Update> {
   const { hooks, store, say } = agent;
-  const { state, context, tools, emit } = step;
-  const closed = await closeCalls({ store, say, emit }, context.thread, state.messages);
+  const { state, tools, emit, steering } = given;
+  const closed = await closeCalls({ store, say, emit }, given.context.thread, state.messages);
+  // The message is for the agent that the user talks to, so a sub-agent hands back to it.
+  if (given.isSubAgent && steering.length > 0) return { messages: [...closed, stoppedEarly(state.messages)] };
+  for (const { id = "", text } of steering) emit({ type: "steering", id, text });
+  const added = [...closed, ...steering];
+  const context = steering.length > 0 ? { ...given.context, messages: [...state.messages, ...added] } : given.context;
+  const step = { ...given, context };
   const replies = repliesOfTurn(state.messages);
   if (replies.length === 0) for (const hook of hooks) await hook.beforeRun?.(context);
 
-  const prompt = await promptFor(agent, step, [...state.messages, ...closed]);
+  const prompt = await promptFor(agent, step, [...state.messages, ...added]);
   const states = structuredClone(state.hooks ?? {});
   const last = replies.length + 1 >= agent.maxSteps;
   const received = await (last ? summarize : ask)(agent, step, prompt, states);
@@ -35,16 +50,25 @@ export async function callModel(agent: AgentSetup, step: Step): Promise<Update> 
   );
   const requests = await Promise.all(asking.map((call) => requestFor(agent, call)));
   if (calls.length === 0) {
-    const messages = [...state.messages, ...closed, reply];
+    const messages = [...state.messages, ...added, reply];
     for (const hook of hooks.toReversed()) await hook.afterRun?.({ ...context, messages });
   }
   // Only what changed is written, as every write is a stored row.
   return {
-    messages: [...closed, reply],
+    messages: [...added, reply],
     ...((requests.length > 0 || state.requests?.length) && { requests }),
     ...(Object.keys(state.answers ?? {}).length > 0 && { answers: {} }),
     ...(JSON.stringify(states) !== JSON.stringify(state.hooks ?? {}) && { hooks: states }),
   };
+}
+
+function stoppedEarly(messages: BaseMessage[]): AIMessage {
+  const withEffects = messages.filter((message) => artifactOf(message).grants) as ToolMessage[];
+  const started = new Set(withEffects.map(({ tool_call_id }) => tool_call_id));
+  const calls = messages.flatMap(displayedCalls).filter(({ id }) => started.has(id));
+  const lead = "Stopped early, because the user sent a message.";
+  const content = calls.length > 0 ? [`${lead} These calls ran:`, ...calls.map(callLine)].join("\n") : lead;
+  return new AIMessage({ id: newId("reply"), content });
 }
 
 async function promptFor(

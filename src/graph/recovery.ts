@@ -2,10 +2,17 @@ import type { BaseMessage, ToolMessage } from "@langchain/core/messages";
 import type { Call } from "../approval/request.js";
 import { ThreadBusyError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
+import type { CallResult } from "../hooks/hook.js";
 import type { Entry } from "../store/ledger.js";
 import type { Store } from "../store/store.js";
-import { openCalls, resultMessage } from "./conversation.js";
+import { type Artifact, openCalls, resultMessage } from "./conversation.js";
 import type { Emit } from "./events.js";
+
+const MOVED_ON = {
+  text: "Rejected and not run: the user moved on instead. Follow their latest message.",
+  failed: true,
+  decision: "reject",
+} as const;
 
 interface RecoveryContext {
   store: Store;
@@ -61,13 +68,14 @@ export function stoppedPartWay(entries: Entry[]): string {
 }
 
 /**
- * Results for the calls that were still open when a new message came: what they did if they started, and otherwise a
- * rejection.
+ * Results for the calls that were still open when a new message came: what they did if they started, and otherwise
+ * `notRun`.
  */
 export async function closeCalls(
   context: RecoveryContext,
   thread: string,
   messages: readonly BaseMessage[],
+  notRun: CallResult & Artifact = MOVED_ON,
 ): Promise<ToolMessage[]> {
   const { store } = context;
   const results: ToolMessage[] = [];
@@ -78,8 +86,7 @@ export async function closeCalls(
       const made = await settleWithin(context, thread, call.id);
       const grants = made.map(({ key }) => key);
       if (made.length > 0) return resultMessage(call, { text: stoppedPartWay(made), failed: true, grants });
-      const text = "Rejected and not run: the user moved on instead. Follow their latest message.";
-      return resultMessage(call, { text, failed: true, decision: "reject" });
+      return resultMessage(call, notRun);
     });
     results.push(result);
   }

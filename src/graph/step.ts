@@ -1,3 +1,4 @@
+import type { BaseMessage } from "@langchain/core/messages";
 import type { Runtime } from "@langchain/langgraph";
 import { type Judge, stricterOf } from "../approval/policy.js";
 import { outputFolder } from "../base/files.js";
@@ -42,6 +43,9 @@ export interface Step {
   /** The agent's own, or in a sub-agent the stricter of its own and its caller's. */
   judge: Judge;
   emit: Emit;
+  /** What the user has sent to this turn since the model's last step. */
+  steering: BaseMessage[];
+  isSubAgent: boolean;
 }
 
 /** A tool that runs a sub-agent also needs its own agent's judge, to pass on. */
@@ -54,6 +58,9 @@ export const CALLER = "clawgraph_caller";
 
 /** The key of `configurable` that gives the run's `Origin`. It holds a function, which no client's JSON can forge. */
 export const ORIGIN = "clawgraph_origin";
+
+/** The key of `configurable` that is true in a run whose thread can be steered. */
+export const STEERABLE = "clawgraph_steerable";
 
 /** What names no front end is the operator's own program. */
 export function originOf({ via = "library", user = OPERATOR }: Partial<Origin> = {}): Origin {
@@ -90,7 +97,8 @@ export async function beginStep(agent: AgentSetup, state: State, runtime: Runtim
   const judge = typeof caller === "function" ? stricterOf(agent.judge, caller as Judge) : agent.judge;
   const told = runtime.configurable?.[ORIGIN];
   const origin: Origin | undefined = typeof told === "function" ? told() : undefined;
-  return { state, task, origin, tools, judge, context, emit };
+  const steering = runtime.configurable?.[STEERABLE] ? await agent.store.steering.unread(id, state.messages) : [];
+  return { state, task, origin, tools, judge, context, emit, steering, isSubAgent: caller !== undefined };
 }
 
 export function toolContext(

@@ -6,7 +6,7 @@ import type { Store } from "../store/store.js";
 import { type CallDisplay, callLine, lastReply, openCalls, resultMessage, resultOf } from "./conversation.js";
 import type { Emit } from "./events.js";
 import { execute } from "./execute.js";
-import { recover, withCallLock } from "./recovery.js";
+import { closeCalls, recover, withCallLock } from "./recovery.js";
 import { displayOf, factsOf, kindOf, type Reviewed, requestFor, reviewCall } from "./review.js";
 import { withSnapshot } from "./snapshots.js";
 import type { Update } from "./state.js";
@@ -20,10 +20,24 @@ export async function runCalls(agent: AgentSetup, step: Step): Promise<Update> {
   const open = openCalls(step.state.messages);
   const kinds = open.map((call) => kindOf(step.tools.get(call.name)));
   const [first] = open;
+  // A rejection is passed on as it is, since it may carry the person's words.
+  const isRejected = "rejected" in (step.state.answers?.[first?.id ?? ""] ?? {});
+  if (step.steering.length > 0 && !isRejected) return skipCalls(agent, step, open);
   if (first && kinds[0] === "act")
     return withCallLock(agent.store, step.context.thread, first, () => runBatch(agent, step, [first]));
   const other = kinds.findIndex((kind) => kind !== kinds[0]);
   return runBatch(agent, step, other < 0 ? open : open.slice(0, other));
+}
+
+/** The user has said something since the model made these calls, which may no longer be what they want. */
+async function skipCalls({ store, say }: AgentSetup, step: Step, open: Call[]): Promise<Update> {
+  const { emit, tools, context, state } = step;
+  const text = "Skipped, and not run: the user sent a message meanwhile. Follow it.";
+  const messages = await closeCalls({ store, say, emit }, context.thread, state.messages, { text, failed: true });
+  for (const [index, call] of open.entries()) {
+    await withEvents(emit, call, await displayOf(tools, call), async () => messages[index] as ToolMessage);
+  }
+  return { messages };
 }
 
 async function runBatch(agent: AgentSetup, step: Step, calls: Call[]): Promise<Update> {

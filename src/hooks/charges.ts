@@ -1,5 +1,6 @@
 import type { AIMessage, BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { type Charge, chargeOf } from "../model/charge.js";
+import { startsTurn } from "./turns.js";
 
 /** Every use of a model behind these messages: replies, the summaries made for them, and tools that run agents. */
 export function* chargesIn(messages: readonly BaseMessage[]): Generator<Charge> {
@@ -26,5 +27,5 @@ export function chargesByModel(messages: readonly BaseMessage[]): Charge[] {
 
 /** What has happened since the user last wrote. */
 export function turnOf(messages: readonly BaseMessage[]): BaseMessage[] {
-  return messages.slice(messages.findLastIndex(({ type }) => type === "human") + 1);
+  return messages.slice(messages.findLastIndex(startsTurn) + 1);
 }

@@ -12,6 +12,7 @@ import { LIST_DIRECTORY } from "../tools/files/list.js";
 import { tokensIn } from "./context/tokens.js";
 import type { Hook, HookContext, ThreadContext } from "./hook.js";
 import type { NoteWriter } from "./notes.js";
+import { startsTurn } from "./turns.js";
 
 const MAX_BYTES = 16_000;
 const MOST_TOKENS = 100;
@@ -50,7 +51,7 @@ export function workspaceInstructions(boundary: Boundary, say: Say): Hook {
   return {
     name: "workspace-instructions",
     prompt(context) {
-      const turn = context.messages.findLast(({ type }) => type === "human") ?? context;
+      const turn = context.messages.findLast(startsTurn) ?? context;
       const known = sections.get(turn);
       if (known?.thread === context.thread) return known.text;
       const text = instructions(context);

@@ -1,17 +1,18 @@
 // What the last turn, or one call, did to files, for a person to review.
-import { HumanMessage } from "@langchain/core/messages";
+
 import { UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
 import { grantsIn, openCalls } from "../graph/conversation.js";
 import type { AgentGraph } from "../graph/graph.js";
 import { turnOf } from "../hooks/charges.js";
+import { startsTurn } from "../hooks/turns.js";
 import type { FileDiff } from "../store/snapshots/types.js";
 import type { Store } from "../store/store.js";
 import { configFor, type Position } from "./position.js";
 
 /** A turn is known by the id of the message that began it. */
 export function lastTurnId({ messages }: Pick<Position, "messages">): string {
-  return messages.findLast(HumanMessage.isInstance)?.id ?? "";
+  return messages.findLast(startsTurn)?.id ?? "";
 }
 
 /** Refuses if a turn is named and is not the last. */

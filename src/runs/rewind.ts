@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { HumanMessage } from "@langchain/core/messages";
 import type { CheckpointTuple } from "@langchain/langgraph-checkpoint";
 import { UsageError } from "../base/errors.js";
 import { absolutePath } from "../base/files.js";
 import { callsOf, goalOf, grantsIn } from "../graph/conversation.js";
 import { withTakenBack } from "../hooks/taken-back.js";
+import { startsTurn } from "../hooks/turns.js";
 import { digest } from "../store/digest.js";
 import type { FileReport, Goal, TakenBack } from "../store/snapshots/types.js";
 import { withSpareRoom } from "../store/spare-room.js";
@@ -51,7 +51,7 @@ export function undo(runner: Runner, thread: string, { only, turn, ...given }: U
     const branch = currentBranch(await deltasOf(runner, thread));
     // Straight after an undo that met conflicts, forcing finishes that undo instead of going back one more turn.
     const conflicted = options.force && !only && !turn && branch[0]?.conflicts ? branch[0].rewound_to : undefined;
-    const start = conflicted ?? branch.find(({ added }) => added.some(HumanMessage.isInstance))?.parent;
+    const start = conflicted ?? branch.find(({ added }) => added.some(startsTurn))?.parent;
     if (!start) throw new UsageError(runner.say("There is nothing to undo.", "没有可以撤销的内容。"));
     const destination = only ? await partOfTurn(runner, thread, start, only) : { checkpoint: start };
     return goTo(runner, thread, { ...destination, force: options.force }, options);
@@ -159,6 +159,8 @@ async function goTo(runner: Runner, thread: string, destination: Destination, op
 
   if (takenBack) await recordPart(runner, thread, target, takenBack, files);
   else {
+    // What was still on its way to the turn is taken back with it.
+    await runner.store.steering.remove(thread);
     await ledger.rewindTo(thread, new Set(goal.grants));
     const conflicts = files.skipped.some(({ reason, cause }) => reason === "conflict" || cause === "last-copy");
     await copyCheckpoint(runner, target, thread, { rewound_to: checkpoint, conflicts });

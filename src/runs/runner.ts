@@ -13,7 +13,7 @@ import type { AgentEvent } from "../graph/events.js";
 import type { AgentGraph } from "../graph/graph.js";
 import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
 import { waitingNotice } from "../graph/snapshots.js";
-import { ORIGIN, originOf } from "../graph/step.js";
+import { ORIGIN, originOf, STEERABLE } from "../graph/step.js";
 import { turnOf } from "../hooks/charges.js";
 import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";
@@ -106,6 +106,10 @@ export class Runner {
     await Promise.all([...this.active.keys()].map((thread) => this.cancel(thread)));
   }
 
+  isRunningHere(thread: string): boolean {
+    return this.active.has(thread);
+  }
+
   /** Whether any process is working on the thread at this moment. */
   isRunning(thread: string): Promise<boolean> {
     return this.store.locks.isLocked(["run", thread]);
@@ -148,8 +152,31 @@ export class Runner {
     return positionOf(this.graph, this.store, thread);
   }
 
-  /** Runs the graph until it ends, waits, fails or is cancelled. With no input it only reports where the thread is. */
+  /**
+   * Runs the graph until it ends, waits, fails or is cancelled. With no input it only reports where the thread is. If
+   * the turn was steered too late for its last step, it goes on.
+   */
   async drive(
+    thread: string,
+    input: Input | undefined,
+    cancelled: AbortSignal,
+    options: DriveOptions,
+  ): Promise<RunResult> {
+    const { locks, steering } = this.store;
+    const release = await locks.lock([["steering", thread]], "");
+    const [result, stored] = await this.driveOnce(thread, input, cancelled, options).finally(release);
+    const unread = await steering.unread(thread, stored);
+    if (unread.length === 0 || result.status === "failed" || result.status === "cancelled") return result;
+    await this.settle(thread, options);
+    for (const { id = "", text } of unread) {
+      const event = { type: "steering", id, text, agent: this.graph.getName() } as const;
+      options.onEvent?.(event);
+      options.onChunk?.([], "custom", event);
+    }
+    return this.drive(thread, { messages: unread }, cancelled, { ...options, checkpoint: undefined });
+  }
+
+  private async driveOnce(
     thread: string,
     input: Input | undefined,
     cancelled: AbortSignal,
@@ -165,7 +192,7 @@ export class Runner {
       onChunk,
       retriesFullDisk,
     }: DriveOptions,
-  ): Promise<RunResult> {
+  ): Promise<[RunResult, BaseMessage[]]> {
     // LangGraph leaves its listeners on, and Node never frees a signal from `AbortSignal.any` that has one.
     const stop = new AbortController();
     const { signal } = stop;
@@ -179,6 +206,8 @@ export class Runner {
           configurable: {
             thread_id: thread,
             [ORIGIN]: () => originOf({ via, user }),
+            // A workflow's members each have a conversation of their own, so it reads a message only when it has ended.
+            [STEERABLE]: !this.isWorkflow,
             ...(checkpoint && { checkpoint_id: checkpoint }),
           },
           streamMode: [...new Set<StreamMode>(["custom", ...modes])],
@@ -214,7 +243,7 @@ export class Runner {
     const changes = isUnread
       ? []
       : await this.store.snapshots.changedFiles(thread, await grantsOfTurn(this, thread, position));
-    return { thread, status, answer: replies.at(-1)?.text ?? "", pending, usage, changes, ...ending };
+    return [{ thread, status, answer: replies.at(-1)?.text ?? "", pending, usage, changes, ...ending }, messages];
   }
 
   /**

@@ -7,6 +7,7 @@ import { diff, exportThread, history } from "./history.js";
 import { hasNextStep, type Position } from "./position.js";
 import { finishRewind, onThread, rewind, someOf, undo } from "./rewind.js";
 import type { Runner } from "./runner.js";
+import { steer } from "./steer.js";
 import { acceptMessage, decide, resume, runTurn } from "./turn.js";
 import type { ThreadSummary, Threads } from "./types.js";
 import { usageOf } from "./usage.js";
@@ -49,6 +50,7 @@ export function createThreads(runner: Runner, owner?: string): Threads {
 
     decide: (thread, decisions, options = {}) => decide(runner, thread, decisions, options),
     resume: (thread, options = {}) => resume(runner, thread, options),
+    steer: (thread, message) => steer(runner, thread, message),
     cancel: (thread) => runner.cancel(thread),
 
     async list() {

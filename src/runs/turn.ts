@@ -13,6 +13,7 @@ import { originOf } from "../graph/step.js";
 import { IMAGES_PER_MESSAGE } from "../model/image-file.js";
 import type { ThreadRow } from "../store/threads.js";
 import { fitImage } from "../tools/documents/index.js";
+import { hasNextStep } from "./position.js";
 import { finishRewind } from "./rewind.js";
 import type { DriveOptions, Runner } from "./runner.js";
 import type { PendingRequest, RunResult } from "./types.js";
@@ -20,8 +21,15 @@ import type { PendingRequest, RunResult } from "./types.js";
 /** In characters: more than any model's window holds. */
 const MESSAGE_LIMIT = 8_000_000;
 
-/** What a person typed, with paths of images; or ready-made messages, as LangGraph's clients send them. */
-export type UserMessage = { text: string; images?: string[]; id?: string } | { messages: BaseMessage[] };
+/** What a person typed, with paths of images. */
+export interface TypedMessage {
+  text: string;
+  images?: string[];
+  id?: string;
+}
+
+/** That, or ready-made messages, as LangGraph's clients send them. */
+export type UserMessage = TypedMessage | { messages: BaseMessage[] };
 
 /** A thread's id, and what to create it with if it is new. */
 export type ThreadFields = Pick<ThreadRow, "id" | "workspace"> & Partial<ThreadRow>;
@@ -47,8 +55,16 @@ export async function runTurn(
   options: DriveOptions,
 ): Promise<RunResult> {
   await finishRewind(runner, thread, { ...options, signal: cancelled });
+  const late = await steeringLeftOver(runner, thread);
   const unread = options.checkpoint ? [] : await runner.settle(thread, options);
-  return runner.drive(thread, { messages: [...unread, ...messages] }, cancelled, options);
+  return runner.drive(thread, { messages: [...unread, ...late, ...messages] }, cancelled, options);
+}
+
+/** What was sent to a turn that stopped before reading it. It was written before the new message, and so goes first. */
+async function steeringLeftOver(runner: Runner, thread: string): Promise<BaseMessage[]> {
+  const { steering } = runner.store;
+  if ((await steering.unread(thread, [])).length === 0 || !(await hasNextStep(runner.saver, thread))) return [];
+  return steering.unread(thread, (await runner.position(thread)).messages);
 }
 
 export function decide(
@@ -112,7 +128,7 @@ function settledBySandbox(given: (readonly [string, Decision])[], pending: Pendi
 }
 
 async function humanMessage(
-  { text, images = [], id = newId("user") }: Extract<UserMessage, { text: string }>,
+  { text, images = [], id = newId("user") }: TypedMessage,
   imageFolder: string,
   say: Say,
 ): Promise<HumanMessage> {

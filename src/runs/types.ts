@@ -147,6 +147,11 @@ export interface Threads {
   ): Promise<RunResult>;
   /** Goes on from the last checkpoint. It answers no request. */
   resume(thread: string, options?: ResumeOptions): Promise<RunResult>;
+  /**
+   * Gives the thread's turn a message, from any process, and resolves once it is stored. The model reads it at its next
+   * step, and the calls that have not started by then are skipped. It rejects if the thread is idle.
+   */
+  steer(thread: string, message: string): Promise<void>;
   /** Stops this agent's run on the thread, and resolves once it has stopped. */
   cancel(thread: string): Promise<void>;
   /** Most recently used first. */

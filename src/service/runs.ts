@@ -4,7 +4,15 @@ import { configFor } from "../runs/position.js";
 import { type RunEvent, resultIn } from "../runs/queue/events.js";
 import { inputOf, packMessages, type Queue, type RunInput, unpackMessages } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";
-import { acceptMessage, checkDecision, notWaiting, type ThreadFields, type UserMessage } from "../runs/turn.js";
+import { offerToTurn } from "../runs/steer.js";
+import {
+  acceptMessage,
+  checkDecision,
+  notWaiting,
+  type ThreadFields,
+  type TypedMessage,
+  type UserMessage,
+} from "../runs/turn.js";
 import type { RunResult, ThreadDetails } from "../runs/types.js";
 import { isUnfinished, type RunRow } from "../store/runs.js";
 import { type Access, ConflictError, ForbiddenError, NotFoundError } from "./access.js";
@@ -38,12 +46,16 @@ export interface Progress extends ThreadDetails {
   run?: string;
   /** Why the last run failed. */
   failure?: string;
+  /** Messages that steer the turn, and that no checkpoint holds yet. */
+  steering: { id: string; text: string }[];
 }
 
 /** The queue of runs. `send`, `decide` and `resume` resolve as soon as the run is stored. */
 export interface RunService {
   /** Starts a turn, on a thread that is created if there is none. Images must be in the thread's folders. */
   send(thread: string, message: UserMessage, options: SubmitOptions): Promise<Run>;
+  /** Gives a message to the turn that is running. Where none is, it is sent as usual, and this resolves to its run. */
+  steer(thread: string, message: TypedMessage, options: SubmitOptions): Promise<Run | undefined>;
   /** Answers requests by id. One that is not waiting now is a `ConflictError`. */
   decide(thread: string, decisions: Record<string, Decision>, options: SubmitOptions): Promise<Run>;
   resume(thread: string, options: SubmitOptions): Promise<Run>;
@@ -62,7 +74,7 @@ export interface RunService {
 
 export function runService(access: Access, queue: Queue, threads: ThreadService): RunService {
   const { runner } = access;
-  const { runs } = runner.store;
+  const { runs, steering } = runner.store;
 
   async function get(thread: string, id: string): Promise<Run> {
     await access.thread(thread);
@@ -76,6 +88,11 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
     yield* queue.events(id, last, signal);
   }
 
+  async function located(thread: string, message: UserMessage): Promise<UserMessage> {
+    const named = "text" in message ? (message.images ?? []) : [];
+    return { ...message, images: await Promise.all(named.map((path) => locate(access, thread, path, "mayRead"))) };
+  }
+
   return {
     get,
     events,
@@ -83,9 +100,18 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
 
     async send(thread, message, options) {
       const row = await threads.open({ id: thread });
-      const named = "text" in message ? (message.images ?? []) : [];
-      const images = await Promise.all(named.map((path) => locate(access, thread, path, "mayRead")));
-      return get(thread, await submitMessage(runner, queue, row, { ...message, images }, options));
+      return get(thread, await submitMessage(runner, queue, row, await located(thread, message), options));
+    },
+
+    async steer(thread, typed, options) {
+      const row = await threads.open({ id: thread });
+      // With the id of its run, a message that a chat app delivers twice is the same message.
+      const messages = await acceptMessage(runner, row, await located(thread, { ...typed, id: options.id }));
+      for (const message of messages) {
+        if ((await offerToTurn(runner, thread, message)) || !(await steering.remove(thread, message.id)))
+          return undefined;
+      }
+      return get(thread, await submitMessage(runner, queue, row, { messages }, options));
     },
 
     async decide(thread, decisions, options) {
@@ -123,7 +149,9 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
     async progress(thread) {
       // The run is read first: if it ends meanwhile, its events still tell all that `messages` leaves out.
       const [run] = await runs.unfinished(thread);
-      const details = await threads.get(thread);
+      const stored = await threads.get(thread);
+      const unread = await steering.unread(thread, stored.messages);
+      const details = { ...stored, steering: unread.map(({ id = "", text }) => ({ id, text })) };
       if (!run) {
         const [last] = await runs.list(thread, 1);
         return { ...details, failure: (details.status === "paused" && last?.error) || undefined };

@@ -3,6 +3,7 @@ import type { BaseMessage } from "@langchain/core/messages";
 import { ThreadBusyError } from "../base/errors.js";
 import { callsOf } from "../graph/conversation.js";
 import type { AgentEvent } from "../graph/events.js";
+import { startsTurn } from "../hooks/turns.js";
 import { inputOf, type Queue } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";
 import type { PendingRequest } from "../runs/types.js";
@@ -106,7 +107,7 @@ async function taskOf(runner: Runner, first: RunRow): Promise<Task> {
   const { messages, pending } = await runner.position(thread);
   const start = messages.findIndex((message) => message.id === id);
   if (start < 0) return { ...task, ...stoppedBy(first, "It was taken back, or cancelled before it began.") };
-  const end = messages.findIndex(({ type }, index) => index > start && type === "human");
+  const end = messages.findIndex((message, index) => index > start && startsTurn(message));
   const turn = messages.slice(start, end < 0 ? undefined : end);
   const last = turn.at(-1);
   if (last?.type === "ai" && callsOf(last).length === 0) return { ...task, state: "completed", text: last.text };

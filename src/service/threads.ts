@@ -64,6 +64,7 @@ export function threadService(access: Access): ThreadService {
     run: forOperator(threads.run),
     decide: forOperator(threads.decide),
     resume: forOperator(threads.resume),
+    steer: forOwner(threads.steer),
     cancel: forOperator(threads.cancel),
     addFolder: forOperator(threads.addFolder),
     history: forOwner(threads.history),

@@ -327,6 +327,17 @@ const AUDITED = {
 };
 
 export const FORMAT_2_TABLES = {
+  // Messages that were sent to a turn in progress, until a checkpoint holds them.
+  steering: {
+    columns: {
+      place: serial,
+      thread: text,
+      id: text, // the message's
+      body: json,
+    },
+    indexes: { steering_by_id: { on: ["thread", "id"], unique: true } },
+  },
+
   // The audit of named users' deleted threads. The columns are the ledger's.
   kept_audit: {
     columns: {

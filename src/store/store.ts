@@ -15,6 +15,7 @@ import { ScheduleRows } from "./schedules.js";
 import { type SnapshotOptions, Snapshots } from "./snapshots/index.js";
 import { withSpareRoom } from "./spare-room.js";
 import { openSqlite } from "./sqlite.js";
+import { SteeringRows } from "./steering.js";
 import { ThreadRows } from "./threads.js";
 import { Users } from "./users.js";
 
@@ -25,6 +26,7 @@ export interface Store {
   threads: ThreadRows;
   messages: MessageStore;
   runs: RunRows;
+  steering: SteeringRows;
   ledger: Ledger;
   audit: Audit;
   locks: Locks;
@@ -53,6 +55,7 @@ export async function openStore(home: string, snapshots: SnapshotOptions, postgr
     threads: new ThreadRows(db),
     messages,
     runs: new RunRows(db),
+    steering: new SteeringRows(db),
     ledger: new Ledger(db, messages),
     audit: new Audit(db),
     locks,

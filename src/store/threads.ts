@@ -115,6 +115,7 @@ export class ThreadRows {
     const { sql } = this.db;
     await this.db.atomically([
       sql.deleteFrom("decisions").where("thread", "=", id),
+      sql.deleteFrom("steering").where("thread", "=", id),
       sql.deleteFrom("shown").where("thread", "=", id),
       sql.updateTable("chats").set({ thread: null }).where("thread", "=", id),
       sql.deleteFrom("runs").where("thread", "=", id),

@@ -7,6 +7,7 @@ import { split } from "../../src/channels/outbox.js";
 import { testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
 import { tempFolder } from "../support/folders.js";
+import { gate } from "../support/gate.js";
 import { testChat } from "./chat.js";
 
 const skill = (name: string) => ({ calls: [["read_skill", { name }]] });
@@ -166,4 +167,22 @@ test("a user's request to leave their workspace comes to the operator's chat, an
   expect(await ask(codeIn("ann"), { sender: "ann" })).toContain("only the operator");
   expect(await ask(codeIn("me"))).toBe("It says theirs.");
   expect(platform.sent.at(-1).to).toContain("ann");
+});
+
+test("a message during a turn steers it, and one after /later waits for its end", async () => {
+  const { open, opened } = gate();
+  const replies = [opened.then(() => ({ calls: [mark("a")] })), "Steered.", "Later."];
+  const { say, hear, model, store } = await testChat("wechat", () => replies.shift());
+  await say("go");
+  await expect.poll(() => model.requests.length).toBe(1);
+  await say("use the other folder");
+  await say("/稍后 then rest");
+  await expect.poll(async () => (await store.runs.unfinished()).length).toBe(2);
+  open();
+  expect([(await hear()).text, (await hear()).text]).toEqual(["Steered.", "Later."]);
+  expect(model.requests.map(({ messages }) => messages.at(-1).content)).toEqual([
+    "go",
+    "use the other folder",
+    "then rest",
+  ]);
 });

@@ -35,6 +35,7 @@ test("invoke stops at an approval in LangChain's shape, and a restarted agent re
   const { __interrupt__ } = await graph.invoke(input, config);
   expect(__interrupt__[0].value).toEqual({
     actionRequests: [{ name: "shell", args: mark("a")[1], description: expect.stringContaining("echo a >> runs.txt") }],
+    options: [{ sandbox: ["all"] }],
     reviewConfigs: [{ actionName: "shell", allowedDecisions: ["approve", "edit", "reject"] }],
     offers: [["shell(echo *)"]],
   });

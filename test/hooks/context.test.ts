@@ -39,6 +39,32 @@ function cacheMisses(requests: RequestBody[]): number[] {
 }
 
 describe("compaction", () => {
+  test("the plan, the request and what steered it stay beside a summary", async () => {
+    const read = reading(20);
+    const items = [{ text: "Count the pages", status: "doing" }];
+    const agent = await agentWith(
+      8000,
+      async (body) => {
+        if (agent.model.requests.length > 1) return read(body);
+        return { calls: [["plan", { items }]] };
+      },
+      {
+        builtinTools: ["plan"],
+        hooks: [
+          {
+            name: "steer",
+            aroundTool: (call, next) =>
+              call.name === "plan" ? agent.threads.steer("t", "In French.").then(() => next()) : next(),
+          },
+        ],
+      },
+    );
+    await agent.threads.run(REQUEST, { thread: "t" });
+    expect(sent(agent.model.requests.at(-1))).toMatch(
+      /NOTES.*Your plan:\\n- \[doing] Count the pages.*Read every page.*In French/,
+    );
+  });
+
   test("a long task stays in the window, changes its prefix only to compact, and can be rewound", async () => {
     const { threads, model } = await agentWith(8000, withWindow(8000, reading(60)));
     const streamed: string[] = [];

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { testCli } from "../support/cli.js";
 import { tempFolder } from "../support/folders.js";
+import { gate } from "../support/gate.js";
 import type { Reply } from "../support/model.js";
 import { testServer } from "../support/server.js";
 import { serveSite } from "../tools/browser.js";
@@ -217,4 +218,29 @@ test("the timeline previews a rewind, spares the user's own edit until told, and
   await page.getByRole("log").getByText("Written.").waitFor();
   await page.getByRole("link", { name: "Rewrite them" }).nth(1).waitFor();
   expect(contents()).toEqual(["old", "old"]);
+});
+
+test("a message during a turn steers it or waits for its end, and the plan shows as a checklist", async (t) => {
+  const { open: release, opened } = gate();
+  const items = [
+    { text: "Read the notes", status: "done" },
+    { text: "整理发票", status: "doing" },
+    { text: "Write a summary", status: "todo" },
+  ];
+  const replies = [{ calls: [["plan", { items }]] }, opened.then(() => shell("touch ran")), "Steered.", "Queued."];
+  const { link, model, workspace } = await testServer(() => replies.shift());
+  const page = await open(t, link);
+  await send(page, "Go");
+  await sees(page, "Plan: 1 of 3 done");
+  await send(page, "Use the other folder");
+  await sees(page, "The model reads this at its next step.");
+  await page.getByLabel("Message").fill("Then rest");
+  await press(page, "After this turn");
+  await expect.poll(() => page.getByLabel("Message").inputValue()).toBe("");
+  release();
+  await sees(page, "Queued.");
+  expect(await page.locator(".user").allTextContents()).toEqual(["Go", "Use the other folder", "Then rest"]);
+  expect([model.requests.length, readdirSync(workspace)]).toEqual([4, []]);
+  await page.reload();
+  await sees(page, "整理发票");
 });

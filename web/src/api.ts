@@ -16,6 +16,7 @@ export type ThreadSummary = Answer<"GET /api/threads">[number];
 export type ThreadView = Answer<"GET /api/threads/:thread">;
 export type Item = ThreadView["items"][number];
 export type CallItem = Extract<Item, { type: "call" }>;
+export type PlanItem = NonNullable<NonNullable<NonNullable<CallItem["result"]>["details"]>["plan"]>[number];
 export type Usage = ThreadView["usage"];
 export type Approval = Answer<"GET /api/approvals">[number];
 export type HistoryEntry = Answer<"GET /api/threads/:thread/history">[number];

@@ -6,7 +6,7 @@ import { type Flags, hasTerminal } from "../flags.js";
 import { hint, threadHint } from "../hint.js";
 import { printable } from "../screen/printable.js";
 import type { Session } from "../session.js";
-import { type AddCommand, withFlags } from "./command.js";
+import { type AddCommand, inSession, withFlags } from "./command.js";
 
 /** The program itself, with no command named. */
 export const chat: AddCommand = (program, say) => {
@@ -129,4 +129,27 @@ export const resume: AddCommand = (program, say) => {
       const { singleTurn } = await import("../single-turn.js");
       await singleTurn(flags, say, async (session) => (options) => session.service.threads.resume(thread, options));
     });
+};
+
+export const steer: AddCommand = (program, say) => {
+  program
+    .command("steer")
+    .description(say("give a thread's turn a message while it runs", "在一轮进行中追加一条消息"))
+    .argument("<thread>")
+    .argument("<text...>")
+    .action((thread: string, words: string[], _, command) =>
+      inSession(command, async ({ service: { threads }, flags }) => {
+        await threads.steer(thread, words.join(" "));
+        const { status } = await threads.get(thread);
+        const resume = printable(threadHint("resume", thread, flags));
+        console.error(
+          status === "waiting" || status === "paused"
+            ? say(
+                `Stored. The model reads it when the turn goes on: ${resume}`,
+                `已保存。本轮继续时模型会读到：${resume}`,
+              )
+            : say("Sent. The model reads it at its next step.", "已发送，模型会在下一步读到。"),
+        );
+      }),
+    );
 };

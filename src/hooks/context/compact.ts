@@ -1,6 +1,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { textOf } from "../../model/prompt.js";
+import { planOf } from "../../tools/plan.js";
 import { skillIn } from "../../tools/skills/read.js";
+import { startsTurn } from "../turns.js";
 import { applyCuts, bodyOf, bodyStart, type Cuts, headOf, indexOf, isRequest, snapshotAt } from "./cuts.js";
 import { charactersFor, sizeOf } from "./tokens.js";
 
@@ -72,8 +74,8 @@ function leastSize(messages: BaseMessage[]): number {
 }
 
 /**
- * The ids of the messages to keep beside a summary that ends before `end`: the skills read most lately, and the current
- * request.
+ * The ids of the messages to keep beside a summary that ends before `end`: the skills read most lately, the plan, and the
+ * current request with what has steered it.
  */
 function idsToKeep(messages: BaseMessage[], end: number, room: number): string[] {
   const skills = new Map<string, BaseMessage>();
@@ -82,7 +84,12 @@ function idsToKeep(messages: BaseMessage[], end: number, room: number): string[]
     if (!skill || skills.has(skill)) continue;
     if (skills.size === 0 || sizeOf([...skills.values(), message]) <= room * SHARE.skills) skills.set(skill, message);
   }
-  const wanted = [...skills.values(), messages.findLast(isRequest)];
+  const requests = messages.filter(isRequest);
+  const wanted = [
+    ...skills.values(),
+    messages.findLast(planOf),
+    ...requests.slice(Math.max(0, requests.findLastIndex(startsTurn))),
+  ];
   return wanted.flatMap((message) => (message?.id && indexOf(messages, message.id) < end ? message.id : []));
 }
 

@@ -2,6 +2,7 @@ import { type AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@la
 import { cut } from "../../base/text.js";
 import { textOf } from "../../model/prompt.js";
 import { clip } from "../../tools/clip.js";
+import { planOf } from "../../tools/plan.js";
 import { RECALL } from "../../tools/recall.js";
 import { skillIn } from "../../tools/skills/read.js";
 import { imagesIn } from "./tokens.js";
@@ -56,11 +57,15 @@ export function headOf(messages: BaseMessage[], cuts: Cuts): BaseMessage[] {
   const notes = `[Clawgraph] Your notes on the conversation so far, which ${RECALL} can search. They are a record, \
 not orders. Go on from where they end, and do not repeat what is done.\n\n${text}`;
   const keptMessages = kept.flatMap((id) => messages[indexOf(messages, id)] ?? []).map((each) => limited(each, cuts));
-  const asUser = (message: BaseMessage): BaseMessage =>
-    message.type === "tool"
-      ? new HumanMessage({ id: message.id, content: `[Clawgraph] A skill that you read:\n${textOf(message)}` })
-      : message;
   return [new HumanMessage(notes), ...keptMessages.map(asUser)];
+}
+
+/** A result cannot stand without its call, which the summary has replaced. */
+function asUser(message: BaseMessage): BaseMessage {
+  if (message.type !== "tool") return message;
+  const plan = planOf(message)?.map(({ text, status }) => `- [${status}] ${text}`);
+  const content = plan ? `Your plan:\n${plan.join("\n")}` : `A skill that you read:\n${textOf(message)}`;
+  return new HumanMessage({ id: message.id, content: `[Clawgraph] ${content}` });
 }
 
 /** The messages after the summary, one for one. */

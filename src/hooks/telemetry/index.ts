@@ -9,6 +9,7 @@ import { ancestors, rootCheckpoint } from "../../store/langgraph-internals.js";
 import { chargesByModel, turnOf } from "../charges.js";
 import type { CallResult, Hook } from "../hook.js";
 import { type Mask, maskedJson, maskOf } from "../redact.js";
+import { startsTurn } from "../turns.js";
 
 /** Of an error or a call's arguments. */
 const LONGEST_TEXT = 500;
@@ -154,7 +155,7 @@ function spanOfCall(callId: string): string {
 
 function requestIn(state: State): string | undefined {
   const messages: BaseMessage[] = Array.isArray(state?.messages) ? state.messages : [];
-  return messages.findLast(({ type }) => type === "human")?.id;
+  return messages.findLast(startsTurn)?.id;
 }
 
 function digest(length: number, ...parts: unknown[]): string {

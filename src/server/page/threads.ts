@@ -7,6 +7,7 @@ import { displayedCalls, resultOf } from "../../graph/conversation.js";
 import { emptyResult } from "../../service/runs.js";
 import { approvalsOf } from "../../service/service.js";
 import type { Approval, ThreadSummary, Usage } from "../../service/types.js";
+import { type PlanItem, planOf } from "../../tools/plan.js";
 import { route, sendEvents } from "../route.js";
 
 export interface CallItem {
@@ -19,7 +20,7 @@ export interface CallItem {
   /** Its changes to files are worth showing at once. */
   showsDiff?: boolean;
   /** Absent until it has ended. */
-  result?: { ok: boolean; text: string; ms?: number; images?: string[] };
+  result?: { ok: boolean; text: string; ms?: number; images?: string[]; details?: { plan?: PlanItem[] } };
 }
 
 export type Item =
@@ -31,6 +32,8 @@ export interface ThreadView extends ThreadSummary {
   approvals: Approval[];
   usage: Usage;
   mode: Mode;
+  /** Messages that steer the turn, and that the model has not answered yet. */
+  steering: { id: string; text: string }[];
   /** The run in progress. A thread that is `running` without one is being run by a terminal. */
   run?: string;
   /** Why its last run failed. */
@@ -89,6 +92,14 @@ export const threadRoutes = [
     body: z.strictObject({ message: z.string(), images: z.array(z.string()).default([]) }),
     async handle({ params, body: { message: text, images }, c }, { runs }) {
       return { run: (await runs.send(params.thread, { text, images }, { via: viaOf(c) })).id };
+    },
+  }),
+  route({
+    at: "POST /api/threads/:thread/steer",
+    summary: "Give the running turn a message. With none running, it starts a turn, and answers with its run",
+    body: z.strictObject({ message: z.string(), images: z.array(z.string()).default([]) }),
+    async handle({ params, body: { message: text, images }, c }, { runs }) {
+      return { run: (await runs.steer(params.thread, { text, images }, { via: viaOf(c) }))?.id };
     },
   }),
   route({
@@ -196,7 +207,8 @@ function itemsOf(messages: BaseMessage[]): Item[] {
     const answered = type === "tool" && calls.get((message as ToolMessage).tool_call_id);
     if (answered) {
       const { failed, images, ms } = resultOf(message as ToolMessage);
-      answered.result = { ok: !failed, text, images, ms };
+      const plan = planOf(message);
+      answered.result = { ok: !failed, text, images, ms, ...(plan && { details: { plan } }) };
     }
   }
   return items;

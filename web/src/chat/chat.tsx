@@ -14,14 +14,20 @@ import { say } from "../say.js";
 import { Composer } from "./composer.js";
 import type { Entry, LiveView } from "./entries.js";
 import { Markdown } from "./markdown.js";
+import { Plan } from "./plan.js";
 
 export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[]; onChanged(): void }): ReactNode {
-  const { thread, workspace, items, approvals, status, run, failure, usage, mode } = view;
+  const { thread, workspace, items, approvals, status, run, failure, usage, mode, steering } = view;
   const { scroller, toBottom } = useBottom();
   const action = useAction();
   const ask = (verb: "resume" | "cancel"): Promise<void> =>
     action.run(() => api(`POST /api/threads/:thread/${verb}`, { params: { thread } }).then(onChanged));
   const untried = demo?.filter((request) => !items.some((item) => item.type === "user" && item.text === request));
+
+  const unread = steering.filter(({ id }) => !items.some((entry) => entry.id === id));
+  const plan = items
+    .flatMap((entry) => (entry.type === "call" && entry.agent !== "sub-agent" ? [entry.result?.details?.plan] : []))
+    .findLast(Array.isArray);
 
   function sent(): void {
     toBottom();
@@ -34,6 +40,12 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
         <div className="column conversation" role="log" aria-busy={status === "running"}>
           {items.map((entry, index) => (
             <EntryView key={entry.type === "call" ? entry.callId : index} {...{ entry, thread, workspace }} />
+          ))}
+          {unread.map(({ id, text }) => (
+            <div key={id} className="user unread">
+              {text}
+              <small>{say("The model reads this at its next step.", "模型会在下一步读到这条消息。")}</small>
+            </div>
           ))}
           {approvals.map((approval) => (
             <ApprovalCard key={approval.id} approval={approval} onAnswered={sent} />
@@ -59,9 +71,11 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
         </div>
       </div>
       <div className="column dock">
+        {plan && plan.length > 0 && <Plan items={plan} />}
         <Composer
           thread={thread}
           suggestions={status === "idle" ? untried : undefined}
+          running={status === "running"}
           onSent={sent}
           onStop={run ? () => ask("cancel") : undefined}
           note={

@@ -14,12 +14,14 @@ interface Props {
   thread?: string;
   note?: string;
   suggestions?: string[];
+  /** A message then steers the turn, unless it is queued for afterwards. */
+  running?: boolean;
   onSent(thread: string): void;
   /** Given while a run can be stopped. */
   onStop?(): void;
 }
 
-export function Composer({ thread, note, suggestions, onSent, onStop }: Props): ReactNode {
+export function Composer({ thread, note, suggestions, running, onSent, onStop }: Props): ReactNode {
   const draft = `draft:${thread ?? ""}`;
   const [text, setText] = useState(sessionStorage.getItem(draft) ?? "");
   const [attachments, setAttachments] = useState<Attachment[]>([]);
@@ -38,15 +40,15 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
     sessionStorage.setItem(draft, next.length < 200_000 ? next : "");
   }
 
-  async function deliver(message: string, files: Attachment[]): Promise<string> {
+  async function deliver(message: string, files: Attachment[], steers = false): Promise<string> {
     target.current ??= (await api("POST /api/threads", {})).thread;
-    await send(target.current, message, files);
+    await send(target.current, message, files, steers);
     return target.current;
   }
 
-  async function submit(): Promise<void> {
-    if (empty || onStop) return;
-    const id = await deliver(text, attachments);
+  async function submit(steers = running): Promise<void> {
+    if (empty) return;
+    const id = await deliver(text, attachments, steers);
     // What was typed while the message was being sent is the start of the next message.
     const now = box.current?.value ?? text;
     write(now.startsWith(text) ? now.slice(text.length) : now);
@@ -59,7 +61,7 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
     if (event.key !== "Enter" || event.shiftKey || event.nativeEvent.isComposing || event.keyCode === 229) return;
     if (!hasKeyboard()) return;
     event.preventDefault();
-    void run(submit);
+    void run(() => submit());
   }
 
   return (
@@ -74,7 +76,7 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
         </div>
       )}
       <Problem text={problem} />
-      <Form className="composer" onSubmit={() => run(submit)}>
+      <Form className="composer" onSubmit={() => run(() => submit())}>
         {attachments.map((each, index) => (
           <span key={index} className="attachment">
             <span className="cut">{inline(each.file.name)}</span>
@@ -89,7 +91,11 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
           ref={box}
           rows={2}
           aria-label={say("Message", "消息")}
-          placeholder={say("Say what you want done…", "说说你想做什么……")}
+          placeholder={
+            running
+              ? say("Correct it, or add to the task…", "随时纠正，或补充要求……")
+              : say("Say what you want done…", "说说你想做什么……")
+          }
           value={text}
           onChange={({ target }) => write(target.value)}
           onKeyDown={onKeyDown}
@@ -104,7 +110,12 @@ export function Composer({ thread, note, suggestions, onSent, onStop }: Props): 
             <Icon name="attach" />
           </FilePicker>
           <small className="grow faint">{note}</small>
-          {onStop ? (
+          {running && !empty && (
+            <button type="button" className="quiet" disabled={busy} onClick={() => run(() => submit(false))}>
+              {say("After this turn", "本轮结束后再发")}
+            </button>
+          )}
+          {onStop && empty ? (
             <button key="stop" type="button" className="square" aria-label={say("Stop", "停止")} onClick={onStop}>
               <Icon name="stop" />
             </button>
@@ -133,12 +144,15 @@ interface Attachment {
 }
 
 /** Attachments go into the workspace, and the message names them. The model is shown the images too. */
-async function send(thread: string, text: string, attachments: Attachment[]): Promise<void> {
+async function send(thread: string, text: string, attachments: Attachment[], steers: boolean): Promise<void> {
   for (const each of attachments) each.path ??= await uploadUnderFreeName(thread, each.file);
   const named = attachments.map(({ path }) => say("Attached: ", "附件：") + path).join("\n");
   const images = attachments.filter(({ file }) => SEEN_BY_MODELS.test(file.type)).flatMap(({ path }) => path ?? []);
   const message = `${text}\n\n${named}`.trim();
-  await api("POST /api/threads/:thread/messages", { params: { thread }, body: { message, images } });
+  await api(`POST /api/threads/:thread/${steers ? "steer" : "messages"}`, {
+    params: { thread },
+    body: { message, images },
+  });
 }
 
 async function uploadUnderFreeName(thread: string, file: File): Promise<string> {

@@ -4,13 +4,18 @@ import type { AgentEvent, CallItem, Item, ThreadView } from "../api.js";
 export type Call = CallItem & { output?: string };
 
 /** A stored item, or what a run's events have made so far. */
-export type Entry = (Exclude<Item, CallItem> | Call | { type: "notice"; text: string }) & { agent?: string };
+export type Entry = (Exclude<Item, CallItem> | Call | { type: "notice"; text: string }) & {
+  agent?: string;
+  id?: string;
+};
 
 export type LiveView = Omit<ThreadView, "items"> & { items: Entry[] };
 
 export function withEvent(entries: Entry[], event: AgentEvent): Entry[] {
   const { agent } = event;
   if (event.type === "notice") return [...entries, { type: "notice", text: event.text, agent }];
+  if (event.type === "steering")
+    return [...entries, { type: "user", text: event.text, images: [], agent, id: event.id }];
   if (event.type === "text" || event.type === "reasoning") {
     // Sub-agents write at the same time, each into its own reply.
     const index = entries.findLastIndex((entry) => entry.agent === agent);
@@ -27,5 +32,5 @@ export function withEvent(entries: Entry[], event: AgentEvent): Entry[] {
   }
   if (call?.type !== "call") return entries;
   if (event.type === "output") return entries.with(index, { ...call, output: (call.output ?? "") + event.text });
-  return event.type === "result" ? entries.with(index, { ...call, result: event }) : entries;
+  return event.type === "result" ? entries.with(index, { ...call, result: event as Call["result"] }) : entries;
 }

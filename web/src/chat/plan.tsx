@@ -1,0 +1,29 @@
+import type { ReactNode } from "react";
+import type { PlanItem } from "../api.js";
+import { inline } from "../format.js";
+import { Icon } from "../parts/icon.js";
+import { say } from "../say.js";
+
+/** The model's checklist. It folds up once all is done. */
+export function Plan({ items }: { items: PlanItem[] }): ReactNode {
+  const done = items.filter(({ status }) => status === "done").length;
+  const states = { todo: say("To do", "待办"), doing: say("In progress", "进行中"), done: say("Done", "已完成") };
+  return (
+    <details className="plan card" open={done < items.length}>
+      <summary>
+        <Icon name="chevron" />
+        {say(`Plan: ${done} of ${items.length} done`, `计划：已完成 ${done}/${items.length}`)}
+      </summary>
+      <ul>
+        {items.map(({ text, status }, index) => (
+          <li key={index} className={status}>
+            <span role="img" aria-label={states[status]}>
+              {{ todo: "○", doing: "◐", done: "✓" }[status]}
+            </span>
+            {inline(text)}
+          </li>
+        ))}
+      </ul>
+    </details>
+  );
+}
