@@ -139,6 +139,8 @@ export async function hiddenIn(
 export function stricterOf(own: Judge, caller: Judge): Judge {
   return async (...call) => {
     const [first, second] = [await own(...call), await caller(...call)];
+    if (first.type === "ask" && second.type === "ask")
+      return { ...first, looksFirst: first.looksFirst && second.looksFirst };
     return STRICTNESS.indexOf(second.type) > STRICTNESS.indexOf(first.type) ? second : first;
   };
 }

@@ -125,7 +125,7 @@ export async function reachesBeyond(
   context: RuleContext,
 ): Promise<boolean> {
   if (!review.ask || review.sandboxed || tool.ownDataOnly) return false;
-  const isKnown = tool.builtin ? tool.touches || review.onlyPaths : !incomplete;
+  const isKnown = tool.builtin ? tool.touches || (review.onlyPaths && review.paths?.length) : !incomplete;
   if (!isKnown || command !== undefined || address) return true;
   const { boundary, workspace } = context;
   const real = async (path: string): Promise<string> => realPath(await respell(absolutePath(path, workspace)));
