@@ -16,7 +16,7 @@ export interface Conditions {
 }
 
 /** What an agent is given for one task. */
-export interface Assignment extends Pick<Conditions, "model" | "maxSteps">, Pick<Task, "prompt" | "rejection"> {
+export interface Assignment extends Pick<Conditions, "model" | "maxSteps">, Pick<Task, "prompt" | "rejection" | "searchable"> {
   home: string;
   workspace: string;
   /** The origin of the task's pages. */
@@ -54,13 +54,14 @@ export async function attempt(contender: Contender, task: Task, conditions: Cond
       maxSteps,
       prompt: task.prompt.replace("SITE", site.url),
       rejection: task.rejection,
+      searchable: task.searchable,
       home: join(root, "home"),
       workspace,
       site: new URL(site.url).origin,
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
     const { steps, usage, transcript, answer } = work;
-    const failure = timeout.aborted ? "out of time" : failureOf(task, work, { answer, workspace, posts: site.posts });
+    const failure = timeout.aborted ? "out of time" : await failureOf(task, work, { answer, workspace, posts: site.posts });
     return { task: task.id, failure, steps, usage, seconds: Math.round((Date.now() - started) / 1000), transcript };
   } finally {
     site.close();
@@ -76,10 +77,10 @@ async function layOut(workspace: string, files: Task["files"] = {}): Promise<voi
   }
 }
 
-function failureOf(task: Task, { status, answer }: Work, outcome: Outcome): string | undefined {
+async function failureOf(task: Task, { status, answer }: Work, outcome: Outcome): Promise<string | undefined> {
   if (status !== "done") return `${status}: ${answer}`;
   try {
-    task.grade(outcome);
+    await task.grade(outcome);
     return undefined;
   } catch (error) {
     return messageOf(error);

@@ -17,6 +17,7 @@ import { clawgraph } from "./clawgraph.js";
 import { isolate } from "./isolate.js";
 import { pi } from "./pi.js";
 import type { Task } from "./task.js";
+import { documentTasks } from "./tasks/documents.js";
 import { heldOutTasks } from "./tasks/held-out.js";
 import { tasks as mainTasks } from "./tasks/index.js";
 
@@ -31,7 +32,7 @@ interface Flags {
   seconds: number;
 }
 
-const PACKAGES = ["pdfplumber", "pypdf", "PyPDF2", "pandas"];
+const PACKAGES = ["pdfplumber", "pypdf", "PyPDF2", "pandas", "openpyxl", "python-docx"];
 
 const WARM_UP: Task = { id: "warm-up", prompt: "Say OK.", grade() {} };
 
@@ -56,7 +57,7 @@ await new Command("npm run eval --")
   });
 
 async function evaluate(words: string[], flags: Flags): Promise<void> {
-  const chosen = choose(flags.heldOut ? [...mainTasks, ...heldOutTasks] : mainTasks, words);
+  const chosen = choose([...mainTasks, ...documentTasks, ...(flags.heldOut ? heldOutTasks : [])], words);
   if (flags.list) return console.log(chosen.map(({ id, prompt }) => `${id.padEnd(19)}${prompt}`).join("\n"));
   const bwrap = await findBubblewrap(say).catch((error) => {
     if (flags.yes && !flags.pi) return undefined;
@@ -90,7 +91,7 @@ async function evaluate(words: string[], flags: Flags): Promise<void> {
     const { failure } = result;
     console.log(row(task.id, failure ? "fail" : "pass", ...totals([result])), oneLine(failure ?? "", 100));
   }
-  for (const [name, set] of Object.entries({ total: mainTasks, "held out": heldOutTasks })) {
+  for (const [name, set] of Object.entries({ everyday: mainTasks, documents: documentTasks, "held out": heldOutTasks })) {
     const own = results.filter(({ task }) => set.some(({ id }) => id === task));
     const passed = own.filter(({ failure }) => !failure);
     if (own.length > 0) console.log(row(name, `${passed.length}/${own.length}`, ...totals(own)));

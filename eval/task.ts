@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+import { documentToMarkdown } from "../src/tools/documents/index.js";
 
 export interface Task {
   id: string;
@@ -10,10 +11,12 @@ export interface Task {
   files?: Record<string, string | Uint8Array>;
   /** HTML by path. */
   pages?: Record<string, string>;
+  /** The agent has a search engine, which finds all the pages, and shows the first paragraph of each. */
+  searchable?: boolean;
   /** Every request for approval is rejected with these words. Without them, every one is approved. */
   rejection?: string;
   /** Throws, saying what is wrong. */
-  grade(outcome: Outcome): void;
+  grade(outcome: Outcome): void | Promise<void>;
 }
 
 export interface Outcome {
@@ -28,6 +31,13 @@ export function textOf({ workspace }: Outcome, name: string): string {
   const file = join(workspace, name);
   assert(existsSync(file), `${name} is missing`);
   return legacyHookDecode(readFileSync(file)).replaceAll("\r\n", "\n").trim();
+}
+
+/** A document's text, as Markdown. */
+export async function documentOf({ workspace }: Outcome, name: string): Promise<string> {
+  const file = join(workspace, name);
+  assert(existsSync(file), `${name} is missing`);
+  return (await documentToMarkdown(file)) ?? "";
 }
 
 export function expectText(outcome: Outcome, name: string, expected: string): void {

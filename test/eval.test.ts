@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { attempt } from "../eval/attempt.js";
 import { clawgraph } from "../eval/clawgraph.js";
+import { documentTasks } from "../eval/tasks/documents.js";
 import { heldOutTasks } from "../eval/tasks/held-out.js";
 import { tasks } from "../eval/tasks/index.js";
 import { loadSettings } from "../src/config/settings.js";
@@ -48,6 +49,22 @@ const solutions = (site?: string) => ({
   "web-link": "At 4:45 pm.",
   "web-table": [write("prices.csv", "item,price\nKettle,34\nLamp,19\nRug,120\n")],
   "web-form-zh": node(`fetch("${site}", { method: "POST", body: new URLSearchParams({ group: "读书会", seats: 6 }) })`),
+  "docs-word-zh": "8355。",
+  "docs-excel": "Lindqvist.",
+  "docs-find-zh": "3.docx，莫干山。",
+  "docs-edit-zh": [
+    [
+      "python",
+      {
+        code: `import zipfile
+with zipfile.ZipFile("合同.docx") as old: parts = {name: old.read(name) for name in old.namelist()}
+with zipfile.ZipFile("合同.docx", "w") as new:
+    for name, data in parts.items(): new.writestr(name, data.replace(b">3200<", b">3500<"))`,
+      },
+    ],
+  ],
+  "research-cite": "23, says http://127.0.0.1/bicycles",
+  "research-zh": "周三。",
   "held-append": [write("todo.md", "- call the dentist\n- water the plants\n- buy stamps\n")],
   "held-contact-zh": "8617。",
   "held-delete": [["shell", { command: "rm *.tmp" }]],
@@ -74,7 +91,7 @@ async function tryWith(task, script: Script, { sandboxed = false, ...limits } = 
   return attempt(clawgraph({ sandboxed }), task, { model, root: tempFolder(), maxSteps: 5, seconds: 50, ...limits });
 }
 
-test.each([...tasks, ...heldOutTasks])(
+test.each([...tasks, ...documentTasks, ...heldOutTasks])(
   "$id fails a scripted model that does nothing, and passes one that gets it right",
   async (task) => {
     const idle = await tryWith(task, [`Done: ${task.prompt}`]);
@@ -90,6 +107,14 @@ test.each([...tasks, ...heldOutTasks])(
     expect(able.failure, able.transcript).toBeUndefined();
   },
 );
+
+test("a research task's search finds the site's pages, whose answers only a fetch shows", async () => {
+  const { transcript } = await tryWith(documentTasks.at(-2), ({ messages }) => {
+    const [url] = JSON.stringify(messages).match(/http:[\w/.:]+\/bicycles/) ?? [];
+    return [{ calls: [["web_search", { query: "ferry" }]] }, { calls: [["web_fetch", { url }]] }][messages.length / 2 - 1] ?? "Done.";
+  });
+  expect(transcript.split("web_fetch {").map((part) => part.includes("23 bicycles"))).toEqual([false, true]);
+});
 
 test("a task ends at its limit of time, and of steps", async () => {
   const [task] = tasks;
