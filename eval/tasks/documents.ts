@@ -36,7 +36,7 @@ export const documentTasks: Task[] = [
     files: { "合同.docx": sample("lease.docx") },
     async grade(outcome) {
       const text = await documentOf(outcome, "合同.docx");
-      assert(/\*\*3500\*\*元.*押金/s.test(text), `合同.docx holds ${JSON.stringify(text.slice(0, 200))}`);
+      assert(/月租金为3500元.*押金/s.test(text), `合同.docx holds ${JSON.stringify(text.slice(0, 200))}`);
     },
   },
   {
