@@ -1,5 +1,6 @@
 import type { ToolMessage } from "@langchain/core/messages";
 import { GraphInterrupt, isGraphInterrupt } from "@langchain/langgraph";
+import pLimit from "p-limit";
 import { type ApprovalRequest, type Call, hashCall } from "../approval/request.js";
 import type { Entry, Ledger } from "../store/ledger.js";
 import type { Store } from "../store/store.js";
@@ -11,6 +12,9 @@ import { displayOf, factsOf, kindOf, type Reviewed, requestFor, reviewCall } fro
 import { withSnapshot } from "./snapshots.js";
 import type { Update } from "./state.js";
 import { type AgentSetup, originOf, type Step, toolContext } from "./step.js";
+
+/** Reading a document or a web page takes a process, and a reply may ask for dozens. */
+const MOST_AT_ONCE = 8;
 
 /** What happens to a call next: a person is asked, or it gets its result. */
 type Plan = { call: Call; ask: ApprovalRequest } | { call: Call; run(): Promise<ToolMessage> };
@@ -45,8 +49,9 @@ async function runBatch(agent: AgentSetup, step: Step, calls: Call[]): Promise<U
   const requests = plans.flatMap((plan) => ("ask" in plan ? plan.ask : []));
   if (requests.length > 0) return { requests };
   const displays = await Promise.all(calls.map((call) => displayOf(step.tools, call)));
+  const inTurn = pLimit(MOST_AT_ONCE);
   const runs = plans.flatMap((plan, at) =>
-    "run" in plan ? withEvents(step.emit, plan.call, displays[at], plan.run) : [],
+    "run" in plan ? inTurn(() => withEvents(step.emit, plan.call, displays[at], plan.run)) : [],
   );
   // Each gets as far as it can, and all that then wait for a person ask together.
   const errors = (await Promise.allSettled(runs)).flatMap((run) => (run.status === "rejected" ? [run.reason] : []));

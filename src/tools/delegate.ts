@@ -12,7 +12,7 @@ export interface DelegateOptions {
 /** A tool that hands a task to another agent, which has a conversation of its own. */
 export function delegateTool({
   name = "delegate",
-  description = "Hand a large, self-contained task to a sub-agent with a fresh context.",
+  description = "Give a large, self-contained task to a sub-agent.",
   home,
   runAgent,
 }: DelegateOptions): BuiltinTool {

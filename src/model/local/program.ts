@@ -1,10 +1,9 @@
 // Chooses the program that runs the model: the user's llama-server, or else the built-in engine in ./engine.
+
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { UsageError } from "../../base/errors.js";
-import { packageFolder, packageRoot } from "../../base/files.js";
+import { packageFolder } from "../../base/files.js";
+import { ownProgram } from "../../base/own-program.js";
 import type { Say } from "../../base/text.js";
 import type { Settings } from "../../config/settings.js";
 import { findLlama, type Llama, llamaBuilds, llamaOptions, noBuildMessage } from "../../platform/llama.js";
@@ -33,7 +32,7 @@ export async function programFor(options: LocalOptions): Promise<Llama> {
   }
   return {
     program: process.execPath,
-    args: [...engineScript(), "--packages", folder],
+    args: [...ownProgram("model/local/engine/main"), "--packages", folder],
     options: llamaOptions(settings),
   };
 }
@@ -59,11 +58,4 @@ function enginePackages(say: Say): PackageSet & { size: string } {
     versions: { "node-llama-cpp": VERSION, "@huggingface/jinja": JINJA_VERSION, ...binaries },
     size: builds.length > 1 ? "80 MB" : "50 MB",
   };
-}
-
-/** The bundled command uses the library's copy, which is always built beside it. The source needs tsx. */
-function engineScript(): string[] {
-  if (!import.meta.url.endsWith(".ts")) return [join(packageRoot, "dist/lib/model/local/engine/main.js")];
-  const tsx = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
-  return ["--import", tsx, join(packageRoot, "src/model/local/engine/main.ts")];
 }

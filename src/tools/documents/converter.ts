@@ -1,8 +1,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { createRequire } from "node:module";
-import { join, resolve } from "node:path";
-import { pathToFileURL } from "node:url";
+import { resolve } from "node:path";
 import { packageRoot } from "../../base/files.js";
+import { ownProgram } from "../../base/own-program.js";
 import type { Jobs, Reply } from "./convert/main.js";
 import { DocumentError } from "./kind.js";
 
@@ -67,12 +66,8 @@ export async function withConverter<T>(
   return work(converter).finally(() => converter.close());
 }
 
-/** The bundled command uses the library's copy, which is always built beside it. The source needs tsx. */
 export function startConverter(flags: string[] = [], stderr: "ignore" | "pipe" = "ignore"): ChildProcess {
-  const fromSource = import.meta.url.endsWith(".ts");
-  const script = fromSource ? "src/tools/documents/convert/main.ts" : "dist/lib/tools/documents/convert/main.js";
-  const loader = fromSource ? ["--import", pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href] : [];
-  return spawn(process.execPath, [...MEMORY_FLAGS, ...loader, ...flags, join(packageRoot, script)], {
+  return spawn(process.execPath, [...MEMORY_FLAGS, ...flags, ...ownProgram("tools/documents/convert/main")], {
     windowsHide: true,
     cwd: packageRoot,
     env: {},

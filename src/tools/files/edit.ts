@@ -26,7 +26,7 @@ export function editFileTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "edit_file",
     advanced: ["replace_all", "encoding"],
-    description: "Change a part of a file, by replacing exact text.",
+    description: "Change a file by replacing exact text.",
     schema,
     effect: "write",
     neverOfferedWhole: true,

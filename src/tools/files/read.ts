@@ -16,8 +16,15 @@ export function readFileTool(options: FileToolOptions, documents: DocumentCache)
     description: "Read a text, PDF, Word, Excel, PowerPoint, image or zip file.",
     schema: z.object({
       path: z.string(),
-      offset: z.number().min(0).optional().describe("First line, from 1"),
-      limit: z.number().min(1).optional(),
+      offset: z
+        .number()
+        .refine((line) => line >= 0, "Give a line number")
+        .optional()
+        .describe("First line, from 1"),
+      limit: z
+        .number()
+        .refine((lines) => lines >= 1, "Give at least 1 line")
+        .optional(),
       encoding: z.string().optional(),
     }),
     effect: "read",

@@ -37,7 +37,7 @@ export function searchFilesTool(options: FileToolOptions, documents: DocumentCac
   return defineBuiltin({
     name: "search_files",
     advanced: ["glob"],
-    description: "Find which files hold some words or a regex, in their text or name.",
+    description: "Find files by words or a regex in their text or name.",
     schema: z.object({ pattern: z.string(), path: z.string().optional(), glob: z.string().optional() }),
     effect: "read",
     neverOfferedWhole: true,

@@ -12,7 +12,7 @@ import { BOM, loadText, refuseDocument, saveText, type TextFile } from "./text-f
 export function writeFileTool(options: FileToolOptions): BuiltinTool {
   return defineBuiltin({
     name: "write_file",
-    description: "Create a file, and its folders. For a file that exists, prefer edit_file.",
+    description: "Create a file. For one that exists, prefer edit_file.",
     schema: z.object({ path: z.string(), content: z.string() }),
     effect: "write",
     neverOfferedWhole: true,

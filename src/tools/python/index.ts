@@ -59,7 +59,7 @@ const hasOneSource = [({ code, file }: Arguments) => !code !== !file, "Give eith
 const schemaWithSandbox = fields.extend(outsideShape).refine(...hasOneSource);
 
 const DESCRIPTION =
-  "Run Python code, or a script file. Use it for sums and tables. Missing imports are installed. No state carries over.";
+  "Run Python code, or a script file. Use it for sums and tables. Missing imports are installed. No state kept.";
 
 export function pythonTool(settings: ProcessSettings & { sandbox: Sandbox }): BuiltinTool {
   const { say, sandbox } = settings;

@@ -38,7 +38,7 @@ const schema = z.object({
 
 const schemaWithSandbox = schema.extend(outsideShape);
 
-const DESCRIPTION = "Run a shell command, without input. No state carries over. Use background for servers.";
+const DESCRIPTION = "Run a shell command. No input, no state kept. Use background for servers.";
 
 type Settings = ProcessSettings & { sandbox: Sandbox; store: Pick<Store, "locks"> };
 

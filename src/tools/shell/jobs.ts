@@ -88,7 +88,7 @@ export class Jobs {
 export function jobTool(jobs: Jobs): BuiltinTool {
   return defineBuiltin({
     name: "job",
-    description: "List background jobs, read one's new output, or stop it.",
+    description: "List, read or stop background jobs.",
     schema: z.object({ action: z.enum(["list", "output", "stop"]), id: z.coerce.string().optional() }),
     actions: { list: [], output: ["id"], stop: ["id"] },
     effect: "read",

@@ -1,10 +1,8 @@
-import { fork } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
 import { deadline } from "../../base/deadline.js";
 import { packageRoot } from "../../base/files.js";
+import { ownProgram } from "../../base/own-program.js";
 import type { PageText } from "./html.js";
 
 const MAX_SECONDS = 15;
@@ -15,12 +13,9 @@ const MAX_MEGABYTES = 512;
  * A worker thread would not do: one that runs out of memory in a large allocation ends the whole process.
  */
 export async function readHtmlInProcess(html: string, address: string, signal: AbortSignal): Promise<PageText> {
-  // The bundled command uses the library's copy, which is always built beside it. The source needs tsx.
-  const fromSource = import.meta.url.endsWith(".ts");
-  const script = fromSource ? "src/tools/web/html-main.ts" : "dist/lib/tools/web/html-main.js";
-  const loader = fromSource ? ["--import", pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href] : [];
-  const child = fork(join(packageRoot, script), {
-    execArgv: [`--max-old-space-size=${MAX_MEGABYTES}`, ...loader],
+  const args = [`--max-old-space-size=${MAX_MEGABYTES}`, ...ownProgram("tools/web/html-main")];
+  const child = spawn(process.execPath, args, {
+    windowsHide: true,
     cwd: packageRoot,
     env: {},
     serialization: "advanced",

@@ -1,10 +1,9 @@
 import { type ChildProcess, spawn } from "node:child_process";
-import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { pathToFileURL } from "node:url";
 import { packageRoot } from "../../../base/files.js";
+import { FROM_SOURCE, ownProgram } from "../../../base/own-program.js";
 import { killOnExit, TREE_ROOT } from "../../../platform/process-tree.js";
 import type { SandboxExit, SandboxedCall } from "../engine.js";
 import { OUT_OF_MEMORY, REPLY_DESCRIPTOR, type Reply, type Request } from "./protocol.js";
@@ -118,9 +117,6 @@ function nodeFlags(memoryBytes: number): string[] {
   ];
 }
 
-/** The bundled command uses the library's copy, which is always built beside it. The source needs tsx and its compiler. */
 function script(): string[] {
-  if (!import.meta.url.endsWith(".ts")) return [join(packageRoot, "dist/lib/tools/sandbox/portable/main.js")];
-  const tsx = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
-  return ["--allow-child-process", "--import", tsx, join(packageRoot, "src/tools/sandbox/portable/main.ts")];
+  return [...(FROM_SOURCE ? ["--allow-child-process"] : []), ...ownProgram("tools/sandbox/portable/main")];
 }
