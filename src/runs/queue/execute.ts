@@ -2,13 +2,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Compilable } from "kysely";
 import { isFullDisk, messageOf, ThreadBusyError } from "../../base/errors.js";
-import type { OutboxMessage } from "../../store/chats.js";
 import type { RunRow } from "../../store/runs.js";
 import { hasRoom } from "../../store/spare-room.js";
-import type { ThreadRow } from "../../store/threads.js";
-import { headlineOf, lineOf, shortListOf } from "../change-summary.js";
+import { chatPosts } from "../chat-posts.js";
 import { deltasOf } from "../checkpoints.js";
-import { interruptOf } from "../position.js";
 import type { DriveOptions, Runner } from "../runner.js";
 import { decide, resume, runTurn } from "../turn.js";
 import type { RunResult } from "../types.js";
@@ -68,16 +65,11 @@ export async function recordResult(
   result: RunResult,
   also: Compilable[] = [],
 ): Promise<void> {
-  const { threads, outbox, runs } = runner.store;
   const { messages: _messages, decisions, ...rest } = inputOf(run);
-  const row = await threads.get(run.thread);
-  // Where only some of a reply's requests were answered, the chat has been sent the others already.
-  const answered = Object.keys(decisions ?? {}).map(interruptOf);
-  const known = result.pending.length > 0 && result.pending.every(({ id }) => answered.includes(interruptOf(id)));
-  const posts = row?.chat && !known ? outbox.posting(row, await chatMessagesFor(runner, row, result)) : [];
-  if (row && !known) posts.push(...(await postsToOperator(runner, row, result)));
+  const posts = await chatPosts(runner, result, Object.keys(decisions ?? {}));
   const error = result.status === "failed" ? result.answer : null;
-  await runs.finish(run.id, { status: STATUS[result.status], error, job: JSON.stringify(rest) }, [...posts, ...also]);
+  const ending = { status: STATUS[result.status], error, job: JSON.stringify(rest) };
+  await runner.store.runs.finish(run.id, ending, [...posts, ...also]);
 }
 
 export function emptyResult(thread: string, status: RunResult["status"], answer = ""): RunResult {
@@ -126,59 +118,4 @@ async function remainderOf(runner: Runner, thread: string, input: RunInput): Pro
   const { pending } = await runner.position(thread);
   const unanswered = Object.entries(decisions ?? {}).filter(([id]) => pending.some((request) => request.id === id));
   return { ...rest, decisions: Object.fromEntries(unanswered) };
-}
-
-/** What a chat is told when a run of its thread ends. A schedule's messages name its thread, as they come unasked. */
-async function chatMessagesFor(runner: Runner, row: ThreadRow, result: RunResult): Promise<OutboxMessage[]> {
-  const { store, say } = runner;
-  const { thread, status, answer, pending } = result;
-  const from = (await store.runs.isScheduled(thread)) ? `[${thread}]\n` : "";
-  const outcome = {
-    done: answer.trim() || say("Done.", "完成了。"),
-    waiting: answer.trim(),
-    cancelled: "",
-    failed: say(`That failed: ${answer}`, `出错了：${answer}`),
-  }[status];
-  const text = [outcome, await chatSummary(runner, row, result)].filter(Boolean).join("\n\n");
-  const messages: OutboxMessage[] = text ? [{ type: "text", text: from + text }] : [];
-  for (const { id: request, description, sandbox } of status === "waiting" ? pending : []) {
-    messages.push({
-      type: "request",
-      text: from + description,
-      thread,
-      request,
-      offersSandbox: sandbox?.includes("all"),
-    });
-  }
-  return messages;
-}
-
-/** Requests that only the operator can approve also go to the chat that the operator used last, if there is one. */
-async function postsToOperator({ store }: Runner, row: ThreadRow, { pending }: RunResult): Promise<Compilable[]> {
-  const requests = pending.filter(({ operatorOnly }) => operatorOnly);
-  const chat = requests.length > 0 && (await store.threads.list("")).find(({ chat }) => chat);
-  if (!chat) return [];
-  const from = `[${row.id}]\n`;
-  return store.outbox.posting(
-    chat,
-    requests.map(({ id, description }) => ({ type: "request", text: from + description, thread: row.id, request: id })),
-  );
-}
-
-/** What a turn that has ended did to files, and how to take that back. */
-async function chatSummary({ store, say }: Runner, row: ThreadRow, { status, changes }: RunResult): Promise<string> {
-  if (status === "waiting" || changes.length === 0) return "";
-  // A chat's commands act on its current thread, which a schedule's is not.
-  const isCurrent = (await store.chats.get(row.channel ?? "", row.chat ?? ""))?.thread === row.id;
-  const how = isCurrent
-    ? say(
-        "Kept. /diff shows the changes, /undo takes back all, and /undo --only PATH some.",
-        "已保留。/diff 查看差异，/undo 全部撤销，/undo --only 路径 撤销一部分。",
-      )
-    : say(
-        `Kept. To review or undo, open thread ${row.id} on the web page.`,
-        `已保留。如需查看或撤销，请在网页中打开会话 ${row.id}。`,
-      );
-  const lines = shortListOf(changes, (change) => lineOf(change, row.workspace, say), say);
-  return [headlineOf(changes, say), ...lines, how].join("\n");
 }
