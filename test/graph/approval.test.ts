@@ -20,6 +20,7 @@ test("each call of a reply is approved, edited or rejected by itself", async () 
   });
   expect(run).toEqual({
     thread,
+    changes: [{ path: expect.stringMatching(/runs\.txt$/), change: "created" }],
     status: "done",
     answer: "done",
     pending: [],

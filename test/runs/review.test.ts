@@ -56,7 +56,7 @@ test("a program gets the changes from /chat, undoes that turn only once, and is 
   expect(listed(await json("/chat", { message: "one", thread: "t" }), workspace)).toEqual(["created a"]);
   const { run } = await json("/api/threads/t/messages", { message: "two" });
   await json(`/threads/t/runs/${run}/join`);
-  expect(await (await storeOf(home)).ledger.audit()).toMatchObject([{ via: "api" }, { via: "api" }]);
+  expect(await (await storeOf(home)).audit.ofThreads()).toMatchObject([{ via: "api" }, { via: "api" }]);
   const { turn } = await json("/api/threads/t/review");
   expect((await json("/api/threads/t/undo", { turn })).restored).toHaveLength(1);
   expect((await json("/api/threads/t/undo", { turn })).message).toContain("no longer the thread's last");
