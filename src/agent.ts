@@ -171,6 +171,7 @@ export async function assembleAgent(
         workspace,
         say,
         prices,
+        model,
         metrics: telemetry.metrics,
         releaseIdle,
         releaseThread,

@@ -15,6 +15,7 @@ import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
 import { waitingNotice } from "../graph/snapshots.js";
 import { ORIGIN, originOf, STEERABLE } from "../graph/step.js";
 import { turnOf } from "../hooks/charges.js";
+import type { Model } from "../model/types.js";
 import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";
 import type { Store } from "../store/store.js";
@@ -39,6 +40,7 @@ export interface Resources {
   workspace: string;
   say: Say;
   prices: Prices;
+  model: Pick<Model, "name" | "contextWindow">;
   /** In the text format of Prometheus. */
   metrics?(): Promise<string>;
   /** Lets the process exit although the agent stays open: stops its idle browser and servers, and sends its traces. */

@@ -1,7 +1,7 @@
-import type { BaseMessage } from "@langchain/core/messages";
+import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { SpendingSettings } from "../config/settings.js";
 import { chargesIn } from "../hooks/charges.js";
-import type { Charge } from "../model/charge.js";
+import { type Charge, chargeOf } from "../model/charge.js";
 import type { Usage } from "./types.js";
 
 export type Prices = SpendingSettings["prices"];
@@ -17,6 +17,14 @@ export function usageOf(messages: readonly BaseMessage[], prices?: Prices): Usag
     if (prices && charge.input + charge.output > 0) cost += costOf(charge, prices) ?? Number.NaN;
   }
   return prices && !Number.isNaN(cost) ? { ...usage, cost: Number(cost.toFixed(9)) } : usage;
+}
+
+/** The size of the last request with its reply, in tokens, as the provider counted them. */
+export function contextOf(messages: readonly BaseMessage[]): number {
+  const last = messages.findLast((message) => (message as AIMessage).usage_metadata?.input_tokens);
+  if (!last) return 0;
+  const { input, output } = chargeOf(last as AIMessage);
+  return input + output;
 }
 
 function costOf({ model, input, cached, output }: Charge, prices: NonNullable<Prices>): number | undefined {

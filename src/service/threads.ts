@@ -2,9 +2,12 @@ import { ThreadBusyError } from "../base/errors.js";
 import { deletionsFirst } from "../runs/change-summary.js";
 import { callDiff, grantsOfTurn, lastTurnId, requireLastTurn } from "../runs/review.js";
 import { createThreads } from "../runs/threads.js";
-import type { Threads } from "../runs/types.js";
+import type { Threads, Usage } from "../runs/types.js";
+import { contextOf, usageOf } from "../runs/usage.js";
+import { threadOfSchedule } from "../store/schedules.js";
 import type { FileChange, FileDiff } from "../store/snapshots/types.js";
-import type { ThreadRow } from "../store/threads.js";
+import { newThreadId, type ThreadRow } from "../store/threads.js";
+import { type JobProcess, jobProcesses, stopJob } from "../tools/shell/jobs.js";
 import type { Access, NewThread } from "./access.js";
 
 /** What is known of a thread without reading its checkpoints. */
@@ -18,6 +21,14 @@ export interface TurnReview {
   changes: FileChange[];
 }
 
+/** What a thread has used of its model. `context` and `contextWindow` are in tokens. */
+export interface ModelUse {
+  model?: string;
+  context: number;
+  contextWindow?: number;
+  usage: Usage;
+}
+
 /**
  * The library's `Threads`, for one caller. It also knows of queued runs: a thread that has any counts as running, and
  * cannot be rewound. `run`, `decide` and `resume` work in this process, for the terminal, and are the operator's.
@@ -29,6 +40,16 @@ export interface ThreadService extends Threads {
   open(fields?: NewThread): Promise<ThreadInfo>;
   /** All of the caller's threads, most recently used first. */
   listInfo(): Promise<ThreadInfo[]>;
+  /** An id for a thread that `run` is about to create. */
+  newId(): string;
+  /** The operator's most recently used thread in the service's workspace, other than a schedule's or a chat app's. */
+  latest(): Promise<string | undefined>;
+  /** It is the operator's, and also answers for a thread that does not exist yet. */
+  modelUse(thread: string): Promise<ModelUse>;
+  /** Its background jobs, in all processes. */
+  jobs(thread: string): Promise<JobProcess[]>;
+  /** Whether it had such a job on this computer. */
+  stopJob(thread: string, pid: number): Promise<boolean>;
   /** Whether it is running, in any process, or has a queued run. */
   isBusy(thread: string): Promise<boolean>;
   /** What one tool call did to files. */
@@ -73,6 +94,22 @@ export function threadService(access: Access): ThreadService {
     delete: forOwner(threads.delete),
     isBusy: forOwner((thread) => runner.isBusy(thread)),
     find: (thread) => access.findThread(thread),
+    newId: newThreadId,
+    jobs: forOperator((thread) => jobProcesses(runner.store.locks, thread)),
+    stopJob: forOperator((thread, pid) => stopJob(runner.store.locks, thread, pid)),
+
+    latest: forOperator(async () => {
+      const isAttended = ({ id, channel }: ThreadRow): boolean => !channel && !id.startsWith(threadOfSchedule(""));
+      const rows = await runner.store.threads.list("");
+      return rows.find((row) => row.workspace === access.workspace && row.title && isAttended(row))?.id;
+    }),
+
+    modelUse: forOperator(async (thread) => {
+      const { model, prices } = runner.resources;
+      const contextWindow = await model.contextWindow();
+      const { messages } = await runner.position(thread);
+      return { model: model.name(), context: contextOf(messages), contextWindow, usage: usageOf(messages, prices) };
+    }),
 
     async open(fields = {}) {
       access.require("person");

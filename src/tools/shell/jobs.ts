@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
+import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { z } from "zod";
 import { cut } from "../../base/text.js";
-import { killCommand } from "../../platform/process-tree.js";
+import { killCommand, killTree } from "../../platform/process-tree.js";
 import type { Locks } from "../../store/locks.js";
 import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { oneLine } from "../clip.js";
@@ -26,9 +27,26 @@ interface RunningJob {
   stop: string;
 }
 
+/** A job and its process. In a cluster, the `host` may be another computer. */
+export interface JobProcess extends RunningJob {
+  pid: number;
+  host: string;
+}
+
 /** A thread's jobs in all processes. Each holds a lock that describes it, and that cannot outlive it. */
-export async function runningJobs(locks: Locks, thread: string): Promise<RunningJob[]> {
+export async function jobProcesses(locks: Locks, thread: string): Promise<JobProcess[]> {
   return (await locks.holders(["job", thread])).map((holder) => JSON.parse(holder));
+}
+
+export async function runningJobs(locks: Locks, thread: string): Promise<RunningJob[]> {
+  return (await jobProcesses(locks, thread)).map(({ call, command, stop }) => ({ call, command, stop }));
+}
+
+/** Returns false, and stops nothing, unless the thread has such a job on this computer. */
+export async function stopJob(locks: Locks, thread: string, pid: number): Promise<boolean> {
+  const isHere = (await jobProcesses(locks, thread)).some((job) => job.pid === pid && job.host === hostname());
+  if (isHere) await killTree(pid);
+  return isHere;
 }
 
 /** The commands that outlive their calls, by thread. */
@@ -62,7 +80,13 @@ export class Jobs {
     const kept = earlier.filter(({ started }, index) => started.running || earlier.length - index < REMEMBERED);
     this.#byThread.set(thread, [...kept, job]);
     const { pid, ended } = job.started;
-    const shown: RunningJob = { call: callId, command: oneLine(command, 200), stop: killCommand(pid) };
+    const shown: JobProcess = {
+      call: callId,
+      command: oneLine(command, 200),
+      stop: killCommand(pid),
+      pid,
+      host: hostname(),
+    };
     const release = await this.locks.lock([["job", thread, randomUUID()]], JSON.stringify(shown));
     void ended.then(release);
     return job.id;
