@@ -81,6 +81,8 @@ export function commandIn(text: string): Command | undefined {
   const [, only] = /^\s*[/／](?:undo|撤销)\s+(--only\b.*)$/is.exec(text) ?? [];
   if (only) return undoing(onlyPathsIn(only));
   const typed = text.normalize("NFKC").trim().toLowerCase();
+  // From someone who is paired already. The code that may follow is not for the model.
+  if (/^\/(start|pair)(\s+\w+)?$/.test(typed)) return help;
   return typed.startsWith("/") ? COMMANDS.get(typed.slice(1)) : undefined;
 }
 

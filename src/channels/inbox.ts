@@ -13,7 +13,8 @@ import type { ChannelContext, PairedMessage } from "./context.js";
 import type { OutboxSender } from "./outbox.js";
 
 const POLL_MS = 200;
-const PAIRING_CODE = /^(?:\/pair\s+)?([A-Z\d]{10})$/i;
+/** A link to a Telegram bot sends its code after `/start`. */
+const PAIRING_CODE = /^(?:\/(?:pair|start)\s+)?([A-Z\d]{10})$/i;
 /** A message that is to wait for the end of the turn, in place of steering it. */
 const LATER = /^\s*[/／](?:later|稍后)\s+(\S.*)$/is;
 /** Where attachments are saved, in the workspace. */

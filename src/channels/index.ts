@@ -1,10 +1,11 @@
 import { messageOf } from "../base/errors.js";
-import { type Channel, type Port, Refused } from "../chat-apps/contract.js";
+import { type Channel, LoggedOut, type Port, Refused, Throttled } from "../chat-apps/contract.js";
 import { CHAT_APPS } from "../chat-apps/index.js";
 import { pause, repeat } from "../platform/repeat.js";
 import type { ServerService } from "../service/types.js";
 import type { ChannelContext } from "./context.js";
 import { processInbox } from "./inbox.js";
+import { networkFor } from "./network.js";
 import { OutboxSender } from "./outbox.js";
 
 const PRUNE_MS = 3_600_000;
@@ -22,7 +23,7 @@ export async function startChannels(
   onNews: (news: unknown) => void,
   signal: AbortSignal,
 ): Promise<Channels> {
-  const { home, say, config } = service.settings;
+  const { home, say, config, env } = service.settings;
   const open = new Map<string, Channel>();
   const running: Promise<void>[] = [];
   for (const [name, app] of CHAT_APPS) {
@@ -32,6 +33,7 @@ export async function startChannels(
     const port: Port = {
       home,
       say,
+      network: networkFor(env),
       receive: (message) => chats.inbox.add(message.id, JSON.stringify(message)),
       state: chats.state,
     };
@@ -48,17 +50,25 @@ export async function startChannels(
 
 /** Of all the servers on one database, the one with the lock has the connection. The others wait to take over. */
 function serve(context: ChannelContext, service: ServerService, signal: AbortSignal): Promise<void> {
-  const { chats, report } = context;
+  const { name, chats, report } = context;
   const refused = new AbortController();
   const until = AbortSignal.any([signal, refused.signal]);
+
+  /** Stops the channel until the next start, and says why once. A service's log is seldom read, so a chat hears too. */
+  async function stop(error: Refused): Promise<void> {
+    if (refused.signal.aborted) return;
+    refused.abort();
+    report(error);
+    if (error instanceof LoggedOut) await chats.tellOperator(`${name}: ${error.message}`).catch(report);
+  }
+
   return repeat(until, report, () =>
     chats.exclusively(until, async (held) => {
-      const sender = new OutboxSender(context);
+      const sender = new OutboxSender(context, stop);
       const stayConnected = (): Promise<void> =>
         connect(context, sender, held).catch((error) => {
-          if (!(error instanceof Refused)) throw error;
-          report(error);
-          refused.abort();
+          if (error instanceof Throttled) return pause(error.ms, held);
+          return error instanceof Refused ? stop(error) : Promise.reject(error);
         });
       const prune = (): Promise<void> => chats.inbox.prune().then(() => pause(PRUNE_MS, held));
       await Promise.all([

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { basename } from "node:path";
 import { describeOffer } from "../approval/modes.js";
 import { codeOf, messageOf } from "../base/errors.js";
-import { type Address, Refused } from "../chat-apps/contract.js";
+import { type Address, LoggedOut, Refused, Throttled } from "../chat-apps/contract.js";
 import { pause, repeat } from "../platform/repeat.js";
 import type { OutboxEntry } from "../service/types.js";
 import type { ChannelContext } from "./context.js";
@@ -19,7 +19,10 @@ export class OutboxSender {
   /** By chat, the send that is under way, including the write that records it. */
   private readonly sending = new Map<string, Promise<unknown>>();
 
-  constructor(private readonly context: ChannelContext) {}
+  constructor(
+    private readonly context: ChannelContext,
+    private readonly onLoggedOut: (error: LoggedOut) => Promise<void>,
+  ) {}
 
   /** Runs until `signal` aborts. A chat that cannot be reached holds up no other. */
   async run(signal: AbortSignal): Promise<void> {
@@ -49,7 +52,13 @@ export class OutboxSender {
       if (!entry) return empty.abort();
       const sent = this.sendPart(chat, entry).catch((error) => this.giveUp(chat, entry, error));
       this.sending.set(chat, sent);
-      await sent.finally(() => this.sending.delete(chat));
+      try {
+        await sent.finally(() => this.sending.delete(chat));
+      } catch (error) {
+        if (error instanceof LoggedOut) await this.onLoggedOut(error);
+        else if (error instanceof Throttled) await pause(error.ms, signal);
+        else throw error;
+      }
       await pause(channel.gapMs, signal);
     });
   }
@@ -67,6 +76,7 @@ export class OutboxSender {
   private async giveUp(chat: string, entry: OutboxEntry, error: unknown): Promise<void> {
     const { message, createdAt } = entry;
     const { chats, say, report } = this.context;
+    if (error instanceof LoggedOut) throw error;
     if (!(error instanceof Refused || codeOf(error) === "ENOENT" || Date.now() - createdAt > GIVE_UP_MS)) throw error;
     report(say(`A message was not delivered: ${messageOf(error)}`, `有一条消息未能送达：${messageOf(error)}`));
     await chats.outbox.remove(entry);

@@ -1,4 +1,5 @@
 // What a chat app has to provide. Pairing, commands, approvals, ordering and retries are shared, in src/channels.
+import type { Agent } from "node:http";
 import { z } from "zod";
 import type { Say } from "../base/text.js";
 
@@ -18,7 +19,7 @@ export interface Guide<Settings = Record<string, unknown>> {
   /** What to do in the app's developer console first. */
   steps: string[];
   /** Questions other than a pasted field, such as a login. Returns settings to save. */
-  ask?(prompts: Prompts, current?: Settings): Promise<Partial<Settings>>;
+  ask?(prompts: Prompts, current: Settings | undefined, network: Network): Promise<Partial<Settings>>;
   fields: Field[];
   afterSaving?(prompts: Prompts, home: string): Promise<void>;
   /** A last step, which the console accepts only while the bot is connected. */
@@ -58,17 +59,29 @@ export interface Channel {
   webhook?(request: Request): Promise<Response>;
   /** The text must stay text: the app must not turn any of it into a mention, link or button. */
   sendText(to: Address, text: string): Promise<void>;
-  /** Sends the whole text with buttons to approve and reject. A click comes back as a `press` with this `request`. */
-  sendCard?(to: Address, text: string, request: string): Promise<void>;
+  /**
+   * Sends the whole text with buttons to approve and reject. A click comes back as a `press` with this `request`.
+   * Returns whatever `removeButtons` needs to find the card, where the app has that.
+   */
+  sendCard?(to: Address, text: string, request: string): Promise<string | undefined>;
+  removeButtons?(to: Address, card: string): Promise<void>;
   sendFile?(to: Address, file: { name: string; bytes: Buffer }): Promise<void>;
   /** Throws past `maxBytes`, without reading the rest. */
   download(attachment: Attachment, maxBytes: number): Promise<Buffer>;
+}
+
+/** How to reach an app through the user's proxy. A channel makes no connection in any other way. */
+export interface Network {
+  fetch(url: string | URL, init?: RequestInit): Promise<Response>;
+  /** For a WebSocket. There is none where the connection is direct. */
+  agentFor(url: string): Agent | undefined;
 }
 
 /** What Clawgraph gives a channel. */
 export interface Port {
   home: string;
   say: Say;
+  network: Network;
   /** Stores a message. Acknowledge it to the app only after this has resolved, and not at all if it rejects. */
   receive(message: Incoming): Promise<void>;
   /** One stored string for the channel's own use, such as a cursor. */
@@ -107,8 +120,21 @@ export interface Address {
   key: string;
 }
 
-/** A permanent failure, such as wrong credentials or a chat that is gone. Any other error is retried. */
+/** A permanent failure, such as a chat that is gone. Any other error is retried. */
 export class Refused extends Error {}
+
+/** The credentials are wrong or have expired. The channel stops, and its unsent messages wait for new ones. */
+export class LoggedOut extends Refused {}
+
+/** The app has said how long to wait before trying again. */
+export class Throttled extends Error {
+  constructor(
+    message: string,
+    readonly ms: number,
+  ) {
+    super(message);
+  }
+}
 
 /** The schema of an id or a secret. YAML reads one that is made of digits as a number. */
 export const credential = z.union([z.string().trim().min(1), z.number().int().transform(String)]);

@@ -1,6 +1,7 @@
 import type { ChatApp } from "./contract.js";
 import { dingtalk } from "./dingtalk/index.js";
 import { feishu } from "./feishu/index.js";
+import { telegram } from "./telegram/index.js";
 import { wechat } from "./wechat/index.js";
 import { wecom } from "./wecom/index.js";
 
@@ -10,4 +11,5 @@ export const CHAT_APPS = new Map<string, ChatApp>([
   ["dingtalk", dingtalk],
   ["wecom", wecom],
   ["wechat", wechat],
+  ["telegram", telegram],
 ]);

@@ -31,6 +31,8 @@ export interface ChatService {
     advance(entry: OutboxEntry): Promise<void>;
     remove(entry: OutboxEntry): Promise<void>;
   };
+  /** Posts to the chat that the operator used last in any other app, if there is one. */
+  tellOperator(text: string): Promise<void>;
   get(chat: string): Promise<Chat | undefined>;
   /** Records that a chat was heard from. Without a new handle, it keeps the old one. */
   touch(chat: string, group: boolean, handle?: string): Promise<Chat>;
@@ -50,7 +52,7 @@ export interface ChatService {
 export function chatService(access: Access, channel: string): ChatService {
   access.require("operator");
   const { runner } = access;
-  const { chats, inbox, outbox, locks, users, runs } = runner.store;
+  const { chats, inbox, outbox, locks, users, runs, threads } = runner.store;
   return {
     exclusively: (signal, work) => locks.holding(["channel", channel], signal, work),
     state: { get: () => chats.state(channel), set: (value) => chats.setState(channel, value) },
@@ -70,6 +72,10 @@ export function chatService(access: Access, channel: string): ChatService {
       next: (chat) => outbox.next(channel, chat),
       advance: ({ place, parts }) => outbox.advance(place, parts + 1),
       remove: ({ place }) => outbox.remove(place),
+    },
+    async tellOperator(text) {
+      const last = (await threads.list("")).find((row) => row.chat && row.channel !== channel);
+      if (last) await outbox.post(last, { type: "text", text });
     },
     get: (chat) => chats.get(channel, chat),
     touch: (chat, group, handle) => chats.touch(channel, chat, group, handle),

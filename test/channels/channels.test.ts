@@ -14,7 +14,7 @@ describe.for(Object.keys(PLATFORMS))("%s", (name) => {
     expect(await ask("delete everything", { sender: "stranger" })).toMatch(/private/);
     await say("one", { id: "100" });
     await say("one", { id: "100" });
-    await say("二");
+    await say("/later 二");
     expect([(await hear()).text, (await hear()).text]).toEqual(["re: one", "re: 二"]);
     await restart();
     await say("one", { id: "100" });

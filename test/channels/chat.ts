@@ -8,10 +8,17 @@ import { shortenWaits } from "../support/waits.js";
 import { startDingtalk } from "./platforms/dingtalk.js";
 import { startFeishu } from "./platforms/feishu.js";
 import type { Said } from "./platforms/platform.js";
+import { startTelegram } from "./platforms/telegram.js";
 import { startWechat } from "./platforms/wechat.js";
 import { startWecom } from "./platforms/wecom.js";
 
-export const PLATFORMS = { feishu: startFeishu, dingtalk: startDingtalk, wecom: startWecom, wechat: startWechat };
+export const PLATFORMS = {
+  feishu: startFeishu,
+  dingtalk: startDingtalk,
+  wecom: startWecom,
+  wechat: startWechat,
+  telegram: startTelegram,
+};
 
 export function homeWith(channels: object) {
   return tempFolder({ "config.yaml": JSON.stringify({ channels }) });

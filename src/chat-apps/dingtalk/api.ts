@@ -2,7 +2,7 @@ import { z } from "zod";
 import { deadline } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
 import type { Say } from "../../base/text.js";
-import { Refused } from "../contract.js";
+import { LoggedOut, type Network, Refused } from "../contract.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const TRANSFER_TIMEOUT_MS = 300_000;
@@ -33,6 +33,7 @@ export class Api {
   constructor(
     private readonly settings: DingtalkSettings,
     private readonly say: Say,
+    private readonly network: Network,
   ) {}
 
   post(path: string, body: object): Promise<unknown> {
@@ -84,7 +85,7 @@ export class Api {
   }
 
   private async fetch(url: URL, init: RequestInit, ms: number): Promise<Response> {
-    return fetch(url, { ...init, signal: deadline(ms, init.signal) }).catch((error) => {
+    return this.network.fetch(url, { ...init, signal: deadline(ms, init.signal) }).catch((error) => {
       const why = messageOf(error.cause ?? error);
       throw new Error(this.say(`Cannot reach ${url.host} (${why}).`, `无法连接 ${url.host}（${why}）。`));
     });
@@ -101,7 +102,7 @@ export class Api {
     if (!code || response.status === 429 || response.status >= 500 || TRANSIENT.test(code)) throw new Error(message);
     if (STALE_TOKEN.test(code)) throw new StaleToken(message);
     if (!WRONG_CREDENTIALS.test(code) && response.status !== 401) throw new Refused(message);
-    throw new Refused(
+    throw new LoggedOut(
       this.say(
         "DingTalk refused the Client ID or Client Secret. Run `clawgraph setup dingtalk` to enter them again.",
         "钉钉不接受这组 Client ID 和 Client Secret，请运行 `clawgraph setup dingtalk` 重新填写。",

@@ -16,8 +16,8 @@ const addressSchema = z.object({ downloadUrl: z.url({ protocol: /^https?$/ }) })
 
 /** DingTalk, in stream mode. Buttons would need a template made in its console, so approvals are typed. */
 export async function openDingtalk(settings: DingtalkSettings, port: Port): Promise<Channel> {
-  const { say } = port;
-  const api = new Api(settings, say);
+  const { say, network } = port;
+  const api = new Api(settings, say, network);
 
   async function onEvent(data: unknown): Promise<void> {
     const message = parseIncoming(data, settings.clientId);
@@ -40,7 +40,7 @@ export async function openDingtalk(settings: DingtalkSettings, port: Port): Prom
     // `msgParam` holds 15,000 bytes. Escaping turns one byte into at most three, once control characters (six) are replaced.
     size: 4000,
     gapMs: 500,
-    listen: (signal, onOpen) => stream({ api, settings, say, onEvent }, signal, onOpen),
+    listen: (signal, onOpen) => stream({ api, settings, say, network, onEvent }, signal, onOpen),
     sendText: (to, text) => send(to, "sampleText", { content: text.replace(CONTROL, "\uFFFD") }),
 
     async sendFile(to, { name, bytes }) {

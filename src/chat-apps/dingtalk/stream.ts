@@ -2,6 +2,7 @@
 import WebSocket from "ws";
 import { z } from "zod";
 import type { Say } from "../../base/text.js";
+import type { Network } from "../contract.js";
 import type { Api, DingtalkSettings } from "./api.js";
 
 const MESSAGES = "/v1.0/im/bot/messages/get";
@@ -19,13 +20,14 @@ interface Stream {
   api: Api;
   settings: DingtalkSettings;
   say: Say;
+  network: Network;
   /** The message is acknowledged when this resolves. */
   onEvent(message: unknown): Promise<void>;
 }
 
 /** Holds one connection until it ends or `signal` aborts. */
 export async function stream(
-  { api, settings: { clientId, clientSecret }, say, onEvent }: Stream,
+  { api, settings: { clientId, clientSecret }, say, network, onEvent }: Stream,
   signal: AbortSignal,
   onOpen: () => void,
 ): Promise<void> {
@@ -38,7 +40,11 @@ export async function stream(
   const url = new URL(endpoint);
   url.searchParams.set("ticket", ticket);
 
-  const socket = new WebSocket(url, { handshakeTimeout: HANDSHAKE_MS, maxPayload: MAX_BYTES });
+  const socket = new WebSocket(url, {
+    agent: network.agentFor(endpoint),
+    handshakeTimeout: HANDSHAKE_MS,
+    maxPayload: MAX_BYTES,
+  });
   const stop = (): void => socket.terminate();
   signal.addEventListener("abort", stop);
   socket.on("open", () => watch(socket)).on("open", onOpen);

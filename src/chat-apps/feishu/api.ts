@@ -2,7 +2,7 @@ import { z } from "zod";
 import { deadline } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
 import type { Say } from "../../base/text.js";
-import { Refused } from "../contract.js";
+import { LoggedOut, type Network, Refused } from "../contract.js";
 
 const REQUEST_TIMEOUT_MS = 30_000;
 const TRANSFER_TIMEOUT_MS = 300_000;
@@ -35,6 +35,7 @@ export class Api {
   constructor(
     private readonly settings: FeishuSettings,
     private readonly say: Say,
+    private readonly network: Network,
   ) {}
 
   /** The bot's own id, which tells a mention of it from a mention of anyone else. */
@@ -54,6 +55,10 @@ export class Api {
     return this.withToken((headers) => this.exchange(path, body, { headers }));
   }
 
+  patch(path: string, body: object): Promise<unknown> {
+    return this.withToken((headers) => this.exchange(path, body, { headers, method: "PATCH" }));
+  }
+
   /** Starts a download. The response's body is the file, still unread. */
   file(path: string): Promise<Response> {
     return this.withToken(async (headers) => {
@@ -64,12 +69,16 @@ export class Api {
   }
 
   /** Posts JSON or a form without adding the access token. Returns the answer, or throws if it reports a failure. */
-  async exchange(path: string, body: object, { headers, signal }: RequestOptions = {}): Promise<unknown> {
+  async exchange(
+    path: string,
+    body: object,
+    { method = "POST", headers, signal }: RequestOptions = {},
+  ): Promise<unknown> {
     if (body instanceof FormData) {
-      return this.read(await this.fetch(path, { method: "POST", headers, body, signal }, TRANSFER_TIMEOUT_MS));
+      return this.read(await this.fetch(path, { method, headers, body, signal }, TRANSFER_TIMEOUT_MS));
     }
     const json = { ...headers, "content-type": "application/json; charset=utf-8" };
-    return this.read(await this.fetch(path, { method: "POST", headers: json, body: JSON.stringify(body), signal }));
+    return this.read(await this.fetch(path, { method, headers: json, body: JSON.stringify(body), signal }));
   }
 
   private async withToken<T>(call: (headers: Record<string, string>) => Promise<T>, signal?: AbortSignal): Promise<T> {
@@ -92,7 +101,7 @@ export class Api {
 
   private async fetch(path: string, init: RequestInit, ms = REQUEST_TIMEOUT_MS): Promise<Response> {
     const url = new URL(path, this.settings.baseURL);
-    return fetch(url, { ...init, signal: deadline(ms, init.signal) }).catch((error) => {
+    return this.network.fetch(url, { ...init, signal: deadline(ms, init.signal) }).catch((error) => {
       const why = messageOf(error.cause ?? error);
       throw new Error(this.say(`Cannot reach ${url.host} (${why}).`, `无法连接 ${url.host}（${why}）。`));
     });
@@ -109,7 +118,7 @@ export class Api {
     if (TRANSIENT.includes(outcome.code)) throw new Error(message);
     if (STALE_TOKEN.includes(outcome.code)) throw new StaleToken(message);
     if (!WRONG_CREDENTIALS.includes(outcome.code)) throw new Refused(message);
-    throw new Refused(
+    throw new LoggedOut(
       this.say(
         `Feishu refused the App ID or App Secret (${outcome.code}). Run \`clawgraph setup feishu\` to enter them again.`,
         `飞书不接受这组 App ID 和 App Secret（${outcome.code}），请运行 \`clawgraph setup feishu\` 重新填写。`,
@@ -119,6 +128,7 @@ export class Api {
 }
 
 interface RequestOptions {
+  method?: string;
   headers?: Record<string, string>;
   signal?: AbortSignal;
 }

@@ -10,9 +10,9 @@ import { answerWebhook } from "./webhook.js";
 
 /** Feishu or Lark. Events come over the long connection or, where it is set, by webhook. */
 export async function openFeishu(settings: FeishuSettings, port: Port): Promise<Channel> {
-  const { home, say } = port;
+  const { home, say, network } = port;
   const { webhook } = settings;
-  const api = new Api(settings, say);
+  const api = new Api(settings, say, network);
 
   async function onEvent(event: unknown): Promise<void> {
     const message = parseIncoming(event, await api.botId());
@@ -30,7 +30,8 @@ export async function openFeishu(settings: FeishuSettings, port: Port): Promise<
         if (!signal.aborted) throw error;
       });
       if (signal.aborted) return;
-      if (!webhook) return longConnection({ sdk: loadSdk(home, say), api, settings, say, onEvent }, signal, onOpen);
+      if (!webhook)
+        return longConnection({ sdk: loadSdk(home, say), api, settings, say, network, onEvent }, signal, onOpen);
       const aborted = once(signal, "abort");
       onOpen();
       await aborted;
@@ -41,13 +42,16 @@ export async function openFeishu(settings: FeishuSettings, port: Port): Promise<
 const MB = 1024 * 1024;
 const IMAGE = /\.(png|jpe?g|gif|webp|bmp)$/i;
 const uploadedSchema = z.object({ data: z.record(z.string(), z.unknown()) });
+const sentSchema = z.object({ data: z.object({ message_id: z.string() }) });
 
-type Sending = Required<Pick<Channel, "size" | "gapMs" | "sendText" | "sendCard" | "sendFile">>;
+type Sending = Required<Pick<Channel, "size" | "gapMs" | "sendText" | "sendCard" | "removeButtons" | "sendFile">>;
 
 function sending(api: Api, say: Say): Sending {
-  async function send(to: Address, type: string, content: object): Promise<void> {
+  /** Returns the id of the message. */
+  async function send(to: Address, type: string, content: object): Promise<string> {
     const message = { receive_id: to.chat, msg_type: type, content: JSON.stringify(content), uuid: to.key };
-    await api.post("/open-apis/im/v1/messages?receive_id_type=chat_id", message);
+    return sentSchema.parse(await api.post("/open-apis/im/v1/messages?receive_id_type=chat_id", message)).data
+      .message_id;
   }
 
   /** Uploads an image or file, and returns the content of the message that sends it. */
@@ -65,22 +69,21 @@ function sending(api: Api, say: Say): Sending {
     gapMs: 200,
 
     // Feishu finds mentions and links in a message of type "text", but not in a text node of a "post".
-    sendText: (to, text) => send(to, "post", { zh_cn: { content: [[{ tag: "text", text }]] } }),
+    sendText: async (to, text) => void (await send(to, "post", { zh_cn: { content: [[{ tag: "text", text }]] } })),
 
-    sendCard(to, text, request) {
+    async sendCard(to, text, request) {
       const button = (label: string, type: string, approve: boolean): object => {
         const value: Button = { request, approve, group: to.group };
         return { tag: "button", text: { tag: "plain_text", content: label }, type, value };
       };
       const actions = [button(say("Approve", "批准"), "primary", true), button(say("Reject", "拒绝"), "danger", false)];
-      // This is card format 1.0, whose buttons work for 30 days. Those of 2.0 work for 14.
-      return send(to, "interactive", {
-        config: { enable_forward: false },
-        elements: [
-          { tag: "div", text: { tag: "plain_text", content: text } },
-          { tag: "action", actions },
-        ],
-      });
+      const id = await send(to, "interactive", cardOf(text, { tag: "action", actions }));
+      return JSON.stringify({ id, text });
+    },
+
+    async removeButtons(_to, card) {
+      const { id, text } = JSON.parse(card);
+      await api.patch(`/open-apis/im/v1/messages/${encodeURIComponent(id)}`, { content: JSON.stringify(cardOf(text)) });
     },
 
     async sendFile(to, { name, bytes }) {
@@ -94,9 +97,16 @@ function sending(api: Api, say: Say): Sending {
         const image = await upload("image", { image_type: "message" }, name, bytes).catch((error) => {
           if (!(error instanceof Refused)) throw error;
         });
-        if (image) return send(to, "image", image);
+        if (image) return void (await send(to, "image", image));
       }
-      return send(to, "file", await upload("file", { file_type: "stream", file_name: name }, name, bytes));
+      await send(to, "file", await upload("file", { file_type: "stream", file_name: name }, name, bytes));
     },
   };
+}
+
+/** In card format 1.0, whose buttons work for 30 days. Those of 2.0 work for 14. */
+function cardOf(text: string, ...below: object[]): object {
+  // Only a card with `update_multi` can be changed later.
+  const config = { enable_forward: false, update_multi: true };
+  return { config, elements: [{ tag: "div", text: { tag: "plain_text", content: text } }, ...below] };
 }

@@ -1,5 +1,6 @@
 import type { HttpInstance, Logger } from "@larksuiteoapi/node-sdk";
 import type { Say } from "../../base/text.js";
+import type { Network } from "../contract.js";
 import type { Api, FeishuSettings } from "./api.js";
 import { EVENTS } from "./incoming.js";
 import type { Sdk } from "./sdk.js";
@@ -14,13 +15,14 @@ interface Connection {
   api: Api;
   settings: FeishuSettings;
   say: Say;
+  network: Network;
   /** The event is acknowledged when this resolves. */
   onEvent(event: unknown): Promise<void>;
 }
 
 /** Holds one long connection until it ends or `signal` aborts. */
 export async function longConnection(
-  { sdk, api, settings, say, onEvent }: Connection,
+  { sdk, api, settings, say, network, onEvent }: Connection,
   signal: AbortSignal,
   onOpen: () => void,
 ): Promise<void> {
@@ -45,6 +47,8 @@ export async function longConnection(
     appSecret: settings.appSecret,
     domain: settings.baseURL,
     httpInstance: { request } as HttpInstance,
+    // The SDK wants this before it knows the socket's address, so the API's address decides.
+    agent: network.agentFor(settings.baseURL),
     logger,
     autoReconnect: false,
     handshakeTimeoutMs: HANDSHAKE_MS,

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import { z } from "zod";
 import type { Say } from "../../base/text.js";
-import { Refused } from "../contract.js";
+import { LoggedOut, type Port } from "../contract.js";
 
 /** 3.0.1 is the version of Tencent's own client whose protocol we follow. The service reads it. */
 const BASE_INFO = { channel_version: "3.0.1/clawgraph", bot_agent: "Clawgraph/1" };
@@ -20,23 +20,27 @@ export type WechatSettings = {
   baseURL: string;
 };
 
+/** What a request needs, whether `serve` or `setup` makes it. */
+export type Client = Pick<Port, "say" | "network">;
+
 export const webAddress = z.url({ protocol: /^https?$/ });
 
 /** Calls one of the bot's endpoints, under `/ilink/bot/`. */
 export type Api = (path: string, body: object, signal?: AbortSignal) => Promise<unknown>;
 
-export function apiFor({ baseURL, token }: WechatSettings, say: Say): Api {
+export function apiFor({ baseURL, token }: WechatSettings, client: Client): Api {
   return (path, body, signal) =>
-    request(baseURL, path, { body: { ...body, base_info: BASE_INFO }, token, signal, say });
+    request(baseURL, path, { body: { ...body, base_info: BASE_INFO }, token, signal }, client);
 }
 
 /** A POST of `body`, or a GET without one. It throws when the service reports a failure. */
 export async function request(
   baseURL: string,
   path: string,
-  { body, token, signal, say }: { body?: object; token?: string; signal?: AbortSignal; say: Say },
+  { body, token, signal }: { body?: object; token?: string; signal?: AbortSignal },
+  { say, network }: Client,
 ): Promise<unknown> {
-  const response = await fetch(`${baseURL.replace(/\/+$/, "")}/ilink/bot/${path}`, {
+  const response = await network.fetch(`${baseURL.replace(/\/+$/, "")}/ilink/bot/${path}`, {
     method: body ? "POST" : "GET",
     headers: { ...APP_HEADERS, ...(body && postHeaders(token)) },
     body: body && JSON.stringify(body),
@@ -73,10 +77,10 @@ function parseExactly(text: string): unknown {
 
 function failure(code: number, detail: string, say: Say, path?: string): Error {
   if (code === STALE_LOGIN) {
-    return new Refused(
+    return new LoggedOut(
       say(
-        "WeChat refused the login: it has expired or is wrong. To log in again: clawgraph setup wechat",
-        "微信登录已失效或有误。重新登录：clawgraph setup wechat",
+        "WeChat refused the login: it has expired or is wrong. Run `clawgraph setup wechat`, scan the code, and restart `clawgraph serve`.",
+        "微信登录已失效或有误。请运行 `clawgraph setup wechat` 重新扫码，然后重启 `clawgraph serve`。",
       ),
     );
   }

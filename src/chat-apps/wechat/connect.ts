@@ -8,7 +8,7 @@ import { attachmentOf, download, mediaItemSchema, upload } from "./media.js";
 
 /** Personal WeChat, over Tencent's iLink protocol. Experimental. */
 export async function openWechat(settings: WechatSettings, port: Port): Promise<Channel> {
-  const api = apiFor(settings, port.say);
+  const api = apiFor(settings, port);
   /** For each chat, a file that is uploaded but whose message is not yet sent, so that a retry does not upload it again. */
   const uploaded = new Map<string, { key: string; item: object }>();
 
@@ -26,12 +26,12 @@ export async function openWechat(settings: WechatSettings, port: Port): Promise<
     sendText: (to, text) => send(to, { type: 1, text_item: { text: literal(text) } }),
     async sendFile(to, file) {
       const earlier = uploaded.get(to.chat);
-      const item = earlier?.key === to.key ? earlier.item : await upload(api, to.chat, file, port.say);
+      const item = earlier?.key === to.key ? earlier.item : await upload(api, to.chat, file, port);
       uploaded.set(to.chat, { key: to.key, item });
       await send(to, item);
       uploaded.delete(to.chat);
     },
-    download: (attachment, maxBytes) => download(attachment, maxBytes, port.say),
+    download: (attachment, maxBytes) => download(attachment, maxBytes, port),
   };
 }
 

@@ -14,10 +14,10 @@ export const wechat = {
       say("Scan the QR code with WeChat on your phone.", "用手机微信扫描二维码。"),
       say("Confirm there. It may replace a bot that you bound before.", "在手机上确认。之前绑定的机器人可能会被替换。"),
     ],
-    async ask(prompts, current) {
+    async ask(prompts, current, network) {
       // A login may end on another of Tencent's hosts, which is saved. The next one starts at the usual host again.
       const custom = current && !new URL(current.baseURL).hostname.endsWith(".qq.com");
-      return (await import("./login.js")).logIn(custom ? current.baseURL : WECHAT, prompts, say);
+      return (await import("./login.js")).logIn(custom ? current.baseURL : WECHAT, prompts, { say, network });
     },
     fields: [],
   }),

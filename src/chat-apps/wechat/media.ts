@@ -1,9 +1,8 @@
 // Files travel through WeChat's CDN, encrypted with AES-128-ECB under a key that the message carries.
 import { createCipheriv, createDecipheriv, createHash, randomBytes } from "node:crypto";
 import { z } from "zod";
-import type { Say } from "../../base/text.js";
 import { type Attachment, Refused, readAtMost } from "../contract.js";
-import { type Api, webAddress } from "./api.js";
+import { type Api, type Client, webAddress } from "./api.js";
 
 /** For when the service gives a parameter and no whole address. */
 const CDN = "https://novac2c.cdn.weixin.qq.com/c2c";
@@ -29,9 +28,9 @@ export function attachmentOf(item: z.infer<typeof mediaItemSchema> | undefined, 
   return [{ name: item?.file_name || fallback, ref: JSON.stringify({ url, key }) }];
 }
 
-export async function download({ ref }: Attachment, maxBytes: number, say: Say): Promise<Buffer> {
+export async function download({ ref }: Attachment, maxBytes: number, { say, network }: Client): Promise<Buffer> {
   const { url, key } = refSchema.parse(JSON.parse(ref));
-  const response = await fetch(url, { signal: AbortSignal.timeout(TRANSFER_TIMEOUT_MS) });
+  const response = await network.fetch(url, { signal: AbortSignal.timeout(TRANSFER_TIMEOUT_MS) });
   if (!response.ok) {
     await response.body?.cancel();
     const status = `HTTP ${response.status}`;
@@ -45,7 +44,12 @@ export async function download({ ref }: Attachment, maxBytes: number, say: Say):
 }
 
 /** Uploads a file for `user`, and returns the item that sends it. */
-export async function upload(api: Api, user: string, file: { name: string; bytes: Buffer }, say: Say): Promise<object> {
+export async function upload(
+  api: Api,
+  user: string,
+  file: { name: string; bytes: Buffer },
+  { say, network }: Client,
+): Promise<object> {
   const { name, bytes } = file;
   const isImage = /\.(png|jpe?g|gif|webp|bmp)$/i.test(name);
   const [aeskey, filekey] = [randomBytes(16).toString("hex"), randomBytes(16).toString("hex")];
@@ -69,7 +73,7 @@ export async function upload(api: Api, user: string, file: { name: string; bytes
   if (!url) throw new Refused(refusal);
 
   const headers = { "Content-Type": "application/octet-stream" };
-  const response = await fetch(url, {
+  const response = await network.fetch(url, {
     method: "POST",
     headers,
     body,

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type SendMsgBody, type TemplateCard, WSClient, type WsFrame } from "@wecom/aibot-node-sdk";
 import { z } from "zod";
 import type { Say } from "../../base/text.js";
-import { type Address, type Channel, type Port, Refused } from "../contract.js";
+import { type Address, type Channel, LoggedOut, type Port, Refused } from "../contract.js";
 import { literal } from "../literal.js";
 import { parseIncoming } from "./incoming.js";
 import { download, uploadType } from "./media.js";
@@ -55,13 +55,15 @@ export async function openWecom(settings: WecomSettings, port: Port): Promise<Ch
         if (!(to.group && error instanceof Refused)) throw error;
       });
       halfSent.delete(to.chat);
+      // WeCom lets a card be changed only in answer to a press, within five seconds.
+      return undefined;
     },
     async sendFile(to, file) {
       const type = uploadType(file, say);
       const { media_id } = await call((client) => client.uploadMedia(file.bytes, { type, filename: file.name }));
       await send(to, { msgtype: type, [type]: { media_id } });
     },
-    download: (attachment, maxBytes) => download(attachment, maxBytes, say),
+    download: (attachment, maxBytes) => download(attachment, maxBytes, port),
   };
 }
 
@@ -71,7 +73,7 @@ const ignore = (): void => {};
 /** One connection, from its login to its end. The SDK sends the heartbeats, and hangs up when two go unanswered. */
 async function longConnection(
   { botId, secret, baseURL }: WecomSettings,
-  { say, receive }: Port,
+  { say, network, receive }: Port,
   signal: AbortSignal,
   onOpen: (client: WSClient) => void,
 ): Promise<void> {
@@ -80,6 +82,7 @@ async function longConnection(
     botId,
     secret,
     wsUrl: baseURL,
+    wsOptions: { agent: network.agentFor(baseURL) },
     // Whoever calls `listen` reconnects.
     maxReconnectAttempts: 0,
     maxAuthFailureAttempts: 0,
@@ -97,7 +100,7 @@ async function longConnection(
 
   // One after another, so that a message does not overtake the file before it.
   function onEvent({ body }: WsFrame): void {
-    const message = parseIncoming(body);
+    const message = parseIncoming(body, network);
     stored = stored.then(async () => {
       const incoming = await message;
       if (incoming) await receive(incoming).catch(end);
@@ -150,7 +153,7 @@ const answerSchema = z.object({ errcode: z.number(), errmsg: z.string().default(
 function connectionError(error: Error, say: Say): Error {
   const code = Number(/^Authentication failed.*\(code: (\d+)\)$/s.exec(error.message)?.[1]);
   if (!WRONG_CREDENTIALS.includes(code)) return error;
-  return new Refused(
+  return new LoggedOut(
     say(
       `WeCom refused the Bot ID or the Secret (${code}). To enter them again: clawgraph setup wecom`,
       `企业微信拒绝了 Bot ID 或 Secret（${code}）。重新填写：clawgraph setup wecom`,

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Attachment, Incoming } from "../contract.js";
+import type { Attachment, Incoming, Network } from "../contract.js";
 import { attachmentOf, mediaSchema } from "./media.js";
 
 const words = z.object({ content: z.string() }).optional();
@@ -21,7 +21,7 @@ const bodySchema = contentSchema.extend({
 type Part = z.infer<typeof partSchema>;
 
 /** The message or the press in a frame's body, if it holds one. */
-export async function parseIncoming(data: unknown): Promise<Incoming | undefined> {
+export async function parseIncoming(data: unknown, network: Network): Promise<Incoming | undefined> {
   const body = bodySchema.safeParse(data).data;
   if (!body) return undefined;
   const sender = body.from.userid;
@@ -33,7 +33,8 @@ export async function parseIncoming(data: unknown): Promise<Incoming | undefined
   }
   const said = partsOf(body).flatMap(({ text, voice }) => (text ?? voice)?.content ?? []);
   // In a group, quoting a file is the only way to hand it to the bot.
-  const attachments = await Promise.all([...partsOf(body), ...partsOf(body.quote ?? {})].flatMap(attachmentsOf));
+  const parts = [...partsOf(body), ...partsOf(body.quote ?? {})];
+  const attachments = await Promise.all(parts.flatMap((part) => attachmentsOf(part, network)));
   if (!said.length && !attachments.length) return undefined;
   const text = said.join("\n").trim();
   return { ...origin, text: origin.group ? withoutMention(text) : text, attachments };
@@ -43,10 +44,10 @@ function partsOf(content: z.infer<typeof contentSchema>): Part[] {
   return content.mixed?.msg_item ?? [content];
 }
 
-function attachmentsOf({ image, file, video }: Part): Promise<Attachment>[] {
-  if (image) return [attachmentOf(image, "image.jpg")];
-  if (video) return [attachmentOf(video, "video.mp4")];
-  return file ? [attachmentOf(file, "file")] : [];
+function attachmentsOf({ image, file, video }: Part, network: Network): Promise<Attachment>[] {
+  if (image) return [attachmentOf(image, "image.jpg", network)];
+  if (video) return [attachmentOf(video, "video.mp4", network)];
+  return file ? [attachmentOf(file, "file", network)] : [];
 }
 
 /** WeCom passes on only what mentions the bot, and does not mark which mention that is. */

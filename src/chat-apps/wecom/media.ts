@@ -2,7 +2,7 @@ import { unescape as unescapeName } from "node:querystring";
 import { decryptFile } from "@wecom/aibot-node-sdk";
 import { z } from "zod";
 import type { Say } from "../../base/text.js";
-import { type Attachment, Refused, readAtMost } from "../contract.js";
+import { type Attachment, type Network, type Port, Refused, readAtMost } from "../contract.js";
 
 const MB = 1024 * 1024;
 const MAX_PADDING = 32;
@@ -12,12 +12,12 @@ export const mediaSchema = z.object({ url: z.url({ protocol: /^https?$/ }), aesk
 type Media = z.infer<typeof mediaSchema>;
 
 /** A message does not name its file: only the download's headers do. */
-export async function attachmentOf(media: Media, fallback: string): Promise<Attachment> {
-  return { name: (await nameAt(media.url).catch(() => undefined)) || fallback, ref: JSON.stringify(media) };
+export async function attachmentOf(media: Media, fallback: string, network: Network): Promise<Attachment> {
+  return { name: (await nameAt(media.url, network).catch(() => undefined)) || fallback, ref: JSON.stringify(media) };
 }
 
-async function nameAt(url: string): Promise<string | undefined> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(5000) });
+async function nameAt(url: string, network: Network): Promise<string | undefined> {
+  const response = await network.fetch(url, { signal: AbortSignal.timeout(5000) });
   await response.body?.cancel();
   const header = Buffer.from(response.headers.get("content-disposition") ?? "", "latin1").toString();
   const [, quoted, bare] =
@@ -27,9 +27,9 @@ async function nameAt(url: string): Promise<string | undefined> {
 }
 
 /** Used in place of the SDK's download, which has no limit on size. */
-export async function download({ ref }: Attachment, maxBytes: number, say: Say): Promise<Buffer> {
+export async function download({ ref }: Attachment, maxBytes: number, { say, network }: Port): Promise<Buffer> {
   const { url, aeskey } = mediaSchema.parse(JSON.parse(ref));
-  const response = await fetch(url, { signal: AbortSignal.timeout(300_000) });
+  const response = await network.fetch(url, { signal: AbortSignal.timeout(300_000) });
   if (!response.ok) {
     await response.body?.cancel();
     throw new Error(

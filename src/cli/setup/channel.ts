@@ -3,6 +3,7 @@ import colors from "picocolors";
 import { renderUnicodeCompact } from "uqr";
 import type { z } from "zod";
 import type { Say } from "../../base/text.js";
+import { networkFor } from "../../channels/network.js";
 import type { ChatApp, Field, Prompts } from "../../chat-apps/contract.js";
 import { saveChannel } from "../../config/save.js";
 import { loadSettings } from "../../config/settings.js";
@@ -14,14 +15,14 @@ import { Abandoned, answer, onStderr } from "./wizard.js";
 
 /** Guides a person through a chat app's developer console, and saves the credentials. */
 export async function runChannelSetup(name: string, app: ChatApp): Promise<void> {
-  const { say, home, config } = await loadSettings();
+  const { say, home, config, env } = await loadSettings();
   const current = config.channels[name];
   const guide = app.guide(say);
   const prompts = terminalPrompts(name, say);
   intro(say(`Connect ${guide.title}`, `接入${guide.title}`), onStderr);
   log.info(numbered(guide.steps), onStderr);
   try {
-    const asked = await guide.ask?.(prompts, current);
+    const asked = await guide.ask?.(prompts, current, networkFor(env));
     const pasted: Record<string, string> = {};
     for (const field of guide.fields)
       pasted[field.key] = await askField(app, field, String(current?.[field.key] ?? ""), say);

@@ -12,6 +12,7 @@ interface Node {
 
 export interface Card {
   chat: string;
+  shared?: boolean;
   buttons: { type: string; value: unknown }[];
 }
 
@@ -82,7 +83,11 @@ export function feishuApi() {
       const elements: { text?: { tag: string; content: string }; actions?: Card["buttons"] }[] = content.elements;
       const texts = elements.flatMap((element) => element.text ?? []);
       const mentions = texts.flatMap(({ tag, content }) => (tag === "plain_text" ? [] : mentionsIn(content)));
-      const card: Card = { chat, buttons: elements.flatMap((element) => element.actions ?? []) };
+      const card: Card = {
+        chat,
+        shared: content.config?.update_multi,
+        buttons: elements.flatMap((element) => element.actions ?? []),
+      };
       return { text: texts.map((text) => text.content).join("\n"), mentions, card };
     }
     const file = uploads.get(content[`${type}_key`]);
@@ -104,6 +109,15 @@ export function feishuApi() {
     if (!uuids.has(uuid)) sent.push({ to, ...shown });
     if (uuid) uuids.add(uuid);
     return c.json({ code: 0, msg: "success", data: { message_id: `om_sent_${sent.length}` } });
+  });
+
+  app.patch("/open-apis/im/v1/messages/:id", async (c) => {
+    const before = sent[Number(c.req.param("id").replace("om_sent_", "")) - 1];
+    const after = render("", "interactive", (await c.req.json()).content);
+    const cards = [before?.card, after.card] as Card[];
+    if (!cards.every((card) => card?.shared)) return fail(c, 230001, "Only a shared card can be updated.");
+    Object.assign(before, { text: after.text, buttonsRemoved: cards[1].buttons.length === 0 });
+    return c.json({ code: 0, msg: "success" });
   });
 
   return { app, sent, chats, tokens, resources, failures };

@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { networkFor } from "../../../src/channels/network.js";
 import type { Address, Channel, Incoming, Port } from "../../../src/chat-apps/contract.js";
 import { tempFolder } from "../../support/folders.js";
 
@@ -9,6 +10,7 @@ export function recordingPort() {
   const port: Port = {
     home: tempFolder(),
     say: (english) => english,
+    network: networkFor({}),
     async receive(message) {
       if (store.full) throw new Error("The disk is full");
       received.push(message);

@@ -37,5 +37,6 @@ export interface Sent {
   mentions: string[];
   /** Whatever `press` needs, where it has buttons. */
   card?: unknown;
+  buttonsRemoved?: boolean;
   file?: { name: string; bytes: Buffer };
 }

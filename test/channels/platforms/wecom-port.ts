@@ -1,4 +1,5 @@
 import { onTestFinished } from "vitest";
+import { networkFor } from "../../../src/channels/network.js";
 import type { Channel, Incoming, Port } from "../../../src/chat-apps/contract.js";
 
 /** A port that keeps what it is given in memory. While `disk.full`, it stores nothing. */
@@ -8,6 +9,7 @@ export function memoryPort() {
   const port: Port = {
     home: "",
     say: (english) => english,
+    network: networkFor({}),
     async receive(message) {
       if (disk.full) throw new Error("disk full");
       received.push(message);
