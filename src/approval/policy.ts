@@ -60,6 +60,7 @@ export function createJudge({ mode, rulebook, boundary, store, builtins, sandbox
   ): Promise<Verdict> {
     if (finding.type === "deny") return { type: "deny", rule: finding.rules.join(", ") };
     if (finding.type === "doubt") return { type: "ask", offers: [], note: finding.why };
+    if (review.needsPerson) return { type: "ask", offers: [] };
     if (!review.ask && finding.type !== "ask") return { type: "free" };
     // Whoever typed `--yes` is not there when a schedule fires.
     if (mode === "auto" && !(await store.runs.isScheduled(thread))) return { type: "allow", grantor: "--yes" };

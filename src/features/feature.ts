@@ -73,9 +73,15 @@ export function combineFeatures(builtin: Feature[], own: Feature, options: Combi
     (builtinTools?.includes(name) ?? true) && !added.some((tool) => tool.name === name);
   // A feature that has lost all its tools loses its hooks too.
   const active = builtin.filter((feature) => allToolsOf(feature).length === 0 || allToolsOf(feature).some(isKept));
-  const kept = active.flatMap(toolsOf).filter(isKept);
-
   const discover = discoversSkills(builtinTools);
+  // An agent that reads no skills gets the fuller form of a tool from the start.
+  const fuller = discover
+    ? []
+    : active.flatMap(skillsOf).flatMap((skill) => ("read" in skill || !skill.extendsTools ? [] : skill.tools));
+  const kept = active
+    .flatMap(toolsOf)
+    .filter(isKept)
+    .map((tool) => fuller.find(({ name }) => name === tool.name) ?? tool);
   const builtinSkills = builtin.flatMap(skillsOf).flatMap((skill): (Skill | SkillTools)[] => {
     if ("read" in skill) return discover ? [skill] : [];
     return [{ ...skill, tools: skill.tools.filter(isKept) }];

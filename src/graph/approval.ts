@@ -31,7 +31,7 @@ export async function askPerson({ store: { ledger }, say }: AgentSetup, step: St
   const reply = lastReply(state.messages);
   if (edits.size === 0 || !reply) return { requests: [], answers };
   const tool_calls = reply.tool_calls?.map((call) => ({ ...call, ...edits.get(call.id) }));
-  return { requests: [], answers, messages: [await withCalls(tools, reply, tool_calls)] };
+  return { requests: [], answers, messages: [await withCalls(step, reply, tool_calls)] };
 }
 
 async function record(

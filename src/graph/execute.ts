@@ -53,10 +53,13 @@ export async function execute(
   // Read here: a hook may call `next` from outside the node's async context.
   const namespace = subgraphNamespace();
   let claim: Promise<void> | undefined;
+  let withSecrets: AuditedCall | undefined;
   let outcome: Promise<CallResult> | undefined;
   async function runClaimed(entry: Entry, signal: AbortSignal): Promise<CallResult> {
     context.signal.throwIfAborted();
-    const audited = await auditedCall(reviewed, maskOf(hooks), tool.secretArguments?.(reviewed.args));
+    const audited = await auditedCall(step, reviewed, maskOf(hooks), tool.secretArguments?.(reviewed.args));
+    // Made now, because a summary may describe what the call is about to change.
+    if (tool.secretArguments) withSecrets = await auditedCall(step, reviewed, maskOf(hooks));
     const reach = !scope ? "none" : (review.onlyPaths || review.sandboxed) && !review.lasting ? "files" : "beyond";
     claim ??= ledger
       .claim(entry.key, {
@@ -103,7 +106,7 @@ export async function execute(
     const own: BuiltinResult | undefined = await outcome;
     await recordChanges();
     if (grant && own) await ledger.finish(grant, toMessage(result ?? own));
-    if (grant && own?.nothingSecret) await ledger.describe(grant.key, await auditedCall(reviewed, maskOf(hooks)));
+    if (grant && own?.nothingSecret && withSecrets) await ledger.describe(grant.key, withSecrets);
   }
 
   /** Once the call has ended, records its changes to files, and describes them if the model is to be told. */
@@ -135,12 +138,17 @@ export async function execute(
 }
 
 /** The summary is made from what is left of the arguments, so that it cannot hold a secret, or the start of one. */
-async function auditedCall({ call, tool }: Reviewed, mask: Mask, secret: string[] = []): Promise<AuditedCall> {
+async function auditedCall(
+  { context }: Pick<Step, "context">,
+  { call, tool }: Reviewed,
+  mask: Mask,
+  secret: string[] = [],
+): Promise<AuditedCall> {
   const { name } = call;
   const shown = Object.entries(call.args).map(([key, value]) => [key, secret.includes(key) ? "[redacted]" : value]);
   const json = maskedJson(Object.fromEntries(shown), mask) ?? "{}";
   const masked = { name, args: JSON.parse(json) };
-  const { summary } = await displayOf(new Map([[name, tool]]), masked);
+  const { summary } = await displayOf({ tools: new Map([[name, tool]]), context }, masked);
   return { tool: name, args: json, summary: callLine({ ...masked, summary }) };
 }
 

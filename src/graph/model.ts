@@ -25,7 +25,7 @@ const convertedSchemas = new WeakMap<object, ToolSpec["parameters"]>();
 /** The `model` node: gets one reply, and works out which of its calls need asking. */
 export async function callModel(agent: AgentSetup, given: Step): Promise<Update> {
   const { hooks, store, say } = agent;
-  const { state, tools, emit, steering } = given;
+  const { state, emit, steering } = given;
   const closed = await closeCalls({ store, say, emit }, given.context.thread, state.messages);
   // The message is for the agent that the user talks to, so a sub-agent hands back to it.
   if (given.isSubAgent && steering.length > 0) return { messages: [...closed, stoppedEarly(state.messages)] };
@@ -40,7 +40,7 @@ export async function callModel(agent: AgentSetup, given: Step): Promise<Update>
   const states = structuredClone(state.hooks ?? {});
   const last = replies.length + 1 >= agent.maxSteps;
   const received = await (last ? summarize : ask)(agent, step, prompt, states);
-  const reply = await withCalls(tools, received, received.tool_calls);
+  const reply = await withCalls(step, received, received.tool_calls);
 
   const calls = callsOf(reply);
   const reviews = await Promise.all(calls.map((call) => reviewCall(step, reply, call)));

@@ -48,11 +48,14 @@ export async function converted<Given extends Omit<Call, "id">>(tools: Step["too
   return tool ? { ...call, args: await convertArguments(tool, call.args).catch(() => call.args) } : call;
 }
 
-export async function displayOf(tools: Step["tools"], { name, args }: Omit<Call, "id">): Promise<CallDisplay> {
+export async function displayOf(
+  { tools, context }: Pick<Step, "tools" | "context">,
+  { name, args }: Omit<Call, "id">,
+): Promise<CallDisplay> {
   const tool = tools.get(name);
   if (!tool?.summary) return defaultDisplay(args);
   try {
-    const summary = oneLine(tool.summary(await checkArguments(tool, args)), SUMMARY_LENGTH);
+    const summary = oneLine(await tool.summary(await checkArguments(tool, args), context), SUMMARY_LENGTH);
     return { summary, ...(tool.showsDiff && { showsDiff: true }) };
   } catch {
     return defaultDisplay(args);
@@ -60,11 +63,15 @@ export async function displayOf(tools: Step["tools"], { name, args }: Omit<Call,
 }
 
 /** A copy of a reply as it is stored: with these calls, converted, and with how to show each. */
-export async function withCalls(tools: Step["tools"], reply: AIMessage, calls: ToolCall[] = []): Promise<AIMessage> {
+export async function withCalls(
+  step: Pick<Step, "tools" | "context">,
+  reply: AIMessage,
+  calls: ToolCall[] = [],
+): Promise<AIMessage> {
   if (calls.length === 0) return reply;
-  const tool_calls = await Promise.all(calls.map((call) => converted(tools, call)));
+  const tool_calls = await Promise.all(calls.map((call) => converted(step.tools, call)));
   const display: Record<string, CallDisplay> = {};
-  for (const { id = "", ...call } of tool_calls) display[id] = await displayOf(tools, call);
+  for (const { id = "", ...call } of tool_calls) display[id] = await displayOf(step, call);
   return revised(reply, { tool_calls, response_metadata: { ...reply.response_metadata, display } });
 }
 
@@ -98,7 +105,7 @@ export async function reviewCall(
     const scope = acts
       ? await scopeOf(step.context.row, review, (await tool.touches?.(args, context)) ?? {})
       : undefined;
-    const { summary } = await displayOf(step.tools, call);
+    const { summary } = await displayOf(step, call);
     return { call, tool, args, review, summary, scope, verdict };
   } catch (error) {
     if (isGraphBubbleUp(error)) throw error;

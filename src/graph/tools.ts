@@ -48,7 +48,7 @@ async function runBatch(agent: AgentSetup, step: Step, calls: Call[]): Promise<U
   const plans = await Promise.all(calls.map((call) => planCall(agent, step, call)));
   const requests = plans.flatMap((plan) => ("ask" in plan ? plan.ask : []));
   if (requests.length > 0) return { requests };
-  const displays = await Promise.all(calls.map((call) => displayOf(step.tools, call)));
+  const displays = await Promise.all(calls.map((call) => displayOf(step, call)));
   const inTurn = pLimit(MOST_AT_ONCE);
   const runs = plans.flatMap((plan, at) =>
     "run" in plan ? inTurn(() => withEvents(step.emit, plan.call, displays[at], plan.run)) : [],

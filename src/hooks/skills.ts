@@ -6,10 +6,11 @@ import type { Hook } from "./hook.js";
 import { isParsed } from "./rule-parser.js";
 
 /** Progressive disclosure: a line for each skill in the prompt, and its tools once the model has read it. */
-export function skillsHook({ skillsIn, toolsBySkill }: SkillSet): Hook {
+export function skillsHook({ skillsIn, toolsBySkill, extending }: SkillSet): Hook {
   return {
     name: "skills",
-    prompt: async ({ workspace }) => promptSection(await skillsIn(workspace)),
+    prompt: async ({ workspace }) =>
+      promptSection((await skillsIn(workspace)).filter(({ name }) => !extending.has(nameKey(name)))),
 
     async tools(context) {
       const [read, called] = [skillsRead(context.messages), openCallNames(context.messages)];
@@ -18,7 +19,7 @@ export function skillsHook({ skillsIn, toolsBySkill }: SkillSet): Hook {
       const offered: BuiltinTool[] = [];
       for (const [skill, tools = []] of toolsBySkill) {
         if (read.has(skill)) offered.push(...(Array.isArray(tools) ? tools : await tools(context)));
-        else if (Array.isArray(tools)) {
+        else if (Array.isArray(tools) && !extending.has(skill)) {
           const wanted = tools.filter(({ name }) => called.includes(name));
           offered.unshift(...(parsed ? wanted : wanted.map((each) => unread(each, skill))));
         }

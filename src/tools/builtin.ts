@@ -32,6 +32,8 @@ export interface BuiltinReview extends Review {
   onlyPaths?: boolean;
   /** It also does something that no rewind takes back. */
   lasting?: boolean;
+  /** It waits for a person to do something, such as log in, so no rule or mode can answer for them. */
+  needsPerson?: boolean;
   /** It will run inside the sandbox, whoever allows it. */
   sandboxed?: boolean;
   /** The uses of the sandbox under which it could run unasked. */

@@ -61,7 +61,7 @@ export interface Tool<Schema extends z.ZodType = z.ZodType> {
   /** Defaults to `"execute"`. */
   effect?: Effect;
   /** A call in one line, which front ends and the audit show after the tool's name. */
-  summary?(args: z.output<Schema>): string;
+  summary?(args: z.output<Schema>, context: Pick<ToolContext, "thread">): string | Promise<string>;
   /** Without it, no rule with a pattern allows a call, and one that names this tool in order to refuse makes it ask. */
   touches?(args: z.output<Schema>, context: ToolContext): Touches | Promise<Touches>;
   /** Without it, only a tool whose effect is `"execute"` asks. */

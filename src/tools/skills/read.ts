@@ -21,6 +21,11 @@ export const READ_SKILL = "read_skill";
 export interface SkillTools {
   name: string;
   tools: BuiltinTool[];
+  /**
+   * Its tools are fuller forms of tools that are offered from the start, under the same names, so the same rules hold.
+   * Their results point to the skill, and it has no line in the prompt.
+   */
+  extendsTools?: boolean;
 }
 
 /** All the skills of an agent. */
@@ -28,6 +33,8 @@ export interface SkillSet {
   skillsIn(workspace: string): Promise<Skill[]>;
   /** By the `nameKey` of a skill's name. */
   toolsBySkill: Map<string, Skill["tools"]>;
+  /** The `nameKey` of each skill that has `extendsTools`. */
+  extending: Set<string>;
 }
 
 /** The skills in the catalog's folders, and those given. A given one wins over a folder, and over later ones. */
@@ -50,7 +57,8 @@ export function createSkillSet(catalog: Catalog, boundary: Boundary, all: (Skill
     return [...given.values(), ...active.map((listed) => skillFromFolder(listed, boundary))];
   }
 
-  return { skillsIn, toolsBySkill };
+  const extending = all.filter((skill) => "extendsTools" in skill && skill.extendsTools);
+  return { skillsIn, toolsBySkill, extending: new Set(extending.map(({ name }) => nameKey(name))) };
 }
 
 export function readSkillTool({ skillsIn }: SkillSet, catalog: Catalog): BuiltinTool {
