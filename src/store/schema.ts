@@ -399,6 +399,12 @@ export const FORMAT_2_COLUMNS = {
       rewinding: optionalText, // where a rewind that has begun and not ended leads, as JSON
     },
   },
+  shown: {
+    columns: {
+      card: optionalText, // what the chat app needs to remove the request's buttons
+      answered_here: flag, // the chat gave the answer itself, and so need not be told of it
+    },
+  },
   changes: {
     columns: {
       recorded_at: { ...time, default: 0 },
