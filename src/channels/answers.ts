@@ -30,8 +30,7 @@ export async function answerRequests(
     return say(`Which one: ${codes}? Add its number, or "all".`, `要处理哪一个：${codes}？请加上编号，或“全部”。`);
   }
   const decisions = Object.fromEntries(meant.map(({ request }) => [request, answer.decision]));
-  await decider.runs.decide(first.thread, decisions, run);
-  for (const shown of meant) await chats.markAnswered(shown);
+  await chats.answer(meant, () => decider.runs.decide(first.thread, decisions, run));
   return undefined;
 }
 

@@ -65,6 +65,10 @@ export class OutboxSender {
 
   private async sendPart(chat: string, entry: OutboxEntry): Promise<void> {
     const { chats } = this.context;
+    const { message } = entry;
+    // It was answered elsewhere before its turn came, as when no server was running.
+    if (message.type === "request" && entry.parts === 0 && !(await chats.isWaiting(message.thread, message.request)))
+      return chats.outbox.remove(entry);
     const { grouped, handle } = (await chats.get(chat)) ?? {};
     const sends = this.sendsOf(entry);
     await sends[entry.parts]?.({ chat, group: !!grouped, handle: handle ?? undefined, key: entry.id + entry.parts });
@@ -94,6 +98,7 @@ export class OutboxSender {
         .map((part) => (to) => channel.sendText(to, part));
     if (message.type === "text") return plain(message.text);
     if (message.type === "file") return [(to) => this.sendFile(to, message.path)];
+    if (message.type === "removeButtons") return [(to) => this.removeButtons(to, message.card)];
 
     const { thread, request } = message;
     if (Buffer.byteLength(message.text) > MOST_REQUEST_BYTES) {
@@ -110,10 +115,17 @@ export class OutboxSender {
     const last = parts.pop() ?? "";
     async function finish(to: Address): Promise<void> {
       const shown_at = Date.now();
-      await (channel.sendCard ? channel.sendCard(to, last, String(code)) : channel.sendText(to, last));
-      await chats.markShown({ chat: to.chat, code, thread, request, shown_at });
+      const card = await (channel.sendCard ? channel.sendCard(to, last, String(code)) : channel.sendText(to, last));
+      await chats.markShown({ chat: to.chat, code, thread, request, shown_at, card: card ?? null });
     }
     return [...parts.flatMap(plain), finish];
+  }
+
+  /** A card that is too old or was deleted stays as it is, which does no harm: its buttons no longer do anything. */
+  private async removeButtons(to: Address, card: string): Promise<void> {
+    await this.context.channel.removeButtons?.(to, card).catch((error) => {
+      if (!(error instanceof Refused)) throw error;
+    });
   }
 
   private async sendFile(to: Address, path: string): Promise<void> {

@@ -5,12 +5,15 @@ import type { ThreadRow } from "../store/threads.js";
 import { headlineOf, lineOf, shortListOf } from "./change-summary.js";
 import { interruptOf } from "./position.js";
 import type { Runner } from "./runner.js";
+import { closeShownRequests } from "./shown-requests.js";
 import type { RunResult } from "./types.js";
 
 /** The queries that tell chats how a run ended. `answered` holds the ids of the requests that the run decided. */
 export async function chatPosts(runner: Runner, result: RunResult, answered: string[]): Promise<Compilable[]> {
   const { threads, outbox } = runner.store;
   const row = await threads.get(result.thread);
+  // Such as those that a branch from an earlier checkpoint left behind.
+  await closeShownRequests(runner, result.thread);
   // Where only some of a reply's requests were answered, the chat has been sent the others already.
   const replies = answered.map(interruptOf);
   const known = result.pending.length > 0 && result.pending.every(({ id }) => replies.includes(interruptOf(id)));

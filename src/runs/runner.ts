@@ -22,6 +22,7 @@ import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import { configFor, type Position, positionOf } from "./position.js";
 import { callDiff, grantsOfTurn } from "./review.js";
+import { closeShownRequests } from "./shown-requests.js";
 import type { PendingRequest, ResumeOptions, RunResult } from "./types.js";
 import { type Prices, usageOf } from "./usage.js";
 
@@ -170,6 +171,7 @@ export class Runner {
     const unread = await steering.unread(thread, stored);
     if (unread.length === 0 || result.status === "failed" || result.status === "cancelled") return result;
     await this.settle(thread, options);
+    await closeShownRequests(this, thread, "message");
     for (const { id = "", text } of unread) {
       const event = { type: "steering", id, text, agent: this.graph.getName() } as const;
       options.onEvent?.(event);

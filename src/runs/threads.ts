@@ -2,14 +2,16 @@ import { rm } from "node:fs/promises";
 import { isFullDisk, UsageError } from "../base/errors.js";
 import { existingFolder, outputFolder } from "../base/files.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
+import { chatPosts } from "./chat-posts.js";
 import { fork } from "./fork.js";
 import { diff, exportThread, history } from "./history.js";
 import { hasNextStep, type Position } from "./position.js";
 import { finishRewind, onThread, rewind, someOf, undo } from "./rewind.js";
 import type { Runner } from "./runner.js";
+import { closeShownRequests } from "./shown-requests.js";
 import { steer } from "./steer.js";
 import { acceptMessage, decide, resume, runTurn } from "./turn.js";
-import type { ThreadSummary, Threads } from "./types.js";
+import type { RunResult, ThreadSummary, Threads } from "./types.js";
 import { usageOf } from "./usage.js";
 
 /** With `owner`, `list` shows only their threads. */
@@ -38,6 +40,19 @@ export function createThreads(runner: Runner, owner?: string): Threads {
     if (fresh.length > 0) await store.threads.setFolders(row.id, [...new Set([...row.folders, ...fresh])]);
   }
 
+  /** The rest of a turn goes to the thread's chat, as it would have from the queue. */
+  async function posted(result: RunResult, answered: string[] = []): Promise<RunResult> {
+    await store.db.atomically(await chatPosts(runner, result, answered));
+    return result;
+  }
+
+  /** For what may end a thread's requests without answering them. */
+  async function closingRequests<Result>(thread: string, work: Promise<Result>): Promise<Result> {
+    const result = await work;
+    await closeShownRequests(runner, thread);
+    return result;
+  }
+
   return {
     run: (text, { thread = newThreadId(), workspace: named, folders = [], images, ...options } = {}) =>
       runner.exclusively(thread, async (cancelled) => {
@@ -48,8 +63,17 @@ export function createThreads(runner: Runner, owner?: string): Threads {
         return runTurn(runner, thread, messages, cancelled, options);
       }),
 
-    decide: (thread, decisions, options = {}) => decide(runner, thread, decisions, options),
-    resume: (thread, options = {}) => resume(runner, thread, options),
+    decide: async (thread, decisions, options = {}) =>
+      posted(await decide(runner, thread, decisions, options), Object.keys(decisions)),
+
+    async resume(thread, options = {}) {
+      // With nothing left to run, the result is one that the chat has had.
+      const isOwed =
+        (await store.threads.get(thread))?.chat && (await runner.position(thread)).resumeWith !== undefined;
+      const result = await resume(runner, thread, options);
+      return isOwed ? posted(result) : result;
+    },
+
     steer: (thread, message) => steer(runner, thread, message),
     cancel: (thread) => runner.cancel(thread),
 
@@ -80,8 +104,8 @@ export function createThreads(runner: Runner, owner?: string): Threads {
     addFolder: async (thread, folder) => addFolders(await runner.rowOf(thread), [await existingFolder(folder)]),
     history: (thread) => history(runner, thread),
     diff: (thread, range = {}) => diff(runner, thread, range),
-    undo: (thread, options = {}) => undo(runner, thread, options),
-    rewind: (thread, checkpoint, options = {}) => rewind(runner, thread, checkpoint, options),
+    undo: (thread, options = {}) => closingRequests(thread, undo(runner, thread, options)),
+    rewind: (thread, checkpoint, options = {}) => closingRequests(thread, rewind(runner, thread, checkpoint, options)),
     fork: (thread, checkpoint, options = {}) => fork(runner, thread, checkpoint, options),
     export: (thread, { format = "markdown" } = {}) => exportThread(runner, thread, format),
 
@@ -103,6 +127,7 @@ export function createThreads(runner: Runner, owner?: string): Threads {
           runner.notify(options, title + someOf(kept.map(({ copy }) => copy)));
         }
         for (const saver of new Set([runner.saver, store.saver])) await saver.deleteThread(thread);
+        await closeShownRequests(runner, thread);
         // The row goes last, so that a deletion that was cut short can be run again.
         await store.threads.delete(thread);
         await store.db.shrink();

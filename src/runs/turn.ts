@@ -16,6 +16,7 @@ import { fitImage } from "../tools/documents/index.js";
 import { hasNextStep } from "./position.js";
 import { finishRewind } from "./rewind.js";
 import type { DriveOptions, Runner } from "./runner.js";
+import { closeShownRequests } from "./shown-requests.js";
 import type { PendingRequest, RunResult } from "./types.js";
 
 /** In characters: more than any model's window holds. */
@@ -57,6 +58,7 @@ export async function runTurn(
   await finishRewind(runner, thread, { ...options, signal: cancelled });
   const late = await steeringLeftOver(runner, thread);
   const unread = options.checkpoint ? [] : await runner.settle(thread, options);
+  await closeShownRequests(runner, thread, "message");
   return runner.drive(thread, { messages: [...unread, ...late, ...messages] }, cancelled, options);
 }
 
@@ -89,6 +91,7 @@ export function decide(
     // Whatever a decision says of its own origin is overwritten.
     const origin = originOf(options);
     await store.threads.decide(thread, Object.fromEntries(checked.map(([id, each]) => [id, { ...each, ...origin }])));
+    await closeShownRequests(runner, thread);
     return runner.drive(thread, (await runner.position(thread)).resumeWith, cancelled, options);
   });
 }

@@ -1,4 +1,5 @@
-import type { ChatRow, InboxEntry, OutboxEntry, ShownRequest } from "../store/chats.js";
+import { closeShownRequests, forgetShown } from "../runs/shown-requests.js";
+import type { ChatRow, InboxEntry, NewShownRequest, OutboxEntry, ShownRequest } from "../store/chats.js";
 import { digest } from "../store/digest.js";
 import type { Access } from "./access.js";
 
@@ -41,18 +42,24 @@ export interface ChatService {
   /** The name of the user that the sender is paired with, which is empty for the operator. */
   userOf(sender: string): Promise<string | undefined>;
   pair(code: string, sender: string): Promise<"paired" | "taken" | "unknown">;
+  isWaiting(thread: string, request: string): Promise<boolean>;
   /** Records that a chat was shown a request whole, and so may answer it. */
-  markShown(request: Omit<ShownRequest, "channel">): Promise<void>;
+  markShown(request: Omit<NewShownRequest, "channel">): Promise<void>;
   /** The requests that still wait, and that the chat had been shown by `time`: the owner's or, for the operator, anyone's. */
   shownRequests(chat: Chat, owner: string, time: number): Promise<ShownRequest[]>;
-  /** The chat has answered the request, and cannot do so again. */
-  markAnswered(request: ShownRequest): Promise<void>;
+  /** Has the chat answer these requests with `decide`. Unless that throws, it cannot answer them again. */
+  answer(requests: ShownRequest[], decide: () => Promise<unknown>): Promise<void>;
 }
 
 export function chatService(access: Access, channel: string): ChatService {
   access.require("operator");
   const { runner } = access;
   const { chats, inbox, outbox, locks, users, runs, threads } = runner.store;
+
+  async function isWaiting(thread: string, request: string): Promise<boolean> {
+    return (await runner.position(thread)).pending.some(({ id }) => id === request);
+  }
+
   return {
     exclusively: (signal, work) => locks.holding(["channel", channel], signal, work),
     state: { get: () => chats.state(channel), set: (value) => chats.setState(channel, value) },
@@ -82,14 +89,30 @@ export function chatService(access: Access, channel: string): ChatService {
     setThread: (chat, thread) => chats.setThread(chat, thread),
     userOf: (sender) => users.ownerOf(channel, sender),
     pair: (code, sender) => users.pair(code, channel, sender),
-    markShown: (request) => chats.show({ ...request, channel }),
-    markAnswered: (request) => chats.forget(request),
+    isWaiting,
+
+    async markShown(request) {
+      await chats.show({ ...request, channel });
+      // It may have been answered while it was being sent.
+      await closeShownRequests(runner, request.thread);
+    },
+
+    async answer(requests, decide) {
+      // Marked first, as the run may store the decisions before `decide` has returned.
+      for (const shown of requests) await chats.setAnsweredHere(shown, true);
+      try {
+        await decide();
+      } catch (error) {
+        for (const shown of requests) await chats.setAnsweredHere(shown, false);
+        throw error;
+      }
+      for (const shown of requests) await forgetShown(runner.store, shown);
+    },
 
     async shownRequests(chat, owner, time) {
       const open: ShownRequest[] = [];
       for (const shown of await chats.shown(chat)) {
-        const { pending } = await runner.position(shown.thread);
-        if (!pending.some(({ id }) => id === shown.request)) await chats.forget(shown);
+        if (!(await isWaiting(shown.thread, shown.request))) await closeShownRequests(runner, shown.thread);
         else if (shown.shown_at <= time && [(await runner.rowOf(shown.thread)).owner, ""].includes(owner))
           open.push(shown);
       }

@@ -1,10 +1,11 @@
 import { randomBytes } from "node:crypto";
-import type { Compilable, Selectable } from "kysely";
+import type { Compilable, Insertable, Selectable } from "kysely";
 import type { Database } from "./database.js";
 import type { Tables } from "./schema.js";
 
 export type ChatRow = Selectable<Tables["chats"]>;
-export type ShownRequest = Tables["shown"];
+export type ShownRequest = Selectable<Tables["shown"]>;
+export type NewShownRequest = Insertable<Tables["shown"]>;
 
 /** The chats in chat apps: how to reach each, its current thread, and the approval requests that it has been shown. */
 export class Chats {
@@ -35,7 +36,7 @@ export class Chats {
       .execute();
   }
 
-  async show(shown: ShownRequest): Promise<void> {
+  async show(shown: NewShownRequest): Promise<void> {
     const insert = this.db.sql.insertInto("shown").values(shown);
     await insert.onConflict((conflict) => conflict.doNothing()).execute();
   }
@@ -45,9 +46,20 @@ export class Chats {
     return rows.orderBy("code").execute();
   }
 
-  async forget({ channel, chat, code }: ShownRequest): Promise<void> {
+  /** In whichever chats. */
+  shownOf(thread: string): Promise<ShownRequest[]> {
+    return this.db.sql.selectFrom("shown").selectAll().where("thread", "=", thread).orderBy("code").execute();
+  }
+
+  async setAnsweredHere({ channel, chat, code }: ShownRequest, answered: boolean): Promise<void> {
+    const rows = this.db.sql.updateTable("shown").set({ answered_here: Number(answered) });
+    await rows.where("channel", "=", channel).where("chat", "=", chat).where("code", "=", code).execute();
+  }
+
+  /** Of several callers, only the first gets the row. */
+  forget({ channel, chat, code }: ShownRequest): Promise<ShownRequest | undefined> {
     const rows = this.db.sql.deleteFrom("shown").where("channel", "=", channel).where("chat", "=", chat);
-    await rows.where("code", "=", code).execute();
+    return rows.where("code", "=", code).returningAll().executeTakeFirst();
   }
 
   async state(channel: string): Promise<string | undefined> {
@@ -100,7 +112,8 @@ export class Inbox {
 export type OutboxMessage =
   | { type: "text"; text: string }
   | { type: "request"; text: string; thread: string; request: string; offersSandbox?: boolean }
-  | { type: "file"; path: string };
+  | { type: "file"; path: string }
+  | { type: "removeButtons"; card: string };
 
 export interface OutboxEntry {
   place: number;

@@ -158,15 +158,18 @@ test("in a group, the audit names the member who approved", async () => {
 test("a user's request to leave their workspace comes to the operator's chat, and the answer to the user's", async () => {
   const path = join(tempFolder({ "a.txt": "theirs" }), "a.txt");
   const script = ["Hello.", { calls: [["read_file", { path }]] }, "It says theirs."];
-  const { ask, say, pair, hear, platform } = await testChat("wechat", script);
+  const { ask, say, pair, hear } = await testChat("wechat", script);
   await ask("hello");
   await pair("ann", "ann");
   await say("read it", { sender: "ann" });
   const requests = [await hear(), await hear()];
   const codeIn = (chat: string) => /approve \d+/.exec(requests.find((each) => each.to.includes(chat)).text)[0];
   expect(await ask(codeIn("ann"), { sender: "ann" })).toContain("only the operator");
-  expect(await ask(codeIn("me"))).toBe("It says theirs.");
-  expect(platform.sent.at(-1).to).toContain("ann");
+  await say(codeIn("me"));
+  expect([await hear(), await hear()]).toMatchObject([
+    { to: "ann", text: expect.stringMatching(/^Request \d+ was approved by the operator through wechat\.$/) },
+    { to: "ann", text: "It says theirs." },
+  ]);
 });
 
 test("a message during a turn steers it, and one after /later waits for its end", async () => {

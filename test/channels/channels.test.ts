@@ -43,6 +43,7 @@ describe.for(Object.keys(PLATFORMS))("%s", (name) => {
     expect(marks(workspace)).toEqual([]);
     await approve("me");
     expect((await hear()).text).toMatch(/^done\n\n1 file created\n/);
+    if (["feishu", "telegram"].includes(name)) expect(platform.sent.find(({ card }) => card).buttonsRemoved).toBe(true);
     await approve("me");
     expect((await hear()).text).toBe("That request is no longer waiting.");
     expect(marks(workspace)).toEqual(["a"]);

@@ -20,16 +20,20 @@ export const PLATFORMS = {
   telegram: startTelegram,
 };
 
-export function homeWith(channels: object) {
-  return tempFolder({ "config.yaml": JSON.stringify({ channels }) });
+export function homeWith(channels: object, env = "") {
+  return tempFolder({ "config.yaml": JSON.stringify({ channels }), ".env": env });
 }
 
 /** The real server, connected to a platform's stand-in, where the sender `me` is paired as the home's own user. */
-export async function testChat(name: string, script: Script, options: AgentOptions = {}) {
+export async function testChat(
+  name: string,
+  script: Script,
+  { env, ...options }: AgentOptions & { env?: string } = {},
+) {
   shortenWaits();
   const platform = await PLATFORMS[name]();
   onTestFinished(platform.close);
-  const server = await testServer(script, { ...options, home: homeWith({ [name]: platform.settings }) });
+  const server = await testServer(script, { ...options, home: homeWith({ [name]: platform.settings }, env) });
   const store = await storeOf(server.home);
   let [ids, read] = [0, 0];
 
