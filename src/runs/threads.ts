@@ -42,7 +42,8 @@ export function createThreads(runner: Runner, owner?: string): Threads {
 
   /** The rest of a turn goes to the thread's chat, as it would have from the queue. */
   async function posted(result: RunResult, answered: string[] = []): Promise<RunResult> {
-    await store.db.atomically(await chatPosts(runner, result, answered));
+    // A cancelled turn has no rest, and closing the agent, which cancels it, also closes the store.
+    if (result.status !== "cancelled") await store.db.atomically(await chatPosts(runner, result, answered));
     return result;
   }
 
