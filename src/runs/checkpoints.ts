@@ -1,9 +1,14 @@
+import { setImmediate } from "node:timers/promises";
 import type { BaseMessage } from "@langchain/core/messages";
 import { type CheckpointTuple, uuid6 } from "@langchain/langgraph-checkpoint";
 import { UsageError } from "../base/errors.js";
 import type { State } from "../graph/state.js";
 import { rootConfig, withoutInput } from "../store/langgraph-internals.js";
+import { deltaReader } from "../store/saver.js";
+import type { FileReport } from "../store/snapshots/types.js";
 import type { Runner } from "./runner.js";
+
+const BATCH = 100;
 
 /** What we add to the metadata of a checkpoint that we copied. */
 export interface CopyMetadata {
@@ -13,6 +18,8 @@ export interface CopyMetadata {
   /** Only these files went back, and the conversation stayed. */
   taken_back?: string;
   forked_from?: string;
+  /** How many copies the rewind kept, and where the first of them are. The others are in the same folder. */
+  kept?: { count: number; copies: FileReport["kept"] };
 }
 
 /** One checkpoint, described by how it differs from its parent. */
@@ -30,27 +37,38 @@ export function stateOf({ checkpoint }: CheckpointTuple): Partial<State> & Pick<
   return { messages: [], ...checkpoint.channel_values };
 }
 
-/** The root graph's checkpoints, newest first. To save memory, a whole state is kept only until its parent has been read. */
-export async function deltasOf({ saver }: Runner, thread: string): Promise<CheckpointDelta[]> {
+/** The root graph's checkpoints, newest first. */
+export async function deltasOf(runner: Runner, thread: string): Promise<CheckpointDelta[]> {
   const deltas: CheckpointDelta[] = [];
-  const awaitingParent = new Map<string, { delta: CheckpointDelta; tuple: CheckpointTuple }[]>();
-  for await (const tuple of saver.list(rootConfig(thread))) {
-    const { id, ts: createdAt } = tuple.checkpoint;
-    const parent: string | null = tuple.parentConfig?.configurable?.checkpoint_id ?? null;
-    const delta: CheckpointDelta = {
-      ...tuple.metadata,
-      id,
-      parent,
-      createdAt,
-      added: stateOf(tuple).messages,
-      answered: [],
-    };
-    deltas.push(delta);
-    for (const child of awaitingParent.get(id) ?? []) Object.assign(child.delta, difference(tuple, child.tuple));
-    awaitingParent.delete(id);
-    if (parent) awaitingParent.set(parent, [...(awaitingParent.get(parent) ?? []), { delta, tuple }]);
-  }
+  for await (const batch of deltaBatches(runner, thread)) deltas.push(...batch);
   return deltas;
+}
+
+/** The same, a batch at a time. A reader that stops early pays nothing for the rest of the thread. */
+export async function* deltaBatches({ saver }: Runner, thread: string): AsyncGenerator<CheckpointDelta[]> {
+  const { checkpoints, tails } = deltaReader(saver, thread);
+  let before: CheckpointTuple["config"] | undefined;
+  do {
+    const tuples = new Map<string, CheckpointTuple>();
+    for await (const tuple of checkpoints.list(rootConfig(thread), { before, limit: BATCH })) {
+      tuples.set(tuple.checkpoint.id, tuple);
+      before = tuple.config;
+    }
+    const deltas: CheckpointDelta[] = [];
+    for (const [id, tuple] of tuples) {
+      const parent: string | null = tuple.parentConfig?.configurable?.checkpoint_id ?? null;
+      const from = parent
+        ? (tuples.get(parent) ?? (await checkpoints.getTuple(rootConfig(thread, parent))))
+        : undefined;
+      const [earlier = [], later = []] = await tails(from, tuple);
+      const difference = { added: addedTo(earlier, later), answered: from ? answeredBetween(from, tuple) : [] };
+      deltas.push({ ...tuple.metadata, id, parent, createdAt: tuple.checkpoint.ts, ...difference });
+    }
+    yield deltas;
+    if (tuples.size < BATCH) return;
+    // SQLite answers without a pause, so a long thread would keep every other request waiting.
+    await setImmediate();
+  } while (before);
 }
 
 /** From the newest checkpoint back to the first. */
@@ -100,17 +118,18 @@ export async function copyCheckpoint(
   );
 }
 
-function difference(parent: CheckpointTuple, child: CheckpointTuple): Pick<CheckpointDelta, "added" | "answered"> {
+function addedTo(before: BaseMessage[], after: BaseMessage[]): BaseMessage[] {
+  let shared = Math.min(before.length, after.length);
+  while (shared > 0 && before[shared - 1]?.id !== after[shared - 1]?.id) shared--;
+  const old = new Set(before.slice(shared).map(({ id }) => id));
+  return after.slice(shared).filter(({ id }) => !old.has(id));
+}
+
+function answeredBetween(parent: CheckpointTuple, child: CheckpointTuple): CheckpointDelta["answered"] {
   const [before, after] = [stateOf(parent), stateOf(child)];
-  let shared = Math.min(before.messages.length, after.messages.length);
-  while (shared > 0 && before.messages[shared - 1]?.id !== after.messages[shared - 1]?.id) shared--;
-  const old = new Set(before.messages.slice(shared).map(({ id }) => id));
   const asked = child.metadata?.source === "loop" && !after.requests?.length ? (before.requests ?? []) : [];
-  return {
-    added: after.messages.slice(shared).filter(({ id }) => !old.has(id)),
-    answered: asked.flatMap((request) => {
-      const answer = after.answers?.[request.id];
-      return answer ? { request, answer } : [];
-    }),
-  };
+  return asked.flatMap((request) => {
+    const answer = after.answers?.[request.id];
+    return answer ? { request, answer } : [];
+  });
 }

@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { AIMessage, type BaseMessage, ToolMessage } from "@langchain/core/messages";
 import { UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
@@ -13,23 +14,79 @@ import {
 import { encode } from "../store/messages.js";
 import type { FileDiff, Goal } from "../store/snapshots/types.js";
 import { oneLine } from "../tools/clip.js";
-import { type CheckpointDelta, currentBranch, deltasOf, findCheckpoint, stateOf } from "./checkpoints.js";
+import { nameIn } from "../tools/files/locate.js";
+import { type CheckpointDelta, type CopyMetadata, deltaBatches, findCheckpoint, stateOf } from "./checkpoints.js";
 import type { Runner } from "./runner.js";
 import type { HistoryEntry } from "./types.js";
 
+const LISTED_FILES = 20;
+
+/** A checkpoint as the page lists it. `files` are only the first few, of `fileCount`. */
+export interface TimelineEntry extends HistoryEntry, Pick<CopyMetadata, "kept"> {
+  fileCount: number;
+}
+
+export interface Timeline {
+  /** Newest first. */
+  entries: TimelineEntry[];
+  /** Whether a higher limit would give more. */
+  more: boolean;
+  /** The checkpoint where the thread stands. */
+  now?: string;
+}
+
+export interface TimelineOptions {
+  limit: number;
+  /** A part of a path. Only the checkpoints at which such a file changed are listed, each with the one before it. */
+  file?: string;
+}
+
 export async function history(runner: Runner, thread: string): Promise<HistoryEntry[]> {
   await runner.rowOf(thread);
-  const deltas = await deltasOf(runner, thread);
-  const current = new Set(currentBranch(deltas));
-  const changes = await runner.store.snapshots.changes(thread);
-  return deltas.map((delta) => ({
-    checkpoint: delta.id,
-    parent: delta.parent,
-    ...describe(delta, runner.say),
-    files: grantsIn(delta.added).flatMap((grant) => changes.get(grant) ?? []),
-    current: current.has(delta),
-    createdAt: delta.createdAt,
-  }));
+  const entries: HistoryEntry[] = [];
+  for await (const [entry] of entriesOf(runner, thread)) entries.push(entry);
+  return entries;
+}
+
+/** The newest part of a history. */
+export async function timeline(runner: Runner, thread: string, { limit, file }: TimelineOptions): Promise<Timeline> {
+  const { workspace } = await runner.rowOf(thread);
+  const sought = comparable(file?.trim() ?? "");
+  // The workspace's own name is in every path, so it counts only if it was asked for from the root.
+  const nameOf = (path: string): string => (isAbsolute(sought) ? path : nameIn(workspace, path));
+  const isSought = ({ path, from = path }: { path: string; from?: string }): boolean =>
+    [path, from].some((each) => comparable(nameOf(each)).includes(sought));
+  const entries: TimelineEntry[] = [];
+  const beforeChanges = new Set<string | null>();
+  let now: string | undefined;
+  for await (const [entry, { kept }] of entriesOf(runner, thread)) {
+    now ??= entry.checkpoint;
+    const files = sought ? entry.files.filter(isSought) : entry.files;
+    if (sought && (files.length > 0 || kept?.copies.some(isSought))) beforeChanges.add(entry.parent);
+    else if (sought && !beforeChanges.has(entry.checkpoint)) continue;
+    if (entries.length === limit) return { entries, more: true, now };
+    entries.push({ ...entry, files: files.slice(0, LISTED_FILES), fileCount: files.length, kept });
+  }
+  return { entries, more: false, now };
+}
+
+function comparable(path: string): string {
+  return path.normalize().toLowerCase().replaceAll("\\", "/");
+}
+
+/** Newest first. A parent is older than its children, so the current branch can be followed on the way. */
+async function* entriesOf(runner: Runner, thread: string): AsyncGenerator<[HistoryEntry, CheckpointDelta]> {
+  let nextCurrent: string | null | undefined;
+  for await (const deltas of deltaBatches(runner, thread)) {
+    const changes = await runner.store.snapshots.changes(thread, grantsIn(deltas.flatMap(({ added }) => added)));
+    for (const delta of deltas) {
+      const { id: checkpoint, parent, added, createdAt } = delta;
+      const current = nextCurrent === undefined || nextCurrent === checkpoint;
+      if (current) nextCurrent = parent;
+      const files = grantsIn(added).flatMap((grant) => changes.get(grant) ?? []);
+      yield [{ checkpoint, parent, ...describe(delta, runner.say), files, current, createdAt }, delta];
+    }
+  }
 }
 
 export async function diff(runner: Runner, thread: string, range: { from?: string; to?: string }): Promise<FileDiff[]> {

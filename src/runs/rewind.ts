@@ -12,10 +12,20 @@ import { withSpareRoom } from "../store/spare-room.js";
 import { realPath } from "../tools/boundary.js";
 import { nameIn } from "../tools/files/locate.js";
 import { runningJobs } from "../tools/shell/jobs.js";
-import { copyCheckpoint, currentBranch, deltasOf, findCheckpoint, newestCheckpoint, stateOf } from "./checkpoints.js";
+import {
+  type CopyMetadata,
+  copyCheckpoint,
+  currentBranch,
+  deltasOf,
+  findCheckpoint,
+  newestCheckpoint,
+  stateOf,
+} from "./checkpoints.js";
 import { lastTurnId, requireLastTurn } from "./review.js";
 import type { Runner } from "./runner.js";
 import type { RewindOptions, RewindResult, UndoOptions } from "./types.js";
+
+const NOTED_COPIES = 100;
 
 /** Where a rewind leads. It is stored as JSON while the rewind runs, so that one which is killed can be finished. */
 interface Destination {
@@ -163,7 +173,7 @@ async function goTo(runner: Runner, thread: string, destination: Destination, op
     await runner.store.steering.remove(thread);
     await ledger.rewindTo(thread, new Set(goal.grants));
     const conflicts = files.skipped.some(({ reason, cause }) => reason === "conflict" || cause === "last-copy");
-    await copyCheckpoint(runner, target, thread, { rewound_to: checkpoint, conflicts });
+    await copyCheckpoint(runner, target, thread, { rewound_to: checkpoint, conflicts, ...noteOfKept(files) });
   }
   await threads.setUnfinishedRewind(thread, undefined);
   return { ...result, pending: await runner.reopenRequests(thread) };
@@ -175,10 +185,10 @@ async function recordPart(
   thread: string,
   newest: CheckpointTuple,
   takenBack: TakenBack,
-  { restored }: FileReport,
+  files: FileReport,
 ): Promise<void> {
   const { workspace } = await runner.rowOf(thread);
-  const names = someOf(restored.map(({ path }) => JSON.stringify(nameIn(workspace, path))));
+  const names = someOf(files.restored.map(({ path }) => JSON.stringify(nameIn(workspace, path))));
   const { checkpoint } = newest;
   const messages = withTakenBack(stateOf(newest).messages, { ...takenBack, names });
   // Some savers store a channel's value only once for each version.
@@ -191,7 +201,13 @@ async function recordPart(
   await copyCheckpoint(runner, { ...newest, checkpoint: copy }, thread, {
     rewound_to: checkpoint.id,
     taken_back: names,
+    ...noteOfKept(files),
   });
+}
+
+/** A report is shown once, so the checkpoint remembers where the copies went. */
+function noteOfKept({ kept }: FileReport): Pick<CopyMetadata, "kept"> {
+  return kept.length > 0 ? { kept: { count: kept.length, copies: kept.slice(0, NOTED_COPIES) } } : {};
 }
 
 /** A workspace that the thread deleted is restored. One that the user moved would look like changes to every file. */

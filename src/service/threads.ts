@@ -1,5 +1,6 @@
 import { ThreadBusyError } from "../base/errors.js";
 import { deletionsFirst } from "../runs/change-summary.js";
+import { type Timeline, type TimelineOptions, timeline } from "../runs/history.js";
 import { callDiff, grantsOfTurn, lastTurnId, requireLastTurn } from "../runs/review.js";
 import { createThreads } from "../runs/threads.js";
 import type { Threads, Usage } from "../runs/types.js";
@@ -52,6 +53,8 @@ export interface ThreadService extends Threads {
   stopJob(thread: string, pid: number): Promise<boolean>;
   /** Whether it is running, in any process, or has a queued run. */
   isBusy(thread: string): Promise<boolean>;
+  /** The newest checkpoints, or those at which a file changed. */
+  timeline(thread: string, options: TimelineOptions): Promise<Timeline>;
   /** What one tool call did to files. */
   callDiff(thread: string, call: string): Promise<FileDiff[]>;
   review(thread: string): Promise<TurnReview>;
@@ -89,6 +92,7 @@ export function threadService(access: Access): ThreadService {
     cancel: forOperator(threads.cancel),
     addFolder: forOperator(threads.addFolder),
     history: forOwner(threads.history),
+    timeline: forOwner((thread, options) => timeline(runner, thread, options)),
     diff: forOwner(threads.diff),
     export: forOwner(threads.export),
     delete: forOwner(threads.delete),

@@ -1,3 +1,4 @@
+import type { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
 import {
   BaseCheckpointSaver,
@@ -11,6 +12,7 @@ import {
 } from "@langchain/langgraph-checkpoint";
 import type { Database } from "./database.js";
 import { isInputChannel, isRootGraph } from "./langgraph-internals.js";
+import { tailReader } from "./message-tails.js";
 import type { ChainReader, MessageStore } from "./messages.js";
 import { asMessages, isStorable } from "./messages.js";
 
@@ -18,6 +20,20 @@ import { asMessages, isStorable } from "./messages.js";
 const CHAIN = "$messages";
 
 type Values = Record<string, unknown>;
+
+/** For reading how a thread's checkpoints differ from their parents. */
+export interface DeltaReader {
+  /** The messages of its checkpoints may be references, which only `tails` can read. */
+  checkpoints: Pick<BaseCheckpointSaver, "list" | "getTuple">;
+  /** The messages of two checkpoints. A beginning that they share may be left out of both. */
+  tails(first: CheckpointTuple | undefined, second: CheckpointTuple): Promise<BaseMessage[][]>;
+}
+
+/** A checkpointer of the user's own stores whole lists, so there is nothing to save by leaving a part out. */
+export function deltaReader(saver: BaseCheckpointSaver, thread: string): DeltaReader {
+  if (saver instanceof LinearSaver) return saver.deltaReader(thread);
+  return { checkpoints: saver, tails: async (...tuples) => tuples.map(messagesIn) as BaseMessage[][] };
+}
 
 /** Wraps an official saver so that checkpoints and writes refer to stored messages instead of copying them. */
 export class LinearSaver extends BaseCheckpointSaver {
@@ -81,6 +97,19 @@ export class LinearSaver extends BaseCheckpointSaver {
     return this.db.saver.getNextVersion(current);
   }
 
+  deltaReader(thread: string): DeltaReader {
+    const [readTails, readWhole] = [tailReader(this.db, thread), this.messages.reader(thread)];
+    return {
+      checkpoints: this.db.saver,
+      async tails(...tuples) {
+        const values = tuples.map(messagesIn);
+        const [first, second] = values.map(headOf);
+        if (first !== undefined && second !== undefined) return readTails(first, second);
+        return (await Promise.all(values.map((value) => expand(value, readWhole)))) as BaseMessage[][];
+      },
+    };
+  }
+
   private async shrinkUpdate(config: RunnableConfig, channel: string, value: unknown): Promise<unknown> {
     if (isInputChannel(channel) && holdsMessages(value)) {
       return { ...value, messages: await this.shrinkUpdate(config, "messages", value.messages) };
@@ -109,6 +138,15 @@ async function expand(value: unknown, read: ChainReader): Promise<unknown> {
   if (holdsMessages(value)) return { ...value, messages: await expand(value.messages, read) };
   const head = (value as Values | null | undefined)?.[CHAIN];
   return typeof head === "string" ? read(head) : value;
+}
+
+function messagesIn(tuple: CheckpointTuple | undefined): unknown {
+  return tuple?.checkpoint.channel_values.messages ?? [];
+}
+
+/** Null for an empty list, and undefined for a list that is stored whole, as one with a rare kind of message is. */
+function headOf(value: unknown): string | null | undefined {
+  return Array.isArray(value) && value.length === 0 ? null : (value as Record<string, string>)[CHAIN];
 }
 
 /** Whether a value is a graph's input, such as `{ messages: [...] }`. */

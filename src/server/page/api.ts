@@ -5,6 +5,7 @@ import { fileRoutes } from "./files.js";
 import { type SetupOptions, setupRoutes } from "./setup.js";
 import { skillRoutes } from "./skills.js";
 import { threadRoutes } from "./threads.js";
+import { timelineRoute } from "./timeline.js";
 
 export type { AgentEvent } from "../../graph/events.js";
 
@@ -25,5 +26,5 @@ const scheduleRoutes = [
 
 /** Here and in the lists that it joins, the type is left to inference, because `PageApi` is made from it. */
 export function pageRoutes(setup: SetupOptions) {
-  return [...threadRoutes, ...fileRoutes, ...scheduleRoutes, ...skillRoutes(), ...setupRoutes(setup)];
+  return [...threadRoutes, timelineRoute, ...fileRoutes, ...scheduleRoutes, ...skillRoutes(), ...setupRoutes(setup)];
 }

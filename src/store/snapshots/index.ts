@@ -125,8 +125,9 @@ export class Snapshots {
     this.recorder.release(token);
   }
 
-  async changes(thread: string): Promise<Map<string, FileChange[]>> {
-    return new Map((await this.changeSets.of(thread)).map(({ grant, changes }) => [grant, summarize(changes)]));
+  /** By grant, what each of the thread's calls changed, or each of these. */
+  async changes(thread: string, grants?: string[]): Promise<Map<string, FileChange[]>> {
+    return new Map((await this.changeSets.of(thread, grants)).map(({ grant, changes }) => [grant, summarize(changes)]));
   }
 
   /** The net effect of the goal's calls, in its order. */

@@ -1,24 +1,34 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { isForceable } from "../../../src/service/rewind-report.js";
-import { api, type HistoryEntry, Refusal, type RewindResult } from "../api.js";
-import { dateTime, inline } from "../format.js";
+import { isForceable, shortPath } from "../../../src/service/rewind-report.js";
+import { api, Refusal, type RewindResult, type TimelineEntry } from "../api.js";
+import { count, dateTime, inline } from "../format.js";
+import { Change } from "../parts/change.js";
+import { useChanges } from "../parts/changes.js";
 import { useAction, useLoad } from "../parts/hooks.js";
 import { IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
+import { Retry } from "../parts/retry.js";
+import { useReturns } from "../parts/use-returns.js";
 import { go, linkTo } from "../place.js";
 import { say } from "../say.js";
 import { Outdated, Report } from "./report.js";
 
+/** A click that was on its way when the preview changed was meant for the earlier one. */
+const READING_MS = 800;
+
 interface Props {
-  entry: HistoryEntry;
+  entry: TimelineEntry;
   thread: string;
   workspace: string;
+  /** The thread's newest checkpoint. */
+  now?: string;
+  running: boolean;
   onChanged(): void;
   onClose(): void;
 }
 
-/** One checkpoint: what going there would change, and the two ways to go. */
-export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Props): ReactNode {
+/** One checkpoint: what happened there, what going there would change, and the two ways to go. */
+export function Checkpoint({ entry, thread, workspace, now, running, onChanged, onClose }: Props): ReactNode {
   const { checkpoint, summary, createdAt } = entry;
   const [force, setForce] = useState(false);
   const [done, setDone] = useState<RewindResult>();
@@ -27,17 +37,24 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
   const [newPlan, setNewPlan] = useState<string>();
   const request = (options: { dryRun?: boolean; plan?: string }): Promise<RewindResult> =>
     api("POST /api/threads/:thread/rewind", { params: { thread }, body: { checkpoint, force, ...options } });
-  const preview = useLoad(`${checkpoint} ${force} ${newPlan}`, (signal) =>
-    whenFree(() => request({ dryRun: true }), signal),
+  // Any thread may work in the same folder.
+  const stamp = [now, useChanges("files"), useReturns()].join();
+  const preview = useLoad(
+    `${force} ${newPlan}`,
+    async (signal) => done ?? whenFree(() => request({ dryRun: true }), signal),
+    stamp,
   );
   const shown = done ?? preview.value;
+  const hasJustChanged = useJustChanged(preview.value?.plan);
   const panel = useRef<HTMLElement>(null);
 
   // By Tab alone, every later checkpoint would lie between the chosen one and its buttons.
-  useEffect(() => panel.current?.focus(), []);
+  useEffect(() => panel.current?.focus(), [done]);
+  // A preview makes the thread count as running too, so only one that failed is loaded again for this.
+  useEffect(() => void (!running && preview.problem && preview.reload()), [running]);
 
-  async function rewind(): Promise<void> {
-    const result = await request({ plan: shown?.plan });
+  async function rewind({ plan }: RewindResult): Promise<void> {
+    const result = await whenFree(() => request({ plan }));
     if (result.outdated) setNewPlan(result.plan);
     else setDone(result);
     onChanged();
@@ -65,9 +82,14 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
         </div>
         <IconButton icon="close" label={say("Close", "关闭")} onClick={onClose} />
       </header>
+      {!done && <Happened entry={entry} workspace={workspace} />}
       {newPlan && !done && <Outdated />}
       {shown && <Report result={shown} workspace={workspace} preview={!done} />}
-      <Problem text={problem ?? preview.problem} />
+      <Problem text={problem ?? (running ? undefined : preview.problem)} />
+      {preview.problem && running && (
+        <p role="status">{say("The preview comes when the thread stops running.", "会话运行结束后会显示预览。")}</p>
+      )}
+      {preview.problem && !running && <Retry onClick={preview.reload} />}
       {done ? (
         <a href={linkTo({ thread })}>{say("Back to the chat", "回到对话")}</a>
       ) : (
@@ -79,7 +101,12 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
             </label>
           )}
           <div className="actions">
-            <button type="button" className="primary" disabled={busy || !shown} onClick={() => run(rewind)}>
+            <button
+              type="button"
+              className="primary"
+              disabled={busy || !shown || hasJustChanged}
+              onClick={() => shown && run(() => rewind(shown))}
+            >
               {say("Rewind to here", "回退到这里")}
             </button>
             <button type="button" disabled={busy} onClick={() => run(() => fork().then(onChanged))}>
@@ -98,13 +125,60 @@ export function Checkpoint({ entry, thread, workspace, onChanged, onClose }: Pro
   );
 }
 
-/** The preview of the checkpoint chosen just before may still have the thread locked. */
-async function whenFree<T>(work: () => Promise<T>, signal: AbortSignal): Promise<T> {
+/** The files that changed at a checkpoint and, where it is a rewind, the copies that it kept. */
+function Happened({ entry: { files, fileCount, kept }, workspace }: Pick<Props, "entry" | "workspace">): ReactNode {
+  const rest = (more: number): ReactNode =>
+    more > 0 && <li>{say(`… and ${count(more)} more`, `……还有 ${count(more)} 项`)}</li>;
+  return (
+    <>
+      {fileCount > 0 && (
+        <div className="happened">
+          <h3 className="faint">{say("Changed in this step", "这一步的改动")}</h3>
+          <ul>
+            {files.map((file, index) => (
+              <li key={index}>
+                <Change file={file} workspace={workspace} />
+              </li>
+            ))}
+            {rest(fileCount - files.length)}
+          </ul>
+        </div>
+      )}
+      {kept && (
+        <div className="happened">
+          <h3 className="faint">{say("Copies that this rewind kept", "这次回退另存的副本")}</h3>
+          <ul>
+            {kept.copies.map(({ path, copy }) => (
+              <li key={copy}>
+                <code>{inline(`${shortPath(path, workspace)} → ${copy}`)}</code>
+              </li>
+            ))}
+            {rest(kept.count - kept.copies.length)}
+          </ul>
+        </div>
+      )}
+    </>
+  );
+}
+
+/** True for a moment after one plan takes the place of another. */
+function useJustChanged(plan: string | undefined): boolean {
+  const [read, setRead] = useState(plan);
+  useEffect(() => {
+    if (!read) return setRead(plan);
+    const timer = setTimeout(setRead, READING_MS, plan);
+    return () => clearTimeout(timer);
+  }, [plan, read]);
+  return !!read && read !== plan;
+}
+
+/** An earlier preview may still have the thread locked. */
+async function whenFree<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
   for (let tries = 1; ; tries++) {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof Refusal && error.status === 409) || tries === 5 || signal.aborted) throw error;
+      if (!(error instanceof Refusal && error.status === 409) || tries === 5 || signal?.aborted) throw error;
       await new Promise((wake) => setTimeout(wake, 300));
     }
   }
