@@ -39,7 +39,7 @@ async function skipCalls({ store, say }: AgentSetup, step: Step, open: Call[]): 
   const text = "Skipped, and not run: the user sent a message meanwhile. Follow it.";
   const messages = await closeCalls({ store, say, emit }, context.thread, state.messages, { text, failed: true });
   for (const [index, call] of open.entries()) {
-    await withEvents(emit, call, await displayOf(tools, call), async () => messages[index] as ToolMessage);
+    await withEvents(emit, call, await displayOf(step, call), async () => messages[index] as ToolMessage);
   }
   return { messages };
 }
