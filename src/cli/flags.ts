@@ -1,6 +1,7 @@
 /** The options that several commands share. */
 export interface Flags {
   thread?: string;
+  continue?: boolean;
   workspace?: string;
   folder?: string[];
   image?: string[];

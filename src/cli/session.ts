@@ -2,6 +2,7 @@ import { constants } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentOptions } from "../agent.js";
 import { explainDisk } from "../base/disk-errors.js";
+import { UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
 import { loadSettings } from "../config/settings.js";
 import type { Service } from "../service/types.js";
@@ -75,19 +76,21 @@ export async function withSession<T>(
     await old.close();
   }
 
-  const terminal = { screen: new Screen(process.stderr), keyboard: new Keyboard(process.stdin) };
+  const screen = new Screen(process.stderr);
   const session: Session = {
     service: agent.service,
     home,
     flags,
     say,
-    ...terminal,
+    screen,
+    keyboard: new Keyboard(process.stdin, screen),
     cancellable,
     interrupt,
     useModel,
   };
   process.on("SIGINT", interrupt).on("SIGTERM", quit).on("SIGHUP", quit);
   try {
+    if (flags.continue) flags.thread = await latestThread(session);
     return await work(session);
   } catch (error) {
     throw explainDisk(error, home);
@@ -96,4 +99,11 @@ export async function withSession<T>(
     await ending;
     process.off("SIGINT", interrupt).off("SIGTERM", quit).off("SIGHUP", quit);
   }
+}
+
+async function latestThread({ service: { threads, workspace }, say }: Session): Promise<string> {
+  const thread = await threads.latest();
+  if (thread) return thread;
+  const english = `There is no thread to continue in ${workspace}. Leave out --continue to start one.`;
+  throw new UsageError(say(english, `${workspace} 还没有可继续的会话。去掉 --continue 即可新建。`));
 }

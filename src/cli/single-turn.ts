@@ -4,8 +4,9 @@ import { showAnswerHints, showWaiting } from "./approval/show.js";
 import { EXIT, explain } from "./exit.js";
 import type { Flags } from "./flags.js";
 import { turnDiffHint, undoHint } from "./hint.js";
+import { SLASH_COMMAND } from "./input/steering.js";
 import { describeUsage } from "./screen/describe.js";
-import { inline, printable, printJson } from "./screen/printable.js";
+import { inline, oneLine, printable, printJson } from "./screen/printable.js";
 import { Screen } from "./screen/screen.js";
 import { type Session, withSession } from "./session.js";
 import { ensureModel } from "./setup/ensure.js";
@@ -17,11 +18,10 @@ export async function singleTurn(flags: Flags, say: Say, prepare: (session: Sess
   try {
     if (!(await ensureModel(flags))) return;
     await withSession(flags, async (session) => {
-      const result = await showTurn(session, await prepare(session), true);
-      reportOutcome(result, session);
+      const start = await prepare(session);
+      const thread = flags.thread ?? session.service.threads.newId();
+      const result = await showTurns(session, thread, start).finally(() => reportUnsent(session));
       if (flags.json) printJson(result);
-      else if (result.status === "done") await printAnswer(result.answer);
-      await showReview(session, result, reviewHints(result.thread, say));
       process.exitCode = EXIT[result.status];
     });
   } catch (error) {
@@ -31,6 +31,28 @@ export async function singleTurn(flags: Flags, say: Say, prepare: (session: Sess
       printJson({ thread: flags.thread ?? "", status: "failed", answer, pending: [], usage, changes: [] });
     throw error;
   }
+}
+
+/** Shows the turn, and one more for each message that was queued meanwhile. Returns the last result. */
+async function showTurns(session: Session, thread: string, start: Start): Promise<RunResult> {
+  const { service, screen, keyboard, say, flags } = session;
+  const result = await showTurn(session, thread, start, true);
+  reportOutcome(result, session);
+  if (!flags.json && result.status === "done") await printAnswer(result.answer);
+  await showReview(session, result, reviewHints(thread, say));
+  const { queued } = keyboard.draft;
+  const index = queued.findIndex((text) => !SLASH_COMMAND.test(text));
+  const [message] = index < 0 ? [] : queued.splice(index, 1);
+  if (!message) return result;
+  screen.print(`\n> ${oneLine(message, 1000)}`);
+  return showTurns(session, thread, (options) => service.threads.run(message, options));
+}
+
+/** There is no prompt to keep it in, and slash commands belong to the chat. */
+function reportUnsent({ screen, keyboard: { draft }, say }: Session): void {
+  draft.unqueue();
+  const text = draft.take().trim();
+  if (text) screen.print(screen.colors.yellow(say("Typed, but not sent: ", "已输入但未发送：")) + printable(text));
 }
 
 function reviewHints(thread: string, say: Say): string[] {

@@ -1,3 +1,6 @@
+import { spawnSync } from "node:child_process";
+import { fstatSync, readFileSync } from "node:fs";
+
 /** One argument, as a person would type it into this system's shells. */
 export function quoteArgument(word: string): string {
   if (/^[\p{L}\p{N}_./:-]+$/u.test(word)) return word;
@@ -8,4 +11,26 @@ export function quoteArgument(word: string): string {
 /** The command line that opens the person's editor. */
 export function editorCommand(): string {
   return process.env.VISUAL || process.env.EDITOR || (process.platform === "win32" ? "notepad" : "vi");
+}
+
+/**
+ * Whether this process may read the terminal unasked. The system would suspend a background job that tried, and the
+ * next program of a pipeline, such as a pager, may want the keys for itself.
+ */
+export function ownsKeyboard(): boolean {
+  if (fstatSync(1).isFIFO()) return false;
+  if (process.platform === "win32") return true;
+  const [own, foreground] = processGroups();
+  return own === foreground;
+}
+
+/** This process's group, and the one that has the terminal. */
+function processGroups(): (string | undefined)[] {
+  if (process.platform === "linux") {
+    const stat = readFileSync("/proc/self/stat", "latin1");
+    const [, , own, , , foreground] = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return [own, foreground];
+  }
+  const args = ["-o", "pgid=", "-o", "tpgid=", "-p", String(process.pid)];
+  return spawnSync("/bin/ps", args, { encoding: "utf8", env: {} }).stdout.trim().split(/\s+/);
 }

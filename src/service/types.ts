@@ -3,7 +3,6 @@ export type { RunEvent } from "../runs/queue/events.js";
 export type * from "../runs/types.js";
 export type { InboxEntry, OutboxEntry } from "../store/chats.js";
 export type { FileChange, FileDiff, Skipped } from "../store/snapshots/types.js";
-export type { PlanItem } from "../tools/plan.js";
 export type { Caller } from "./access.js";
 export type { Chat, ChatService } from "./chats.js";
 export type { FileEntry } from "./files.js";

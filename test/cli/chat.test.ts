@@ -44,11 +44,12 @@ test("early keys, a paste and Enter do not approve; a key from an input method d
   await terminal.see("Ctrl-C 取消");
   await terminal.type("y");
   release(shell("touch ran"));
-  await terminal.see(MENU);
-  await terminal.press("Enter");
+  await terminal.see(/\[4\/m\].*Ctrl-U.*» y$/s);
+  for (const key of ["C-u", "Enter"]) await terminal.press(key);
   await terminal.paste("y");
+  await terminal.see(/Ctrl-U.*» y$/s);
   await terminal.press("C-c");
-  await terminal.see(/批准：node .*exit=130/s);
+  await terminal.see(/批准：node .*未发送：y\nexit=130/s);
   expect(existsSync(join(cli.workspace, "ran"))).toBe(false);
 
   const chat = await inTerminal(context, cli);
@@ -67,7 +68,7 @@ test("a command is edited in place, a longer one in $EDITOR, and a rejection car
   const terminal = await inTerminal(context, cli, ["run", "go"]);
   const choose = async (after: string, key: string) => {
     await terminal.see(new RegExp(`${after}[^→]*${MENU.source}`));
-    await terminal.type(key);
+    await terminal.type(`${key}\r`);
   };
   await choose("1/3", "e");
   await terminal.see("$ echo a > one");

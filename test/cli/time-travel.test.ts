@@ -198,7 +198,7 @@ test("/rewind asks again about a request, /model changes the model, and /fork mo
   for (const key of ["Down", "Down", "Down", "Enter"]) await chat.press(key);
   await chat.see(/\[2\/n\] no$/);
   await chat.type("y");
-  await chat.see(/\[4\/m\].*(\n\[5.*)?$/);
+  await chat.see(/\[4\/m\]/);
   await chat.type("n");
   await chat.see(/→ no.*done/s);
   expect([marks(cli.workspace), cli.model.requests.at(-1).model]).toEqual([[], "other"]);

@@ -43,6 +43,6 @@ test("/review takes back a file picked by search, and the next message keeps the
   await chat.type("y");
   await chat.see("1 file went back");
   await chat.send("u r great");
-  await chat.see(/You are welcome\.\n.*tokens.*\n\n>$/);
+  await chat.see(/You are welcome\.\n.*tokens.*\n.*context.*\n\n>$/);
   expect([existsSync(join(workspace, "211.jpg")), readdirSync(join(workspace, "photos")).length]).toEqual([true, 211]);
 });

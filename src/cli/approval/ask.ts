@@ -13,18 +13,25 @@ import { editorCommand } from "../../platform/terminal.js";
 import type { PendingRequest } from "../../service/types.js";
 import { explain } from "../exit.js";
 import { hint } from "../hint.js";
-import { type Keyboard, menuOf, NO, readChoice, YES } from "../input/keyboard.js";
+import { type Keyboard, menuOf, NO, readChoice, type Sentences, YES } from "../input/keyboard.js";
 import { readLine } from "../input/line.js";
 import { wrap } from "../screen/screen.js";
 import type { Session } from "../session.js";
 import { showRequest } from "./show.js";
 
-/** Asks about each request in turn. It is undefined if the person leaves one unanswered, and then all go on waiting. */
+interface AskOptions extends Pick<Sentences, "submit"> {
+  signal: AbortSignal;
+}
+
+/**
+ * Asks about each request in turn. It is undefined if the person leaves one unanswered or types a message, and then
+ * none is decided.
+ */
 export async function askAbout(
   pending: PendingRequest[],
   offers: Record<string, string[]>,
   session: Session,
-  signal: AbortSignal,
+  options: AskOptions,
 ): Promise<Record<string, Decision> | undefined> {
   const decisions: Record<string, Decision> = {};
   for (const [index, request] of pending.entries()) {
@@ -36,7 +43,7 @@ export async function askAbout(
         session.say("Rule that 5 or 6 would add: ", "选 5 或 6 将添加规则：") + visible(rule).replaceAll("\n", "\\n"),
     );
     showRequest(session.screen, title, [request.description, ...offered].join("\n"));
-    const decision = await askOne(request, rules.length > 0, session, signal);
+    const decision = await askOne(request, rules.length > 0, session, options);
     if (!decision) return undefined;
     decisions[request.id] = decision;
     // It may settle the others too. Those that it does not are asked next.
@@ -49,7 +56,7 @@ async function askOne(
   request: PendingRequest,
   offersRule: boolean,
   session: Session,
-  signal: AbortSignal,
+  { signal, submit }: AskOptions,
 ): Promise<Decision | undefined> {
   const { screen, keyboard, say } = session;
   const { dim, red } = screen.colors;
@@ -63,6 +70,10 @@ async function askOne(
     { action: "thread", keys: ["5", "t"], label: say("allow for this thread", "本会话内允许") },
     { action: "always", keys: ["6", "a"], label: say("always allow", "始终允许") },
   ] as const;
+  const note = say(
+    "Enter sends this instead of answering · Ctrl-U clears it, so that keys count",
+    "回车：发送这条消息并跳过请求 · Ctrl-U：清空后可用按键回答",
+  );
   let approval: Decision = { type: "approve" };
   let { args } = request;
 
@@ -75,7 +86,7 @@ async function askOne(
       ...offers.map(({ title, choices }) => `${wrap(title, screen.width)}\n  ${menuOf(choices, screen)}`),
     ].join("\n");
     const choices = [...rows.flat(), ...offers.flatMap(({ choices }) => choices)];
-    const choice = await readChoice(keyboard, choices, () => screen.print(menu), signal);
+    const choice = await readChoice(keyboard, choices, () => screen.print(menu), signal, { note, submit });
     if (!choice) return undefined;
     if (choice.action === "sandbox") {
       screen.print(dim(`→ ${choice.outcome}`));

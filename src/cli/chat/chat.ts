@@ -8,14 +8,17 @@ import { createCatalog } from "../../skills/catalog.js";
 import { explain } from "../exit.js";
 import type { Flags } from "../flags.js";
 import { chatHint } from "../hint.js";
-import { CTRL_C } from "../input/keyboard.js";
+import { CTRL_C } from "../input/editor.js";
 import { readLine } from "../input/line.js";
+import { completeMention } from "../input/mentions.js";
+import { SLASH_COMMAND } from "../input/steering.js";
 import { describeUsage } from "../screen/describe.js";
-import { printable } from "../screen/printable.js";
+import { oneLine, printable } from "../screen/printable.js";
 import { type Session, withSession } from "../session.js";
 import { ensureModel } from "../setup/ensure.js";
+import { statusLine } from "../status.js";
 import { showReview } from "../travel/review.js";
-import { type Start, showTurn } from "../turn.js";
+import { type Start, showTurn, workspaceOf } from "../turn.js";
 import { isSkill, skillNames, slashCommands } from "./commands.js";
 import { type Chat, switchThread } from "./thread.js";
 
@@ -38,11 +41,11 @@ export async function openChat(flags: Flags): Promise<void> {
         yellow(say("--yes: commands and code run without asking.", "--yes：命令和代码将不经询问直接运行。")),
       );
 
-    const { typedAhead } = keyboard;
+    // What is typed between a prompt and a turn, or during a slow command, is for the next prompt.
     const stop = keyboard.listen((input) => {
-      if (input.pasted || !input.text.includes(CTRL_C)) return void typedAhead.push(input);
-      typedAhead.length = 0;
-      session.interrupt();
+      if (!input.pasted && input.text === CTRL_C) return session.interrupt();
+      const entered = keyboard.draft.type(input);
+      if (entered) keyboard.draft.queued.push(entered.text);
     });
     await converse(createChat(session)).finally(stop);
   });
@@ -56,7 +59,7 @@ function createChat(session: Session): Chat {
     catalog: createCatalog(session.say),
     open: true,
     async turn(start: Start) {
-      const result = await showTurn(session, start);
+      const result = await showTurn(session, chat.thread ?? session.service.threads.newId(), start);
       chat.thread = result.thread;
       reportOutcome(result, session);
       // A line and not a menu, so that whatever is typed next is a message.
@@ -72,26 +75,15 @@ function createChat(session: Session): Chat {
 }
 
 async function converse(chat: Chat): Promise<void> {
-  const { screen, keyboard, say, flags } = chat;
-  const { bold, cyan, dim, red } = screen.colors;
+  const { screen, say, flags } = chat;
+  const { dim, red } = screen.colors;
   const complain = (error: unknown): void => screen.print(red(explain(error, say, flags.verbose)));
   const history = await openHistory(chat.home);
   if (flags.thread) await switchThread(chat, flags.thread).catch(complain);
 
   while (chat.open) {
-    let warned = false;
     screen.gap();
-    const line = await readLine(keyboard, {
-      prompt: bold(cyan("> ")),
-      history: history.entries,
-      words: [...chat.commands.map(({ name }) => name), ...(await skillNames(chat))].map((name) => `/${name}`),
-      onInterrupt() {
-        if (warned) return false;
-        screen.print(`\n${dim(say("Press Ctrl-C again to leave.", "再按一次 Ctrl-C 退出。"))}`);
-        warned = true;
-        return true;
-      },
-    });
+    const line = await nextLine(chat, history.entries);
     if (line === undefined) break;
     if (!line.trim()) continue;
     screen.print("");
@@ -104,9 +96,37 @@ async function converse(chat: Chat): Promise<void> {
   }
 }
 
+/** A line that was queued during the last turn, or else the prompt's. It is undefined when the person leaves. */
+async function nextLine(chat: Chat, history: string[]): Promise<string | undefined> {
+  const { screen, keyboard, say } = chat;
+  const { bold, cyan, dim } = screen.colors;
+  const prompt = bold(cyan("> "));
+  const words = [...chat.commands.map(({ name }) => name), ...(await skillNames(chat))].map((name) => `/${name}`);
+  const workspace = await workspaceOf(chat, chat.thread);
+  const queued = keyboard.draft.queued.shift();
+  if (queued) {
+    screen.print(prompt + oneLine(queued, 1000));
+    return queued;
+  }
+  let warned = false;
+  return readLine(keyboard, {
+    prompt,
+    history,
+    complete(before) {
+      const commands = words.filter((word) => before && word.startsWith(before));
+      return commands.length > 0 ? [commands, before] : completeMention(before, workspace);
+    },
+    onInterrupt() {
+      if (warned) return false;
+      screen.print(`\n${dim(say("Press Ctrl-C again to leave.", "再按一次 Ctrl-C 退出。"))}`);
+      warned = true;
+      return true;
+    },
+  });
+}
+
 async function respond(chat: Chat, line: string): Promise<void> {
-  // A path such as /tmp/a.txt starts a message. An input method may type the slash as ／ or 、.
-  const [, word, argument = ""] = /^[/／、]([\w-]+)(?:\s+(.*))?$/s.exec(line) ?? [];
+  const [, word, argument = ""] = SLASH_COMMAND.exec(line) ?? [];
   const command = chat.commands.find(({ name }) => name === word?.toLowerCase());
   if (command) return command.run(chat, argument);
   if (word && !argument && !(await isSkill(chat, word))) {
@@ -114,9 +134,7 @@ async function respond(chat: Chat, line: string): Promise<void> {
       chat.say(`There is no /${word}. /help lists the commands.`, `没有 /${word}。输入 /help 查看命令。`),
     );
   }
-  await chat.turn((options) =>
-    chat.service.threads.run(line, { ...options, thread: chat.thread, folders: chat.folders }),
-  );
+  await chat.turn((options) => chat.service.threads.run(line, { ...options, folders: chat.folders }));
   chat.folders = [];
 }
 
@@ -131,10 +149,12 @@ function reportOutcome({ status, answer, pending }: RunResult, { screen, say }: 
   screen.print(dim(pending.length > 0 ? waiting : say("Cancelled.", "已取消。")));
 }
 
-async function reportUsage({ thread, usage }: RunResult, { service, screen, say }: Session): Promise<void> {
+async function reportUsage({ thread, usage }: RunResult, session: Session): Promise<void> {
+  const { service, screen, say } = session;
   const total = (await service.threads.get(thread)).usage;
   const ofThread = total.input > usage.input ? say(" · thread: ", " · 本会话：") + describeUsage(total, say) : "";
   screen.print(screen.colors.dim(describeUsage(usage, say) + ofThread));
+  screen.print(screen.colors.dim(await statusLine(session, thread)));
 }
 
 const KEPT = 500;

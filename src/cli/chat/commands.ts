@@ -7,6 +7,7 @@ import { describeThread } from "../screen/describe.js";
 import { inline } from "../screen/printable.js";
 import { ensureModel } from "../setup/ensure.js";
 import { skillTable } from "../skills/look.js";
+import { jobs } from "./jobs.js";
 import { review } from "./review.js";
 import { type Chat, exists, pick, type SlashCommand, switchThread } from "./thread.js";
 import { diff, fork, history, rewind, undo } from "./time-travel.js";
@@ -24,6 +25,7 @@ export function slashCommands(say: Say): SlashCommand[] {
     undo,
     rewind,
     fork,
+    jobs,
     folder,
     image,
     skills,
@@ -38,7 +40,8 @@ export function help(say: Say): SlashCommand {
     ["Ctrl-C", say("cancel the turn, or clear the line", "取消本轮，或清空输入")],
     ["Alt-Enter", say("start a new line; a paste keeps its lines", "换行；粘贴的多行内容会原样保留")],
     ["↑ ↓", say("earlier input", "历史输入")],
-    ["Tab", say("complete a command", "补全命令")],
+    ["Tab", say("complete a command, or a file's name after @", "补全命令，或 @ 后面的文件名")],
+    ["Enter", say("during a turn: steer it; Tab waits for its end", "一轮进行中：立即调整；按 Tab 则等本轮结束")],
   ];
   return {
     name: "help",
@@ -156,8 +159,8 @@ export function image(say: Say): SlashCommand {
       }
       const text = question?.trim();
       if (!text) return;
-      const { thread, folders } = chat;
-      await chat.turn((options) => chat.service.threads.run(text, { ...options, thread, folders, images }));
+      const { folders } = chat;
+      await chat.turn((options) => chat.service.threads.run(text, { ...options, folders, images }));
       chat.folders = [];
     },
   };

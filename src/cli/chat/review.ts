@@ -3,11 +3,10 @@ import { isInside } from "../../base/files.js";
 import type { Say } from "../../base/text.js";
 import { deletionsFirst, headlineOf, lineOf, shortPath } from "../../service/rewind-report.js";
 import type { TurnReview } from "../../service/types.js";
-import { menuOf, readChoice } from "../input/keyboard.js";
 import { showDiff } from "../travel/history.js";
 import { showChanges } from "../travel/review.js";
 import { viewOf } from "../travel/view.js";
-import { type Chat, type SlashCommand, startedThread } from "./thread.js";
+import { type Chat, choose, type SlashCommand, startedThread } from "./thread.js";
 import { offer } from "./time-travel.js";
 
 export function review(say: Say): SlashCommand {
@@ -21,7 +20,7 @@ export function review(say: Say): SlashCommand {
     name: "review",
     summary: say("see the last turn's changes, and undo all or some", "查看上一轮的改动，可全部或部分撤销"),
     async run(chat) {
-      const { screen, keyboard } = chat;
+      const { screen } = chat;
       const { threads } = chat.service;
       const thread = await startedThread(chat);
       const [shown, view] = [await threads.review(thread), await viewOf(chat, thread)];
@@ -29,9 +28,7 @@ export function review(say: Say): SlashCommand {
       if (changes.length === 0) return screen.print(say("The last turn changed no files.", "上一轮没有改动文件。"));
       showChanges(changes, view);
       for (;;) {
-        const choice = await chat.cancellable((signal) =>
-          readChoice(keyboard, choices, () => screen.print(menuOf(choices, screen)), signal),
-        );
+        const choice = await choose(chat, choices);
         if (!choice || choice.action === "keep") return screen.print(screen.colors.dim(say("Kept.", "已保留。")));
         screen.print(screen.colors.dim(`→ ${choice.label}`));
         if (choice.action === "diff") {

@@ -2,6 +2,7 @@ import { describeMode } from "../../approval/modes.js";
 import { UsageError } from "../../base/errors.js";
 import type { ThreadSummary } from "../../service/types.js";
 import type { Catalog } from "../../skills/catalog.js";
+import { menuOf, readChoice } from "../input/keyboard.js";
 import { renderMarkdown } from "../screen/markdown.js";
 import { oneLine, printable } from "../screen/printable.js";
 import type { Session } from "../session.js";
@@ -82,6 +83,19 @@ export async function startedThread(chat: Chat): Promise<string> {
       "还没有任何记录。输入 /threads 回到之前的会话。",
     ),
   );
+}
+
+/** Lets the person choose by key. A sentence typed instead closes the menu, and is the next message. */
+export function choose<Choice extends { keys: readonly string[]; label: string }>(
+  { keyboard, screen, say, cancellable }: Session,
+  choices: readonly Choice[],
+): Promise<Choice | undefined> {
+  const note = say(
+    "Enter sends this instead of choosing · Ctrl-U clears it, so that keys count",
+    "回车：不作选择，发送这条消息 · Ctrl-U：清空后可用按键选择",
+  );
+  const offer = (): void => screen.print(menuOf(choices, screen));
+  return cancellable((signal) => readChoice(keyboard, choices, offer, signal, { note }));
 }
 
 /** Lets the person choose from a list with the arrow keys. It is undefined after Esc. Labels must be printable. */

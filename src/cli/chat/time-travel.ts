@@ -1,12 +1,12 @@
 import { onlyPathsIn, type Say } from "../../base/text.js";
 import { isForceable } from "../../service/rewind-report.js";
 import type { HistoryEntry, RewindOptions, RewindResult } from "../../service/types.js";
-import { menuOf, NO, readChoice, YES } from "../input/keyboard.js";
+import { NO, YES } from "../input/keyboard.js";
 import { oneLine } from "../screen/printable.js";
 import { fitted, shortId, showDiff, showTree } from "../travel/history.js";
 import { showReport } from "../travel/report.js";
 import { showingNotices, viewOf } from "../travel/view.js";
-import { type Chat, pick, resumeIfWaiting, type SlashCommand, startedThread, switchThread } from "./thread.js";
+import { type Chat, choose, pick, resumeIfWaiting, type SlashCommand, startedThread, switchThread } from "./thread.js";
 
 /** Goes to one place, or previews that. */
 type Travel = (options: RewindOptions) => Promise<RewindResult>;
@@ -122,7 +122,7 @@ function rewindTo({ service }: Chat, thread: string, checkpoint: string): Travel
 
 /** Shows what a rewind would do, and does just that if the person agrees. `lastTurn` is a nearer target to offer too. */
 export async function offer(chat: Chat, question: string, travel: Travel, lastTurn?: Travel): Promise<void> {
-  const { service, screen, keyboard, say } = chat;
+  const { service, screen, say } = chat;
   const { bold, dim, yellow } = screen.colors;
   const preview = await travel({ dryRun: true });
   const view = await viewOf(chat, preview.thread);
@@ -141,9 +141,7 @@ export async function offer(chat: Chat, question: string, travel: Travel, lastTu
   }
   screen.print(bold(question));
   showReport(preview, view, true);
-  const choice = await chat.cancellable((signal) =>
-    readChoice(keyboard, choices, () => screen.print(menuOf(choices, screen)), signal),
-  );
+  const choice = await choose(chat, choices);
   if (!choice?.go) return screen.print(dim(say("Nothing was changed.", "未作改动。")));
 
   screen.print(dim(`→ ${choice.label}`));

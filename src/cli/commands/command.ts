@@ -12,6 +12,10 @@ export function withFlags(command: Command, say: Say, names: Shared[]): Command 
   const option = command.createOption.bind(command);
   const options: Record<Shared, Option> = {
     thread: option("-t, --thread <id>", say("the thread to continue or create", "要继续或新建的会话")),
+    continue: option(
+      "-c, --continue",
+      say("continue this folder's last thread", "继续这个文件夹的上一个会话"),
+    ).conflicts("thread"),
     workspace: option("-w, --workspace <dir>", say("where to work (default: here)", "工作文件夹（默认为当前文件夹）")),
     folder: option("--folder <dir>", say("also work there; may be repeated", "添加工作文件夹；可重复使用")).argParser(
       collect,

@@ -10,7 +10,7 @@ import { type AddCommand, inSession, withFlags } from "./command.js";
 
 /** The program itself, with no command named. */
 export const chat: AddCommand = (program, say) => {
-  withFlags(program, say, ["thread", "workspace", "folder", "model", "yes", "sandbox"])
+  withFlags(program, say, ["thread", "continue", "workspace", "folder", "model", "yes", "sandbox"])
     .description(
       say(
         "A computer butler that asks before it runs code. With no command, it opens the chat.",
@@ -34,7 +34,17 @@ export const chat: AddCommand = (program, say) => {
 };
 
 export const run: AddCommand = (program, say) => {
-  withFlags(program.command("run"), say, ["thread", "workspace", "folder", "image", "model", "yes", "sandbox", "json"])
+  withFlags(program.command("run"), say, [
+    "thread",
+    "continue",
+    "workspace",
+    "folder",
+    "image",
+    "model",
+    "yes",
+    "sandbox",
+    "json",
+  ])
     .description(say("do one task and print the answer", "完成一个任务并输出回答"))
     .argument("[task...]", say("what to do; piped input is added to it", "要做的事；管道输入会附在后面"))
     .action((words: string[], _, command) => runTask(words, command.optsWithGlobals(), say));
@@ -53,7 +63,7 @@ async function runTask(words: string[], flags: Flags, say: Say): Promise<void> {
     }
     const { thread, workspace, folder: folders, image: images } = flags;
     if (thread && !workspace) await tellIfElsewhere(session, thread);
-    return (options) => session.service.threads.run(message, { ...options, thread, workspace, folders, images });
+    return (options) => session.service.threads.run(message, { ...options, workspace, folders, images });
   });
 }
 

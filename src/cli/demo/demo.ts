@@ -91,8 +91,8 @@ export async function tour(session: Session, script: Scene[], workspace: string)
     }
     writeFilesOf(scene, workspace);
     screen.print(`${bold(cyan(">"))} ${scene.request}`);
-    const start: Start = (run) => service.threads.run(scene.request, { ...run, thread: THREAD });
-    const { status, answer } = await (flags.yes ? unattended(session, start, scene) : showTurn(session, start));
+    const start: Start = (run) => service.threads.run(scene.request, run);
+    const { status, answer } = await (flags.yes ? unattended(session, start, scene) : showTurn(session, THREAD, start));
     if (status === "failed") screen.print(red(printable(answer)));
     if (status !== "done") return EXIT[status];
     const { messages } = await service.threads.get(THREAD);
@@ -115,7 +115,7 @@ export async function tour(session: Session, script: Scene[], workspace: string)
 function unattended(session: Session, start: Start, { reject }: Scene): Promise<RunResult> {
   const { screen, say, service } = session;
   return session.cancellable(async (signal) => {
-    let result = await watch(session, (run) => start({ ...run, signal }), false);
+    let result = await watch(session, (run) => start({ ...run, thread: THREAD, signal }), false);
     while (result.status === "waiting") {
       showWaiting(screen, say, result.pending);
       screen.print(screen.colors.dim(`→ ${reject ? say("no", "拒绝") : say("yes", "批准")}`));

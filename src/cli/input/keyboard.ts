@@ -1,30 +1,36 @@
+import { basename } from "node:path";
 import type { ReadStream } from "node:tty";
-import type { Screen } from "../screen/screen.js";
-
-/** What arrived in one go: a key, the word that an input method committed, or a whole paste. */
-export interface Input {
-  text: string;
-  pasted: boolean;
-}
+import { Screen } from "../screen/screen.js";
+import { Draft } from "./draft.js";
+import { ALT_ENTER, CTRL_C, CTRL_D, ESCAPE, type Input } from "./editor.js";
 
 type Listener = (input: Input) => void;
 
-export const CTRL_C = "\x03";
-const CTRL_D = "\x04";
-export const ESCAPE = "\x1b";
+/** The keys that listeners act on. Each is sent by itself, also when it comes in one read with others. */
+const ACTING_KEYS = new RegExp(`(${ALT_ENTER}|[\\r\\n\\t${CTRL_C}${CTRL_D}])`);
 const PASTE = { on: "\x1b[?2004h", off: "\x1b[?2004l", start: "\x1b[200~", end: "\x1b[201~" };
 
 /** Owns the terminal's input while anyone listens. Only the newest listener hears it. */
 export class Keyboard {
-  /** What was typed during a turn. The next prompt takes it, unless a question throws it away first. */
-  readonly typedAhead: Input[] = [];
+  readonly draft = new Draft();
   readonly #listeners: Listener[] = [];
   /** The parts of a paste whose end has not come yet. */
   #paste: string[] | undefined;
   /** The start of a paste marker that was split between two reads. */
   #carry = "";
 
-  constructor(private readonly stdin: ReadStream) {}
+  constructor(
+    private readonly stdin: ReadStream,
+    readonly screen = new Screen(process.stderr),
+  ) {}
+
+  /** Shows the draft at the foot of the screen, below `notes`. */
+  showDraft(notes: string[]): void {
+    const { before, after, candidates } = this.draft;
+    const { bold, cyan, dim } = this.screen.colors;
+    const above = [...notes, candidates.map((path) => basename(path)).join("  ")].filter(Boolean).map(dim);
+    this.screen.input({ above, prompt: bold(cyan("» ")), before, after });
+  }
 
   /** Returns the function that stops listening. */
   listen(listener: Listener): () => void {
@@ -81,12 +87,15 @@ export class Keyboard {
   };
 
   #send(text: string, pasted: boolean): void {
-    if (text) this.#listeners.at(-1)?.({ text: pasted ? text.replace(/\r\n?/g, "\n") : text, pasted });
+    const parts = pasted ? [text.replace(/\r\n?/g, "\n")] : text.split(ACTING_KEYS);
+    for (const part of parts) if (part) this.#listeners.at(-1)?.({ text: part, pasted });
   }
 }
 
 /** Keys count only after this long a pause, so that one meant for something else chooses nothing. */
 const QUIET_MS = 350;
+/** A key counts once no other has followed it for this long. An input method takes longer over the next word. */
+const ALONE_MS = { key: 800, word: 2000 };
 
 export const YES = ["1", "y", "yes", "是", "好"] as const;
 export const NO = ["2", "n", "no", "否", "不"] as const;
@@ -96,44 +105,80 @@ export function menuOf(choices: readonly { keys: readonly string[]; label: strin
   return choices.map(({ keys, label }) => `${colors.bold(`[${keys[0]}/${keys[1]}]`)} ${label}`).join("  ");
 }
 
+/** What becomes of a sentence that is typed at a menu. */
+export interface Sentences {
+  /** Shown above it while it is typed. */
+  note?: string;
+  /** Takes it, and tells whether that closes the menu. By default it is queued, and does. */
+  submit?(text: string, key: "enter" | "tab"): boolean;
+}
+
 /**
- * Waits until typing has stopped, calls `offer`, and returns the choice whose key is then pressed. Earlier keys,
- * pastes and Enter choose nothing. It is undefined after Ctrl-C, Ctrl-D or Esc.
+ * Waits until typing has stopped, calls `offer`, and returns the choice whose key is then typed on an empty line and
+ * followed by Enter or a pause. All else is text, and goes to the draft. It is undefined after Ctrl-C, Ctrl-D, Esc or a
+ * sentence.
  */
 export function readChoice<Choice extends { keys: readonly string[] }>(
   keyboard: Keyboard,
   choices: readonly Choice[],
   offer: () => void,
   signal: AbortSignal,
+  { note = "", submit = (text) => keyboard.draft.queued.push(text) > 0 }: Sentences = {},
 ): Promise<Choice | undefined> {
   if (signal.aborted) return Promise.resolve(undefined);
-  keyboard.typedAhead.length = 0;
+  const { draft, screen } = keyboard;
   return new Promise((resolve) => {
     let offered = false;
-    let ready = false;
-    const quiet = setTimeout(() => {
-      if (!offered) offer();
-      offered = ready = true;
-    }, QUIET_MS);
+    /** What was typed since the menu was on screen with an empty line. Any paste or editing key makes it undefined. */
+    let typed: string | undefined;
+    let timer = setTimeout(open, QUIET_MS);
+
+    function open(): void {
+      offer();
+      offered = true;
+      typed = draft.isEmpty ? "" : undefined;
+    }
 
     function finish(choice?: Choice): void {
-      clearTimeout(quiet);
+      clearTimeout(timer);
+      if (choice) draft.take();
+      screen.input();
       stop();
       signal.removeEventListener("abort", abandon);
       resolve(choice);
     }
 
+    // NFKC turns the full-width letters and digits of an input method into plain ones.
+    const choiceOf = (text = ""): Choice | undefined =>
+      choices.find(({ keys }) => keys.includes(text.normalize("NFKC").toLowerCase()));
+
+    function draw(): void {
+      if (draft.isEmpty) screen.input();
+      else keyboard.showDraft(choiceOf(typed) ? [] : [note]);
+    }
+
+    function hear(input: Input): void {
+      const key = input.pasted ? "" : input.text;
+      const leaves = key === CTRL_C || (offered && (key === ESCAPE || (key === CTRL_D && draft.isEmpty)));
+      const confirmed = /^[\r\n]$/.test(key) ? choiceOf(typed?.trim()) : undefined;
+      const entered = leaves || confirmed ? undefined : draft.type(input);
+      if (leaves || confirmed || (entered && submit(entered.text, entered.key))) finish(confirmed);
+      else awaitPause(key);
+    }
+
+    function awaitPause(key: string): void {
+      if (offered && draft.isEmpty) typed = "";
+      else typed = typed !== undefined && /^\P{Cc}+$/u.test(key) ? typed + key : undefined;
+      const choice = choiceOf(typed);
+      clearTimeout(timer);
+      if (!offered) timer = setTimeout(open, QUIET_MS);
+      else if (choice) timer = setTimeout(finish, ALONE_MS[/\p{Script=Han}/u.test(key) ? "word" : "key"], choice);
+      draw();
+    }
+
     const abandon = (): void => finish();
-    const stop = keyboard.listen(({ text, pasted }) => {
-      if (!pasted && (text.includes(CTRL_C) || (ready && [CTRL_D, ESCAPE].includes(text)))) return finish();
-      // NFKC turns the full-width letters and digits of an input method into plain ones.
-      const key = text.normalize("NFKC").trim().toLowerCase();
-      const choice = choices.find(({ keys }) => keys.includes(key));
-      if (choice && ready && !pasted) return finish(choice);
-      if (ready && /^[\r\n]+$/.test(text)) return;
-      ready = false;
-      quiet.refresh();
-    });
+    const stop = keyboard.listen(hear);
     signal.addEventListener("abort", abandon);
+    draw();
   });
 }

@@ -1,5 +1,6 @@
-import { cut } from "../../base/text.js";
+import { cut, type Say } from "../../base/text.js";
 import type { AgentEvent } from "../../graph/events.js";
+import { type PlanItem, planIn } from "../../tools/plan.js";
 import { oneLine, outputLine, printable } from "./printable.js";
 import type { Screen } from "./screen.js";
 
@@ -11,6 +12,22 @@ const TAIL = 6;
 const RESULT_LINES = 3;
 const LONGEST_LINE = 2000;
 
+/** The tags around text from the web, and the last line's list of files, which the turn's summary repeats. */
+const FOR_THE_MODEL =
+  /<outside-text-\w{16} .*>\n|\n<\/outside-text-\w{16}>|\n\[(Files: .*|No file in its folders was changed)\]$/g;
+
+/** The lines in which our own tools say how a call went. They are English for the model's sake. */
+const CHINESE: [RegExp, string][] = [
+  [/^\[Exit code (-?\d+)\]$/, "[退出码 $1]"],
+  [/^\[Ended by (\w+)\]$/, "[被 $1 终止]"],
+  [/^\[Running as job (\d+)\]$/, "[已转为后台任务 $1]"],
+  [/^\[What it left running is now job (\d+)\]$/, "[仍在运行的部分已转为后台任务 $1]"],
+  [/^\[Cancelled by the user, and stopped\]$/, "[已取消并停止]"],
+  [/^\[Timed out, and was stopped\..*\]$/, "[已超时并停止]"],
+  [/^\(no output\)$/, "（无输出）"],
+  [/^Skipped, and not run: .*/, "已跳过，未运行：你发来了新消息。"],
+];
+
 /** One call on screen: its heading, its output as it comes, and its result. It holds only a few lines at a time. */
 export class CallView {
   readonly #head: number;
@@ -20,6 +37,7 @@ export class CallView {
 
   constructor(
     private readonly screen: Screen,
+    private readonly say: Say,
     private readonly call: Event<"call">,
     private readonly verbose: boolean,
   ) {
@@ -50,17 +68,27 @@ export class CallView {
     return lines.map((line) => this.#indent(line));
   }
 
-  result({ text, ok }: Event<"result">): string[] {
+  result({ text, ok, details }: Event<"result">): string[] {
+    const plan = ok && planIn(details);
+    if (plan) return plan.map((item) => this.#checklistLine(item));
     const { green, red, dim } = this.screen.colors;
-    const lines = text.trimEnd().split("\n");
+    const lines = (this.verbose ? text : text.replace(FOR_THE_MODEL, "")).trimEnd().split("\n");
     const streamed = this.#count > 0 || this.#partial !== "";
     // A result repeats the output that was shown, and ends with how the call went.
     const ending = lines.findLastIndex((line) => line.startsWith("[Exit code"));
     const brief = streamed ? lines.slice(ending) : lines.slice(0, RESULT_LINES);
     const shown = this.verbose ? lines : brief;
     const more = streamed || shown.length === lines.length ? [] : [`… +${lines.length - shown.length}`];
-    const body = [...shown, ...more].map((line) => (this.verbose ? outputLine(line) : clipped(line)));
+    const body = [...shown, ...more].map((line) =>
+      this.verbose ? outputLine(line) : clipped(translated(line, this.say)),
+    );
     return [...this.rest(), `  ${ok ? green("✓") : red("✗")} ${body.map(ok ? dim : red).join("\n    ")}`];
+  }
+
+  #checklistLine({ text, status }: PlanItem): string {
+    const { bold, dim } = this.screen.colors;
+    const item = oneLine(text, 200);
+    return `  ${{ todo: `[ ] ${item}`, doing: bold(`[>] ${item}`), done: dim(`[x] ${item}`) }[status]}`;
   }
 
   #indent(line: string): string {
@@ -70,4 +98,11 @@ export class CallView {
 
 function clipped(line: string): string {
   return outputLine(line.length > 300 ? `${cut(line, 0, 300)}…` : line);
+}
+
+function translated(line: string, say: Say): string {
+  return say(
+    line,
+    CHINESE.reduce((text, [english, chinese]) => text.replace(english, chinese), line),
+  );
 }

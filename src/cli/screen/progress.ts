@@ -2,7 +2,7 @@ import type { Say } from "../../base/text.js";
 import type { AgentEvent } from "../../graph/events.js";
 import { CallView } from "./call.js";
 import { patchLines } from "./patch.js";
-import { printable } from "./printable.js";
+import { oneLine, printable } from "./printable.js";
 import { type Screen, wrap } from "./screen.js";
 
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -52,9 +52,14 @@ export class Progress {
         this.screen.print(this.screen.colors.yellow(printable(event.text)));
         this.answered = false;
         break;
+      case "steering":
+        this.#flush();
+        this.#paragraph(`${this.screen.colors.bold(this.screen.colors.cyan(">"))} ${oneLine(event.text, 1000)}`);
+        this.answered = false;
+        break;
       case "call":
         this.#flush();
-        this.#calls.set(event.callId, new CallView(this.screen, event, this.verbose));
+        this.#calls.set(event.callId, new CallView(this.screen, this.say, event, this.verbose));
         if (this.#calls.size === 1) this.#focus(event.callId);
         this.answered = false;
         break;

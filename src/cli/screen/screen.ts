@@ -3,11 +3,25 @@ import stringWidth from "fast-string-width";
 import { wrapAnsi } from "fast-wrap-ansi";
 import picocolors from "picocolors";
 
-/** Lines that stay, and below them on a terminal a few live ones that are redrawn. Callers pass printable text. */
+/** A line that is being typed, split at the cursor, and the notes above it. */
+interface InputLine {
+  above: string[];
+  prompt: string;
+  before: string;
+  after: string;
+}
+
+/**
+ * Lines that stay, and below them on a terminal a few live ones that are redrawn, and an input line. Callers pass
+ * printable text.
+ */
 export class Screen {
   readonly animated: boolean;
   readonly colors: ReturnType<typeof picocolors.createColors>;
-  #liveRows = 0;
+  #live: string[] = [];
+  #input: InputLine | undefined;
+  /** How many rows are drawn above the cursor, if anything is. */
+  #drawn: number | undefined;
   #afterGap = false;
 
   constructor(private readonly stream: WriteStream) {
@@ -20,7 +34,8 @@ export class Screen {
   }
 
   print(text: string): void {
-    this.stream.write(`${this.#erase()}${text}\n`);
+    this.#live = [];
+    this.stream.write(`${this.#erase()}${text}\n${this.#foot()}`);
     this.#afterGap = text === "";
   }
 
@@ -29,13 +44,20 @@ export class Screen {
     if (!this.#afterGap) this.print("");
   }
 
-  /** Replaces the live lines. Only as many as fit are shown, because what scrolls away cannot be erased. */
+  /** Replaces the live lines. */
   live(lines: string[]): void {
-    if (!this.animated) return;
-    const rows = lines.slice(-Math.max(1, (this.stream.rows || 24) - 2));
-    // With wrapping off, each line takes one row whatever the terminal thinks of its width.
-    this.stream.write(`${this.#erase()}\x1b[?7l${rows.map((row) => `${row}\n`).join("")}\x1b[?7h`);
-    this.#liveRows = rows.length;
+    this.#live = lines;
+    if (this.animated) this.stream.write(this.#erase() + this.#foot());
+  }
+
+  /** Replaces the input line, or removes it. */
+  input(line?: InputLine): void {
+    this.#input = line;
+    this.live(this.#live);
+  }
+
+  ring(): void {
+    if (this.animated) this.stream.write("\x07");
   }
 
   /** Breaks a line into rows that fit beside a margin, anywhere, so that every character and space is kept. */
@@ -57,9 +79,32 @@ export class Screen {
   }
 
   #erase(): string {
-    const rows = this.#liveRows;
-    this.#liveRows = 0;
-    return rows ? `\r\x1b[${rows}A\x1b[J` : "";
+    const rows = this.#drawn;
+    this.#drawn = undefined;
+    return rows === undefined ? "" : `\r${rows ? `\x1b[${rows}A` : ""}\x1b[J`;
+  }
+
+  /** Only as many rows as fit are drawn, because what scrolls away cannot be erased. */
+  #foot(): string {
+    if (!this.animated || (this.#live.length === 0 && !this.#input)) return "";
+    const rows = [...this.#live, ...(this.#input?.above ?? [])].slice(-Math.max(1, (this.stream.rows || 24) - 2));
+    this.#drawn = rows.length;
+    // With wrapping off, each line takes one row whatever the terminal thinks of its width.
+    return `\x1b[?7l${rows.map((row) => `${row}\n`).join("")}${this.#input ? this.#inputRow(this.#input) : ""}\x1b[?7h`;
+  }
+
+  /** The part of the line around the cursor. The real cursor is left there, as an input method draws its window at it. */
+  #inputRow({ prompt, before, after }: InputLine): string {
+    const margin = stringWidth(prompt) + 2;
+    const characters = Array.from(before.slice(-2 * this.width));
+    let room = this.width - margin;
+    const from = characters.findLastIndex((character) => {
+      room -= stringWidth(character);
+      return room < 0;
+    });
+    const left = prompt + (from < 0 ? "" : "…") + characters.slice(from + 1).join("");
+    const [right] = this.cut(after.slice(0, this.width), stringWidth(left));
+    return `${left}${right}\x1b[${stringWidth(left) + 1}G`;
   }
 }
 

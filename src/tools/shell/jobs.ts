@@ -12,6 +12,7 @@ import { describeExit, report, type WatchedProcess } from "../process/run.js";
 const RUNNING_LIMIT = 20;
 const REMEMBERED = 50;
 const OUTPUT_WAIT_MS = 2000;
+const STOP_WAIT_MS = 5000;
 
 interface Job extends WatchedProcess {
   id: string;
@@ -42,11 +43,17 @@ export async function runningJobs(locks: Locks, thread: string): Promise<Running
   return (await jobProcesses(locks, thread)).map(({ call, command, stop }) => ({ call, command, stop }));
 }
 
-/** Returns false, and stops nothing, unless the thread has such a job on this computer. */
+/** Returns whether the job has ended. It stops nothing unless the thread has such a job on this computer. */
 export async function stopJob(locks: Locks, thread: string, pid: number): Promise<boolean> {
-  const isHere = (await jobProcesses(locks, thread)).some((job) => job.pid === pid && job.host === hostname());
-  if (isHere) await killTree(pid);
-  return isHere;
+  const isRunning = async (): Promise<boolean> =>
+    (await jobProcesses(locks, thread)).some((job) => job.pid === pid && job.host === hostname());
+  if (!(await isRunning())) return false;
+  await killTree(pid);
+  // The process that started it takes a moment to notice, and to release its lock.
+  for (const deadline = Date.now() + STOP_WAIT_MS; Date.now() < deadline; await sleep(50)) {
+    if (!(await isRunning())) return true;
+  }
+  return false;
 }
 
 /** The commands that outlive their calls, by thread. */
