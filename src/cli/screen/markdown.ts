@@ -1,4 +1,5 @@
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { lexMarkdown } from "../../base/markdown.js";
 import { columns, widthOf } from "./columns.js";
 import { printable } from "./printable.js";
 import type { Layout } from "./progress.js";
@@ -9,7 +10,7 @@ type Page = Pick<Screen, "colors" | "width">;
 
 export function renderMarkdown(source: string, { colors, width }: Page): string {
   try {
-    return blocks(lexer(source), colors, width);
+    return blocks(lexMarkdown(source), colors, width);
   } catch {
     // Nesting too deep for the parser is still text that the person should get.
     return printable(source);
@@ -28,7 +29,7 @@ export function markdownLayout(page: Page): Layout {
 
 function lastBlockStart(lines: string): number {
   try {
-    const last = lexer(lines).findLast(({ type }) => type !== "space");
+    const last = lexMarkdown(lines).findLast(({ type }) => type !== "space");
     return last ? Math.max(0, lines.lastIndexOf(last.raw)) : 0;
   } catch {
     return 0;
@@ -92,8 +93,7 @@ function span(token: MarkedToken, colors: Colors): string {
     case "em":
       return colors.italic(text);
     case "del":
-      // A single tilde is far more often a range or a home folder than a deletion.
-      return token.raw.startsWith("~~") ? colors.strikethrough(text) : `~${text}~`;
+      return colors.strikethrough(text);
     case "codespan":
       return colors.cyan(text);
     case "escape":
@@ -110,9 +110,6 @@ function span(token: MarkedToken, colors: Colors): string {
       return text.replace(/<br\s*\/?>/gi, "\n");
     case "checkbox":
       return "";
-    case "text":
-      // CommonMark does not see bold that ends in Chinese punctuation, as in **注意：**请先备份.
-      return inner ?? text.replace(/\*\*([^\s*][^*\n]*)(?<=\S)\*\*/g, (_, words) => colors.bold(words));
     default:
       return text;
   }

@@ -1,5 +1,6 @@
-import { lexer, type MarkedToken, type Token, type Tokens } from "marked";
+import type { MarkedToken, Token, Tokens } from "marked";
 import { createElement, Fragment, type ReactNode } from "react";
+import { lexMarkdown } from "../../../src/base/markdown.js";
 import { folderOf, isLocal, resolvePath } from "../files/paths.js";
 import { ThreadImage } from "../files/thread-image.js";
 import { Fallback } from "../parts/fallback.js";
@@ -22,7 +23,7 @@ export function Markdown(props: Props): ReactNode {
 }
 
 function Blocks({ text, thread }: Props): ReactNode {
-  return <div className="markdown">{all(lexer(text, { gfm: true, breaks: true }), thread)}</div>;
+  return <div className="markdown">{all(lexMarkdown(text, { breaks: true }), thread)}</div>;
 }
 
 function all(tokens: Token[], thread?: string): ReactNode {
