@@ -51,6 +51,13 @@ export class Rulebook {
     await this.store.threads.setRules(thread, added(await this.store.threads.rules(thread)));
   }
 
+  /** Puts a rule into one list of the file, or takes it out of that list. */
+  set(list: keyof RuleLists, rule: string, present: boolean): Promise<void> {
+    return this.change(({ [list]: old }) => ({
+      [list]: present ? [...new Set([...old, rule])] : old.filter((text) => text !== rule),
+    }));
+  }
+
   /** Whether there was such a rule. */
   async remove(rule: string, thread?: string): Promise<boolean> {
     const without = (old: string[]): string[] => old.filter((text) => text !== rule);

@@ -4,7 +4,8 @@ import { parseEnv } from "node:util";
 import { z } from "zod";
 import { messageOf, UsageError } from "../base/errors.js";
 import { absolutePath, readText } from "../base/files.js";
-import { type Say, sayFor } from "../base/text.js";
+import { say } from "../base/language.js";
+import type { Say } from "../base/text.js";
 import { CHAT_APPS } from "../chat-apps/index.js";
 import { remotesOf, remotesSchema } from "./a2a.js";
 import { clusterSchema } from "./cluster.js";
@@ -165,7 +166,7 @@ export function defaultHome(): string {
 export async function loadSettings(home: string = defaultHome()): Promise<Settings> {
   const set = Object.entries(process.env).filter(([, value]) => value);
   const env = { ...parseEnv(await readText(join(home, ".env"), { exact: true })), ...Object.fromEntries(set) };
-  return { home, config: await readConfig(join(home, "config.yaml")), env, say: sayFor(process.env) };
+  return { home, config: await readConfig(join(home, "config.yaml")), env, say };
 }
 
 /** The values of the keys and tokens in the settings. */
@@ -183,7 +184,11 @@ function channelSecrets(channels: Config["channels"]): string[] {
 }
 
 export async function readConfig(path: string): Promise<Config> {
-  const text = await readText(path, { exact: true });
+  return parseConfig(await readText(path, { exact: true }), path);
+}
+
+/** `path` is named in its errors. */
+export async function parseConfig(text: string, path: string): Promise<Config> {
   let data: unknown;
   try {
     // Pretty errors quote the line, which may hold a key.
@@ -195,7 +200,9 @@ export async function readConfig(path: string): Promise<Config> {
   }
   const checked = configSchema.safeParse(data || {});
   if (checked.success) return checked.data;
-  throw new UsageError(`${path} has a mistake:\n${z.prettifyError(checked.error)}${colonHint(text)}`);
+  throw new UsageError(
+    `${say(`${path} has a mistake:`, `${path} 有误：`)}\n${z.prettifyError(checked.error)}${colonHint(text)}`,
+  );
 }
 
 /** YAML takes `name:value` and a Chinese colon for plain text, and then fails elsewhere or without a line. */

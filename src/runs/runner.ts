@@ -6,7 +6,7 @@ import type { ApprovalMode } from "../approval/modes.js";
 import type { Rulebook } from "../approval/rulebook.js";
 import type { RuleCheck } from "../approval/unknown-tools.js";
 import { explainDisk } from "../base/disk-errors.js";
-import { isFullDisk, messageOf, ThreadBusyError, UsageError } from "../base/errors.js";
+import { isFullDisk, ThreadBusyError, UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
 import { repliesOfTurn } from "../graph/conversation.js";
 import type { AgentEvent } from "../graph/events.js";
@@ -20,6 +20,7 @@ import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
+import { failureOf } from "./failure.js";
 import { configFor, type Position, positionOf } from "./position.js";
 import { callDiff, grantsOfTurn } from "./review.js";
 import { closeShownRequests } from "./shown-requests.js";
@@ -76,7 +77,7 @@ export class Runner {
   readonly say: Say;
 
   constructor(
-    readonly graph: AgentGraph,
+    public graph: AgentGraph,
     readonly resources: Resources,
   ) {
     this.store = resources.store;
@@ -86,6 +87,19 @@ export class Runner {
 
   get isWorkflow(): boolean {
     return !("tools" in this.graph.nodes && "approval" in this.graph.nodes);
+  }
+
+  /**
+   * Runs the graph of another agent on the same home from now on. Runs in progress keep theirs, and this resolves when
+   * they have ended.
+   */
+  async switchTo({ graph, resources: { approval, checkRules, prices, model, releaseThread } }: Runner): Promise<void> {
+    const releaseEarlier = this.resources.releaseThread;
+    const releaseBoth = (thread: string): Promise<unknown> =>
+      Promise.all([releaseEarlier(thread), releaseThread(thread)]);
+    this.graph = graph;
+    Object.assign(this.resources, { approval, checkRules, prices, model, releaseThread: releaseBoth });
+    await Promise.allSettled([...this.active.values()].map(({ ended }) => ended));
   }
 
   /** Gives `work` the thread to itself, and a signal that `cancel` aborts. */
@@ -227,8 +241,7 @@ export class Runner {
         }
       }
     } catch (error) {
-      const answer = messageOf(explainDisk(error, this.store.home));
-      ending = signal.aborted ? { status: "cancelled", answer: "" } : { status: "failed", answer };
+      ending = signal.aborted ? { status: "cancelled", answer: "" } : failureOf(explainDisk(error, this.store.home));
       stop.abort();
       // LangGraph leaves an aborted node running. The thread is free only when its call has stopped.
       await this.store.locks.untilFree(["call", thread]);

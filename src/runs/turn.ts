@@ -115,7 +115,10 @@ export function checkDecision(id: string, given: unknown, pending: PendingReques
   const request = pending.find((each) => each.id === id);
   if (!request) throw new UsageError(notWaiting(id, say));
   const decision = decisionSchema.safeParse(typeof given === "string" ? { type: given } : given);
-  if (!decision.success) throw new UsageError(`The decision for ${id} is not approve, edit or reject.`);
+  if (!decision.success)
+    throw new UsageError(
+      say(`The decision for ${id} is not approve, edit or reject.`, `对 ${id} 的决定只能是 approve、edit 或 reject。`),
+    );
   if (decision.data.type === "sandbox" && !request.sandbox?.includes(decision.data.use)) {
     throw new UsageError(say(`Request ${id} does not offer that use of the sandbox.`, `请求 ${id} 不能这样使用沙箱。`));
   }

@@ -21,6 +21,12 @@ export interface Usage {
   cost?: number;
 }
 
+/** Why a run failed. With the code `settings`, a setting can cure it, such as the model's key. */
+export interface RunError {
+  code: "settings" | "other";
+  message: string;
+}
+
 export interface RunResult {
   thread: string;
   status: "done" | "waiting" | "cancelled" | "failed";
@@ -31,6 +37,8 @@ export interface RunResult {
   usage: Usage;
   /** The net effect on files of the whole turn so far, less what was taken back. */
   changes: FileChange[];
+  /** Set where it failed. */
+  error?: RunError;
 }
 
 export interface ResumeOptions {

@@ -4,6 +4,7 @@ import { cors } from "hono/cors";
 import { HTTPException } from "hono/http-exception";
 import { codeOf, messageOf, ThreadBusyError, UsageError } from "../base/errors.js";
 import { packageVersion } from "../base/files.js";
+import { inLanguage, languageIn, say } from "../base/language.js";
 import type { Channel } from "../chat-apps/contract.js";
 import { ConflictError, ForbiddenError, NotFoundError, TooLargeError } from "../service/access.js";
 import { QueueFullError } from "../service/runs.js";
@@ -71,6 +72,7 @@ export function createApp({ service, channel, token, code, setup }: AppOptions):
   const app = new Hono<Authenticated>();
   // A webhook proves its sender by a signature, and comes by whatever name the platform was given.
   app.post("/channels/:name", limited(1e6), (c) => channel(c.req.param("name"))?.webhook?.(c.req.raw) ?? c.notFound());
+  app.use((c, next) => inLanguage(languageIn(c.req.header("accept-language")), next));
   app.use(checkHostAndOrigin(server), async (c, next) => {
     await next();
     c.header("x-content-type-options", "nosniff");
@@ -94,14 +96,15 @@ export function createApp({ service, channel, token, code, setup }: AppOptions):
     app.on(method, path, (c) => answer(each, c, c.get("service")));
   }
   app.notFound((c) => c.json({ message: `${c.req.method} ${c.req.path} is not supported.` }, 404));
-  app.onError((error, c) => c.json({ message: messageOf(error) }, statusOf(error)));
+  app.onError((error, c) => c.json({ message: wordingOf(error) }, statusOf(error)));
   return app;
 }
 
 function limited(maxSize: number): MiddlewareHandler {
   const limit = bodyLimit({
     maxSize,
-    onError: (c) => c.json({ message: `A body has at most ${maxSize} bytes.` }, 413),
+    onError: (c) =>
+      c.json({ message: say(`A body has at most ${maxSize} bytes.`, `请求体最多 ${maxSize} 字节。`) }, 413),
   });
   return (c, next) => {
     if (!c.req.header("content-length")) {
@@ -111,6 +114,11 @@ function limited(maxSize: number): MiddlewareHandler {
     }
     return limit(c, next);
   };
+}
+
+function wordingOf(error: Error): string {
+  if (!(error instanceof ThreadBusyError)) return messageOf(error);
+  return say(error.message, `会话 ${error.thread} 正在运行。请等它结束，或先停止它。`);
 }
 
 function statusOf(error: Error): HTTPException["status"] {

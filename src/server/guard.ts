@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from "node:crypto";
 import { isIP } from "node:net";
 import type { Context, MiddlewareHandler } from "hono";
 import { z } from "zod";
+import { say } from "../base/language.js";
 import type { ServerSettings } from "../config/settings.js";
 import type { ServerService } from "../service/types.js";
 import { refusal, route } from "./route.js";
@@ -13,11 +14,23 @@ export function checkHostAndOrigin({ hosts, origins }: ServerSettings): Middlewa
   return (c, next) => {
     const { hostname, host } = new URL(c.req.url);
     if (hostname !== "localhost" && !isIP(hostname.replace(/^\[|\]$/g, "")) && !hosts.includes(hostname)) {
-      throw refusal(403, `The host ${hostname} is not listed under server.hosts in config.yaml.`);
+      throw refusal(
+        403,
+        say(
+          `The host ${hostname} is not listed under server.hosts in config.yaml.`,
+          `主机名 ${hostname} 不在 config.yaml 的 server.hosts 中。`,
+        ),
+      );
     }
     const origin = c.req.header("origin");
     if (origin && ![`http://${host}`, `https://${host}`, ...origins].includes(origin)) {
-      throw refusal(403, `The origin ${origin} is not listed under server.origins in config.yaml.`);
+      throw refusal(
+        403,
+        say(
+          `The origin ${origin} is not listed under server.origins in config.yaml.`,
+          `来源 ${origin} 不在 config.yaml 的 server.origins 中。`,
+        ),
+      );
     }
     return next();
   };
@@ -43,7 +56,10 @@ export function loginRoute(code: string, token: string) {
     body: z.object({ code: z.string() }),
     handle({ body }) {
       if (Date.now() >= expires || !same(body.code, code)) {
-        throw refusal(401, "That link was used already, or is over an hour old.");
+        throw refusal(
+          401,
+          say("That link was used already, or is over an hour old.", "这个链接已经用过，或已超过一小时。"),
+        );
       }
       expires = 0;
       return { token };

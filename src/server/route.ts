@@ -2,6 +2,7 @@ import type { Context } from "hono";
 import { HTTPException } from "hono/http-exception";
 import { type SSEStreamingApi, streamSSE } from "hono/streaming";
 import { z } from "zod";
+import { say } from "../base/language.js";
 import type { Run, RunEvent, ServerService } from "../service/types.js";
 
 const HEARTBEAT_MS = 15_000;
@@ -76,7 +77,7 @@ export async function answer(
   if (callers !== "agents too") service.require(callers ?? "person");
   const params: Record<string, string> = c.req.param();
   if (params.thread && !(await service.threads.find(params.thread))) {
-    throw refusal(404, `There is no thread ${params.thread}.`);
+    throw refusal(404, say(`There is no thread ${params.thread}.`, `没有 ${params.thread} 这个会话。`));
   }
   const request = {
     params,

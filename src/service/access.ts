@@ -1,6 +1,7 @@
 import { mkdir, realpath } from "node:fs/promises";
 import { UsageError } from "../base/errors.js";
 import { ownerWorkspace } from "../base/files.js";
+import { say } from "../base/language.js";
 import type { Runner } from "../runs/runner.js";
 import { OPERATOR } from "../store/audit.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
@@ -53,8 +54,10 @@ export class Access {
   /** A `person` is the operator or a user. */
   require(least: "operator" | "person"): void {
     const { role } = this.caller;
-    if (least === "operator" && role !== "operator") throw new ForbiddenError("Only the operator's token may do this.");
-    if (role === "agent") throw new ForbiddenError("An agent's token is for A2A alone.");
+    if (least === "operator" && role !== "operator")
+      throw new ForbiddenError(say("Only the operator's token may do this.", "只有管理员才能这样做。"));
+    if (role === "agent")
+      throw new ForbiddenError(say("An agent's token is for A2A alone.", "智能体的令牌只能用于 A2A。"));
   }
 
   async isRemoved(): Promise<boolean> {
@@ -100,7 +103,7 @@ export class Access {
     const { workspace, owner } = this;
     await this.refuseIfRemoved();
     const row = (await threads.get(id)) ?? (await threads.touch({ ...fields, id, title: "", workspace, owner }));
-    if (!this.owns(row)) throw new ConflictError(`The thread id ${id} is taken.`);
+    if (!this.owns(row)) throw new ConflictError(say(`The thread id ${id} is taken.`, `会话 ID ${id} 已被占用。`));
     return row;
   }
 }

@@ -1,4 +1,5 @@
 import type { Decision } from "../approval/decision.js";
+import { say } from "../base/language.js";
 import { findCheckpoint } from "../runs/checkpoints.js";
 import { configFor } from "../runs/position.js";
 import { type RunEvent, resultIn } from "../runs/queue/events.js";
@@ -46,6 +47,8 @@ export interface Progress extends ThreadDetails {
   run?: string;
   /** Why the last run failed. */
   failure?: string;
+  /** The caller can cure that failure in the settings. */
+  curable?: boolean;
   /** Messages that steer the turn, and that no checkpoint holds yet. */
   steering: { id: string; text: string }[];
 }
@@ -79,7 +82,10 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
   async function get(thread: string, id: string): Promise<Run> {
     await access.thread(thread);
     const row = await runs.get(id);
-    if (row?.thread !== thread) throw new NotFoundError(`There is no run ${id} on thread ${thread}.`);
+    if (row?.thread !== thread)
+      throw new NotFoundError(
+        say(`There is no run ${id} on thread ${thread}.`, `会话 ${thread} 中没有 ${id} 这次运行。`),
+      );
     return toRun(row);
   }
 
@@ -154,7 +160,9 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
       const details = { ...stored, steering: unread.map(({ id = "", text }) => ({ id, text })) };
       if (!run) {
         const [last] = await runs.list(thread, 1);
-        return { ...details, failure: (details.status === "paused" && last?.error) || undefined };
+        if (details.status !== "paused" || !last?.error) return details;
+        const curable = inputOf(last).errorCode === "settings" && access.caller.role === "operator";
+        return { ...details, failure: last.error, ...(curable && { curable }) };
       }
       const { messages } = details;
       const end = messages.findIndex(({ id }) => id === run.after);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { BaseMessage } from "@langchain/core/messages";
 import { ThreadBusyError } from "../base/errors.js";
+import { say } from "../base/language.js";
 import { callsOf } from "../graph/conversation.js";
 import type { AgentEvent } from "../graph/events.js";
 import { startsTurn } from "../hooks/turns.js";
@@ -55,7 +56,8 @@ export function taskService(access: Access, queue: Queue): TaskService {
   async function get(id: string): Promise<Task> {
     const run = id.startsWith(`${TASK_VIA}-`) ? await runs.get(id) : undefined;
     const row = run && (await threads.get(run.thread));
-    if (!run || !row || !access.owns(row)) throw new NotFoundError(`There is no task ${id}.`);
+    if (!run || !row || !access.owns(row))
+      throw new NotFoundError(say(`There is no task ${id}.`, `没有 ${id} 这个任务。`));
     return taskOf(runner, run);
   }
 

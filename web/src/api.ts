@@ -67,6 +67,7 @@ export async function request(at: Route, { params = {}, query, body, file, signa
   const path = pattern.replace(/:(\w+)/g, (_, name: string) => encodeURIComponent(params[name] ?? ""));
   const headers = new Headers({ authorization: `Bearer ${localStorage.getItem("token") ?? ""}` });
   headers.set("x-clawgraph-client", "page");
+  headers.set("accept-language", say("en", "zh"));
   if (body !== undefined) headers.set("content-type", "application/json");
   const init = { method, headers, body: file ?? JSON.stringify(body), signal };
   const response = await fetch(query ? `${path}?${queryString(query)}` : path, init).catch((error) => {

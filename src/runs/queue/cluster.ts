@@ -1,9 +1,11 @@
 // In a cluster, the table of runs says what the work is, and in what order. BullMQ only tells workers, at least once,
 // which thread has some.
+
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Queue as BullQueue, Worker as BullWorker, createPostgresBackend, type PostgresPoolConfig } from "bullmq";
 import { ThreadBusyError, UsageError } from "../../base/errors.js";
+import { say } from "../../base/language.js";
 import type { PostgresSettings } from "../../config/cluster.js";
 import { EventRows } from "../../store/runs.js";
 import type { Runner } from "../runner.js";
@@ -40,7 +42,10 @@ export class ClusterQueue implements Queue {
     }
     if (rejectIfBusy && (await this.runner.isBusy(thread))) throw new ThreadBusyError(thread);
     const ahead = (await runs.unfinished(thread)).length;
-    if (ahead >= MOST_PER_THREAD) throw new QueueFullError(`A thread holds ${MOST_PER_THREAD} waiting runs at most.`);
+    if (ahead >= MOST_PER_THREAD)
+      throw new QueueFullError(
+        say(`A thread holds ${MOST_PER_THREAD} waiting runs at most.`, `一个会话最多排队 ${MOST_PER_THREAD} 个任务。`),
+      );
     await runs.add(id, thread, JSON.stringify(input));
     // The run is accepted now. If no worker hears this, their sweep finds it.
     await this.dispatcher.notify([thread]).catch(() => {});

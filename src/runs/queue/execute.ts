@@ -1,11 +1,14 @@
 // Running one stored run, which a single server and a cluster's worker do alike.
+
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Compilable } from "kysely";
-import { isFullDisk, messageOf, ThreadBusyError } from "../../base/errors.js";
+import { isFullDisk, ThreadBusyError } from "../../base/errors.js";
+import { inLanguage } from "../../base/language.js";
 import type { RunRow } from "../../store/runs.js";
 import { hasRoom } from "../../store/spare-room.js";
 import { chatPosts } from "../chat-posts.js";
 import { deltasOf } from "../checkpoints.js";
+import { failureOf } from "../failure.js";
 import type { DriveOptions, Runner } from "../runner.js";
 import { decide, resume, runTurn } from "../turn.js";
 import type { RunResult } from "../types.js";
@@ -26,7 +29,11 @@ const BUSY_POLL_MS = 250;
 const FULL_DISK_TRIES = 10;
 
 /** Runs a stored run, or what a crash left of it. It never rejects. */
-export async function execute(runner: Runner, run: StoredRun, options: ExecuteOptions): Promise<RunResult> {
+export function execute(runner: Runner, run: StoredRun, options: ExecuteOptions): Promise<RunResult> {
+  return inLanguage(inputOf(run).language, () => executeWithRoom(runner, run, options));
+}
+
+async function executeWithRoom(runner: Runner, run: StoredRun, options: ExecuteOptions): Promise<RunResult> {
   const { id, thread } = run;
   options.push("metadata", JSON.stringify({ run_id: id, thread_id: thread }));
   const attempt = (isRetry: boolean): Promise<RunResult> =>
@@ -35,7 +42,9 @@ export async function execute(runner: Runner, run: StoredRun, options: ExecuteOp
   const onFull = (): void =>
     runner.notify({ onEvent: (event) => options.push(...chunkEvent([], "custom", event)) }, text);
   return untilRoom(runner, options.signal, attempt, onFull).catch((error) =>
-    options.signal.aborted ? emptyResult(thread, "cancelled") : emptyResult(thread, "failed", messageOf(error)),
+    options.signal.aborted
+      ? emptyResult(thread, "cancelled")
+      : { ...emptyResult(thread, "failed"), ...failureOf(error) },
   );
 }
 
@@ -68,7 +77,11 @@ export async function recordResult(
   const { messages: _messages, decisions, ...rest } = inputOf(run);
   const posts = await chatPosts(runner, result, Object.keys(decisions ?? {}));
   const error = result.status === "failed" ? result.answer : null;
-  const ending = { status: STATUS[result.status], error, job: JSON.stringify(rest) };
+  const ending = {
+    status: STATUS[result.status],
+    error,
+    job: JSON.stringify({ ...rest, errorCode: result.error?.code }),
+  };
   await runner.store.runs.finish(run.id, ending, [...posts, ...also]);
 }
 

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { ThreadBusyError } from "../../base/errors.js";
+import { say } from "../../base/language.js";
 import type { Runner } from "../runner.js";
 import { EventLog, lastEvents, type RunEvent } from "./events.js";
 import { execute, recordResult, type StoredRun, untilRoom } from "./execute.js";
@@ -35,7 +36,12 @@ export class LocalQueue implements Queue {
       throw new ThreadBusyError(thread);
     }
     if (this.live.size >= MOST_RUNS || this.closing) {
-      throw new QueueFullError(`The server takes ${MOST_RUNS} runs at a time. Try again shortly.`);
+      throw new QueueFullError(
+        say(
+          `The server takes ${MOST_RUNS} runs at a time. Try again shortly.`,
+          `服务器最多同时处理 ${MOST_RUNS} 个任务，请稍后再试。`,
+        ),
+      );
     }
     const run: StoredRun = { id: given ?? randomUUID(), thread, job: JSON.stringify(input), status: "pending" };
     const stored = runner.store.runs.add(run.id, thread, run.job);

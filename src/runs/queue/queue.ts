@@ -1,8 +1,10 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { StreamMode } from "@langchain/langgraph";
 import type { Decision } from "../../approval/decision.js";
+import type { Language } from "../../base/language.js";
 import { decode, encode } from "../../store/messages.js";
 import type { RunRow } from "../../store/runs.js";
+import type { RunError } from "../types.js";
 import type { RunEvent } from "./events.js";
 
 /** What a stored run is to do: add messages, answer requests or, with neither, go on. It is the row's `job` column. */
@@ -20,6 +22,10 @@ export interface RunInput {
   via: string;
   /** And who sent it. */
   user?: string | null;
+  /** The language that it speaks to people, where its request named one. */
+  language?: Language;
+  /** Set once it has failed. */
+  errorCode?: RunError["code"];
 }
 
 export interface QueueOptions {

@@ -38,6 +38,8 @@ export interface ThreadView extends ThreadSummary {
   run?: string;
   /** Why its last run failed. */
   failure?: string;
+  /** The caller can cure that failure in the settings. */
+  curable?: boolean;
 }
 
 /** The page marks its own requests, so that the audit can tell them from a program's. */
