@@ -2,8 +2,7 @@ import { chmod, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { isMap, parseDocument } from "yaml";
 import { rewrite } from "../base/files.js";
-import type { SearchSettings } from "./search.js";
-import type { ModelApi } from "./settings.js";
+import type { Config, ModelApi } from "./settings.js";
 
 export interface Choice {
   /** The fields of `model` in config.yaml. One that is undefined is removed. */
@@ -34,12 +33,16 @@ export async function saveChannel(home: string, name: string, fields: object): P
   });
 }
 
-/** Replaces `search` in config.yaml. Other settings and comments stay. */
-export async function saveSearch(home: string, search: SearchSettings): Promise<void> {
+/** Replaces one section of config.yaml. Other settings and comments stay. */
+export async function saveSection<Name extends keyof Config>(
+  home: string,
+  name: Name,
+  section: Config[Name],
+): Promise<void> {
   await makePrivate(home);
   await rewrite(join(home, "config.yaml"), (text) => {
     const document = parseDocument(text);
-    document.set("search", document.createNode(search));
+    document.set(name, document.createNode(section));
     return document.toString();
   });
 }

@@ -10,6 +10,7 @@ import { CHAT_APPS } from "../chat-apps/index.js";
 import { remotesOf, remotesSchema } from "./a2a.js";
 import { clusterSchema } from "./cluster.js";
 import { mcpSecrets, mcpServersSchema } from "./mcp.js";
+import { notifySchema, webhookOf } from "./notify.js";
 import { rulesSchema } from "./rules.js";
 import { searchKeyOf, searchSchema } from "./search.js";
 
@@ -137,6 +138,7 @@ const configSchema = z.strictObject({
   undo: z.preprocess((undo) => undo ?? {}, undoSchema),
   server: z.preprocess((server) => server ?? {}, serverSchema),
   channels: z.preprocess((channels) => channels ?? {}, channelsSchema),
+  notify: z.preprocess((notify) => notify ?? {}, notifySchema),
   cluster: z.preprocess((cluster) => cluster ?? {}, clusterSchema),
   maxSteps: count.default(100),
   spending: z.preprocess((spending) => spending ?? {}, spendingSchema),
@@ -175,7 +177,8 @@ export function secretsOf({ env, config }: Settings): string[] {
   const keys = [...variables.map((name) => env[name]), config.model.apiKey, config.fallbackModel?.apiKey];
   const others = [...channelSecrets(config.channels), ...mcpSecrets(config.mcpServers, env)];
   const tokens = remotesOf(config.agents, env).map(({ token }) => token || undefined);
-  return [...keys, ...others, ...tokens, searchKeyOf(config.search, env)].filter((key) => key !== undefined);
+  const filled = [searchKeyOf(config.search, env), webhookOf(config.notify, env)];
+  return [...keys, ...others, ...tokens, ...filled].filter((key) => key !== undefined);
 }
 
 function channelSecrets(channels: Config["channels"]): string[] {

@@ -278,7 +278,7 @@ export const FORMAT_1 = {
     },
   },
 
-  // Messages that are still to be sent to chats.
+  // Messages that are still to be sent to chats, and notifications.
   outbox: {
     columns: {
       place: serial,
@@ -338,6 +338,27 @@ export const FORMAT_2_TABLES = {
     indexes: { steering_by_id: { on: ["thread", "id"], unique: true } },
   },
 
+  // How each run of a schedule stands.
+  schedule_runs: {
+    columns: {
+      place: serial,
+      run: text,
+      schedule: text,
+      owner: text,
+      task: text,
+      started_at: time,
+      outcome: oneOf<"running" | "waiting" | "done" | "failed" | "cancelled">(),
+      error: optionalText,
+      waits_at: optionalText, // the last interrupt that was notified
+      seen: optionalText, // marks the state of the thread that the outcome was read from
+    },
+    indexes: {
+      schedule_runs_by_run: { on: ["run"], unique: true },
+      schedule_runs_of_schedule: { on: ["schedule", "place"] },
+      schedule_runs_by_outcome: { on: ["outcome"] },
+    },
+  },
+
   // The audit of named users' deleted threads. The columns are the ledger's.
   kept_audit: {
     columns: {
@@ -389,6 +410,14 @@ export const FORMAT_2_TABLES = {
 /** Columns that format 2 adds to the tables of format 1. */
 export const FORMAT_2_COLUMNS = {
   ledger: { columns: AUDITED },
+  schedules: {
+    columns: {
+      folders: optionalText, // JSON: the added folders that its thread starts with
+      rules: optionalText, // JSON: and the allow rules
+      paused: flag,
+      asked_at: optionalTime, // when someone asked for an extra run that has not started yet
+    },
+  },
   users: {
     columns: {
       owner: optionalText, // what their data is kept under; NULL stands for their name

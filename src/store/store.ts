@@ -9,6 +9,7 @@ import type { Database } from "./database.js";
 import { Ledger } from "./ledger.js";
 import { Locks } from "./locks.js";
 import { MessageStore } from "./messages.js";
+import { Notifications } from "./notifications.js";
 import { RunRows } from "./runs.js";
 import { LinearSaver } from "./saver.js";
 import { ScheduleRows } from "./schedules.js";
@@ -36,6 +37,7 @@ export interface Store {
   inbox: Inbox;
   outbox: Outbox;
   schedules: ScheduleRows;
+  notifications: Notifications;
 }
 
 /** The database is the home's SQLite file, unless `postgres` says where else. Snapshots are in the home either way. */
@@ -65,5 +67,6 @@ export async function openStore(home: string, snapshots: SnapshotOptions, postgr
     inbox: new Inbox(db),
     outbox: new Outbox(db),
     schedules: new ScheduleRows(db),
+    notifications: new Notifications(db),
   };
 }

@@ -1,6 +1,6 @@
 import { cancel, intro, log, outro, select } from "@clack/prompts";
 import { messageOf } from "../../base/errors.js";
-import { saveSearch, saveVariable } from "../../config/save.js";
+import { saveSection, saveVariable } from "../../config/save.js";
 import { SEARCH_PROVIDERS, type SearchSettings } from "../../config/search.js";
 import { loadSettings, type Settings } from "../../config/settings.js";
 import { accountOf } from "../../model/resolve.js";
@@ -30,7 +30,7 @@ export async function runSearchSetup(): Promise<void> {
     for (const [variable, value] of Object.entries(choice.keys ?? {})) {
       await saveVariable(home, variable, value);
     }
-    await saveSearch(home, choice.search);
+    await saveSection(home, "search", choice.search);
     outro(say(`Saved in ${home}`, `已保存到 ${home}`), onStderr);
   } catch (error) {
     if (!(error instanceof Abandoned)) throw error;
