@@ -118,6 +118,7 @@ export async function assembleAgent(
         boundary,
         skillFolders,
       }),
+      sandboxed: approval === "sandboxed",
       runAgent: (call, context) => runSubAgent(subAgent(), call, context),
     });
     opened.push(...features, watchDeletedThreads(features, store));

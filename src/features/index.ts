@@ -24,7 +24,7 @@ import { planTool } from "../tools/plan.js";
 import { pythonTool } from "../tools/python/index.js";
 import { remoteTool } from "../tools/remote/index.js";
 import type { Sandbox } from "../tools/sandbox/index.js";
-import { scheduleTools } from "../tools/schedules.js";
+import { scheduleTools } from "../tools/schedules/index.js";
 import { searchThreadsTool } from "../tools/search-threads.js";
 import { sendFileTool } from "../tools/send-file.js";
 import { shellTools } from "../tools/shell/index.js";
@@ -43,6 +43,8 @@ export interface FeatureContext extends Settings {
   rulebook: Rulebook;
   boundary: Boundary;
   sandbox: Sandbox;
+  /** Whether the agent's mode runs code unasked in the sandbox. */
+  sandboxed: boolean;
   /** Gives a task to a copy of this agent. */
   runAgent: DelegateOptions["runAgent"];
 }

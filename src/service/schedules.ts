@@ -1,86 +1,196 @@
-import type { Say } from "../base/text.js";
-import { pause, repeat } from "../platform/repeat.js";
-import type { Queue } from "../runs/queue/queue.js";
-import type { Runner } from "../runs/runner.js";
-import { SCHEDULE_VIA } from "../store/runs.js";
-import { type ScheduleRow, threadOfSchedule } from "../store/schedules.js";
-import type { Store } from "../store/store.js";
-import { describeTiming, localTime, nextTime, type Timing } from "../store/timing.js";
-import { Access } from "./access.js";
-import { queueFor } from "./caller-queue.js";
-import { submitMessage } from "./runs.js";
+import { z } from "zod";
+import { UsageError } from "../base/errors.js";
+import { absolutePath, existingFolder, isInside } from "../base/files.js";
+import { type Config, loadSettings } from "../config/settings.js";
+import { resultIn } from "../runs/queue/events.js";
+import { LocalQueue } from "../runs/queue/local.js";
+import {
+  type Outcome,
+  SCHEDULER_LOCK,
+  type ScheduleRow,
+  type ScheduleRunRow,
+  threadOfSchedule,
+} from "../store/schedules.js";
+import { describeTiming, type Timing } from "../store/timing.js";
+import { changedColumns, changesSchema, placesOf, type ScheduleChanges } from "../tools/schedules/fields.js";
+import { type Access, ConflictError, NotFoundError } from "./access.js";
+import { fire, follow, isOpen, type RunState, stateOf } from "./scheduler.js";
 
 export interface Schedule {
   id: string;
   task: string;
+  /** Its timing, in words. */
   when: string;
+  timing: Timing;
   /** ISO 8601. */
   next: string;
+  paused: boolean;
   /** Where its runs are, once it has fired. */
   thread: string;
+  workspace: string;
+  /** More folders that count as its workspace. */
+  folders: string[];
+  /** Its own allow rules. */
+  rules: string[];
+  /** Where its results go: a chat app, `desktop` or `webhook`. If it is empty, nobody hears of them. */
+  notifies: string[];
+  last?: ScheduleRun;
 }
 
-/** One owner's or everyone's, the soonest first. */
-export async function listSchedules({ store, say }: { store: Store; say: Say }, owner?: string): Promise<Schedule[]> {
-  return (await store.schedules.list(owner)).map(({ id, task, timing, next_at }) => {
-    const when = describeTiming(JSON.parse(timing), say);
-    return { id, task, when, next: new Date(next_at).toISOString(), thread: threadOfSchedule(id) };
-  });
+export interface ScheduleRun {
+  schedule: string;
+  task: string;
+  thread: string;
+  /** ISO 8601. */
+  started: string;
+  outcome: Outcome;
+  error?: string;
 }
 
-const TICK_MS = 1000;
-/** After a failure the next run waits this long at least, and twice as long after each further one, up to a day. */
-const BACKOFF_MS = 5 * 60_000;
-const LONGEST_BACKOFF_MS = 24 * 3_600_000;
+export interface ScheduleService {
+  /** The soonest first, and paused ones last. */
+  list(): Promise<Schedule[]>;
+  /** The newest first: one schedule's, or all of the caller's. Those of a schedule that is gone stay a while. */
+  runs(id?: string): Promise<ScheduleRun[]>;
+  /** Only the operator can give a schedule a folder that it does not have. */
+  edit(id: string, changes: ScheduleChanges): Promise<Schedule>;
+  /** Has a server run it once more, now. A run that is going or waiting makes this a `ConflictError`. */
+  runNow(id: string): Promise<void>;
+  /** Runs it in this process, for when no server does. It is the operator's. */
+  runHere(id: string, signal: AbortSignal): Promise<RunState>;
+  remove(id: string): Promise<void>;
+  /** Whether a server is firing schedules. */
+  isServed(): Promise<boolean>;
+  /** Sends a text to the caller's direct chat in an app, by way of a server. False if there is no such chat. */
+  testChat(channel: string, text: string): Promise<boolean>;
+}
 
-/** Fires schedules until `signal` aborts. Of all the servers on one database, one does at a time. */
-export function runScheduler(
-  runner: Runner,
-  queue: Queue,
-  signal: AbortSignal,
-  onError: (error: unknown) => void,
-): Promise<void> {
-  const { locks, schedules } = runner.store;
-  async function tick(held: AbortSignal): Promise<void> {
-    for (const schedule of await schedules.due(Date.now())) await fire(runner, queue, schedule).catch(onError);
-    await pause(TICK_MS, held);
+export function scheduleService(access: Access): ScheduleService {
+  access.require("person");
+  const { runner, owner } = access;
+  const { store, say } = runner;
+  const { schedules, notifications, locks } = store;
+  const configNow = async (): Promise<Config> => (await loadSettings(store.home)).config;
+  const notFound = (id: string): Error =>
+    new NotFoundError(say(`There is no schedule ${id}.`, `没有 ${id} 这个定时任务。`));
+
+  function stillOpen(id: string): Error {
+    const thread = threadOfSchedule(id);
+    const english = `Its last run is still going, or waits for approval. See thread ${thread}.`;
+    return new ConflictError(say(english, `上一次运行尚未结束，或正在等待批准。请查看会话 ${thread}。`));
   }
-  return repeat(signal, onError, () =>
-    locks.holding(["schedules"], signal, (held) => repeat(held, onError, () => tick(held))),
-  );
-}
 
-/** A schedule that cannot fire yet stays due, so however many times it has missed, it catches up once. */
-async function fire(runner: Runner, queue: Queue, { id, task, next_at, ...schedule }: ScheduleRow): Promise<void> {
-  const { runs, schedules, users } = runner.store;
-  // A run may have added it while its user was being removed.
-  if (await users.isRemoved(schedule.owner)) return void (await schedules.remove(id));
-  const thread = threadOfSchedule(id);
-  const timing: Timing = JSON.parse(schedule.timing);
-  // Named after the time it was due, so that a crash before the schedule moves on cannot fire it twice.
-  const run = `${thread}-${next_at}`;
-  if (!(await runs.get(run))) {
-    if (!(await mayFire(runner, thread))) return;
-    const text = `[Scheduled task, running at ${localTime(Date.now(), timing)} (${timing.time_zone})]\n${task}`;
-    await submitMessage(
-      runner,
-      queueFor(await Access.of(runner, { role: "user", name: schedule.owner }), queue),
-      { ...schedule, id: thread, title: task },
-      { text },
-      { id: run, via: SCHEDULE_VIA },
-    );
+  async function find(id: string): Promise<ScheduleRow> {
+    return (await schedules.get(id, owner)) ?? Promise.reject(notFound(id));
   }
-  const next = nextTime(timing, Date.now(), next_at);
-  await (next === undefined ? schedules.remove(id) : schedules.postpone(id, next));
-}
 
-/** Not while the last run is going or waits for a person, and not too soon after a failure. */
-async function mayFire(runner: Runner, thread: string): Promise<boolean> {
-  const { runs } = runner.store;
-  if (await runner.isBusy(thread)) return false;
-  const recent = await runs.list(thread, 10);
-  const failures = [...recent, undefined].findIndex((run) => run?.status !== "error");
-  const backoff = failures && Math.min(BACKOFF_MS * 2 ** (failures - 1), LONGEST_BACKOFF_MS);
-  if (Date.now() < (recent[0]?.updated_at ?? 0) + backoff) return false;
-  return (await runner.position(thread)).pending.length === 0;
+  async function toRun(row: ScheduleRunRow): Promise<ScheduleRun> {
+    const { schedule, task } = row;
+    const thread = threadOfSchedule(schedule);
+    // The row is behind while no server follows it.
+    const { outcome, text } = isOpen(row) ? await stateOf(runner, thread) : { ...row, text: row.error ?? "" };
+    const started = new Date(row.started_at).toISOString();
+    return { schedule, task, thread, started, outcome, ...(outcome === "failed" && { error: text }) };
+  }
+
+  async function toSchedule(row: ScheduleRow, config: Config): Promise<Schedule> {
+    const { id, task, workspace } = row;
+    const timing: Timing = JSON.parse(row.timing);
+    const [last] = await schedules.runs({ schedule: id }, 1);
+    return {
+      id,
+      task,
+      when: describeTiming(timing, say),
+      timing,
+      next: new Date(row.next_at).toISOString(),
+      paused: row.paused === 1,
+      thread: threadOfSchedule(id),
+      workspace,
+      ...(await schedules.rightsOf(row)),
+      notifies: placesOf(await notifications.audienceOf(row, config)),
+      last: last && (await toRun(last)),
+    };
+  }
+
+  async function checkFolders(row: ScheduleRow, named: string[]): Promise<string[]> {
+    const { folders: had } = await schedules.rightsOf(row);
+    const paths = named
+      .map((path) => absolutePath(path, row.workspace))
+      .filter((path) => !isInside(row.workspace, path));
+    if (paths.some((path) => !had.includes(path))) access.require("operator");
+    return [...new Set(await Promise.all(paths.map((path) => (had.includes(path) ? path : existingFolder(path)))))];
+  }
+
+  async function requireIdle(id: string): Promise<ScheduleRow> {
+    const row = await find(id);
+    if (isOpen(await stateOf(runner, threadOfSchedule(id)))) throw stillOpen(id);
+    return row;
+  }
+
+  /** The caller holds the scheduler's lock. */
+  async function runHere(id: string, signal: AbortSignal): Promise<RunState> {
+    const row = { ...(await requireIdle(id)), asked_at: Date.now() };
+    const config = await configNow();
+    async function followLast(config: Config): Promise<void> {
+      for (const run of await schedules.runs({ schedule: id }, 1)) if (isOpen(run)) await follow(runner, run, config);
+    }
+    await followLast(config);
+    const queue = new LocalQueue(runner);
+    try {
+      const run = await fire(runner, queue, config, row);
+      if (!run) throw stillOpen(id);
+      await resultIn(queue.events(run, -1, signal));
+      await queue.cancel([run]);
+    } finally {
+      await queue.close();
+    }
+    // The person is watching, and a notification could go out only when a server next starts.
+    await followLast({ ...config, notify: { desktop: false } });
+    return stateOf(runner, threadOfSchedule(id));
+  }
+
+  return {
+    async list() {
+      const config = await configNow();
+      return Promise.all((await schedules.list(owner)).map((row) => toSchedule(row, config)));
+    },
+
+    async runs(id) {
+      const rows = await schedules.runs({ schedule: id, owner });
+      if (id !== undefined && rows.length === 0) await find(id);
+      return Promise.all(rows.map(toRun));
+    },
+
+    async edit(id, given) {
+      const row = await find(id);
+      const { data: changes, error } = changesSchema.safeParse(given);
+      if (!changes) throw new UsageError(z.prettifyError(error));
+      const folders = changes.folders && (await checkFolders(row, changes.folders));
+      const columns = await changedColumns(row, { ...changes, folders }, say);
+      await schedules.update(row, columns);
+      return toSchedule({ ...row, ...columns }, await configNow());
+    },
+
+    runNow: async (id) => schedules.update(await requireIdle(id), { asked_at: Date.now() }),
+
+    async runHere(id, signal) {
+      access.require("operator");
+      if (store.db.engine === "postgres") {
+        throw new UsageError(say("In a cluster, start a server first.", "在集群中，请先启动一台服务器。"));
+      }
+      return locks.holding(SCHEDULER_LOCK, signal, (held) => runHere(id, held));
+    },
+
+    async remove(id) {
+      if (!(await schedules.remove(id, owner))) throw notFound(id);
+    },
+
+    isServed: () => locks.isLocked(SCHEDULER_LOCK),
+
+    async testChat(channel, text) {
+      const chat = await notifications.directChat(owner ?? "", channel);
+      if (chat) await store.outbox.post(chat, { type: "text", text });
+      return chat !== undefined;
+    },
+  };
 }

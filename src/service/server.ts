@@ -10,8 +10,9 @@ import { queueFor } from "./caller-queue.js";
 import { type ChatService, chatService } from "./chats.js";
 import { type FileService, fileService } from "./files.js";
 import { type GraphService, graphService } from "./graph.js";
+import { deliverNotifications } from "./notifications.js";
 import { type RunService, runService } from "./runs.js";
-import { runScheduler } from "./schedules.js";
+import { runScheduler } from "./scheduler.js";
 import { createService, type Service } from "./service.js";
 import { type TaskService, taskService } from "./tasks.js";
 
@@ -34,7 +35,7 @@ export interface ServerService extends Service {
 export interface OpenServerService {
   /** The operator's. */
   service: ServerService;
-  /** Recovers the runs that a crash left, and starts to fire schedules. */
+  /** Recovers the runs that a crash left, and starts to fire schedules and to send notifications. */
   start(onError: (error: unknown) => void): Promise<void>;
   /** Runs that this cuts short go on at the next start. */
   close(): Promise<void>;
@@ -72,16 +73,19 @@ export async function openServerService(settings: Settings, options: AgentOption
   }
 
   const stop = new AbortController();
-  let scheduler: Promise<void> | undefined;
+  let background: Promise<unknown> | undefined;
   return {
     service: await serviceFor({ role: "operator" }),
     async start(onError) {
       await queue.recover();
-      scheduler = runScheduler(runner, queue, stop.signal, onError);
+      background = Promise.all([
+        runScheduler(runner, queue, settings.config, stop.signal, onError),
+        deliverNotifications(runner.store, settings, stop.signal, onError),
+      ]);
     },
     async close() {
       stop.abort();
-      await scheduler;
+      await background;
       await queue.close();
       await agent.close();
     },

@@ -7,9 +7,9 @@ import type { Say } from "../base/text.js";
 import { runnerOf } from "../runs/agent.js";
 import type { PendingRequest, ThreadDetails } from "../runs/types.js";
 import type { AuditEntry } from "../store/audit.js";
-import { Access, type Caller, NotFoundError } from "./access.js";
+import { Access, type Caller } from "./access.js";
 import type { Explanation } from "./explain.js";
-import type { Schedule } from "./schedules.js";
+import type { ScheduleService } from "./schedules.js";
 import { type ThreadService, threadService } from "./threads.js";
 import { type UserService, userService } from "./users.js";
 
@@ -43,11 +43,8 @@ export interface Service {
     /** What runs without asking in one of the caller's threads, or in a new one. */
     mode(thread?: string): Promise<Mode>;
   };
-  schedules: {
-    /** The soonest first. */
-    list(): Promise<Schedule[]>;
-    remove(id: string): Promise<void>;
-  };
+  /** Loaded on first use. */
+  schedules(): Promise<ScheduleService>;
   /** The home's approval rules, with a thread's own where one is named. They are the operator's. */
   rules: {
     list(thread?: string): Promise<{ rules: Rules; file: string; warnings: string[] }>;
@@ -95,7 +92,7 @@ export function createService(access: Access): Service {
         return { auto: approval === "auto", sandbox: allowedUses(approval, rules) };
       },
     },
-    schedules: scheduleService(access),
+    schedules: async () => (await import("./schedules.js")).scheduleService(access),
     rules: ruleService(access),
     audit: (thread) => auditOf(access, thread),
     async eraseAudit(thread) {
@@ -129,21 +126,6 @@ async function auditOf(access: Access, thread?: string): Promise<AuditEntry[]> {
   const kept = access.caller.role === "operator" ? await audit.ofDeletedThreads(thread) : [];
   if (thread && kept.length === 0) await access.thread(thread);
   return [...kept, ...(await audit.ofThreads(thread))].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
-}
-
-function scheduleService(access: Access): Service["schedules"] {
-  const { store, say } = access.runner;
-  return {
-    async list() {
-      access.require("person");
-      return (await import("./schedules.js")).listSchedules({ store, say }, access.owner);
-    },
-    async remove(id) {
-      access.require("person");
-      if (await store.schedules.remove(id, access.owner)) return;
-      throw new NotFoundError(say(`There is no schedule ${id}.`, `没有 ${id} 这个定时任务。`));
-    },
-  };
 }
 
 function ruleService(access: Access): Service["rules"] {

@@ -7,7 +7,7 @@ export type { Caller } from "./access.js";
 export type { Chat, ChatService } from "./chats.js";
 export type { FileEntry } from "./files.js";
 export type { Run } from "./runs.js";
-export type { Schedule } from "./schedules.js";
+export type { Schedule, ScheduleRun } from "./schedules.js";
 export type { ServerService } from "./server.js";
 export type { Approval, Service } from "./service.js";
 export type { Task } from "./tasks.js";

@@ -16,7 +16,7 @@ test("tools are offered in a fixed order: the built-in ones, the user's own, and
   const script = [{ calls: ["schedules", "memory"].map((name) => ["read_skill", { name }]) }, "done"];
   expect((await lastRequest(script, { tools: [own("python"), own("extra")] })).names).toBe(
     "read_file list_directory search_files write_file edit_file shell job web_fetch browser plan delegate read_skill python extra " +
-      "remember search_threads add_schedule list_schedules remove_schedule",
+      "remember search_threads add_schedule list_schedules remove_schedule edit_schedule run_schedule",
   );
 });
 

@@ -1,4 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { describeTiming, nextTime } from "../../src/store/timing.js";
 import { runCalls, testAgent } from "../support/agent.js";
 import { testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
@@ -57,7 +58,7 @@ test("nine o'clock stays nine across a restart and a daylight-saving change, and
 
 test("a scheduled run waits for a person even under --yes, and no other starts meanwhile", async () => {
   const reply = ({ messages }) => (messages.length > 2 ? "report" : { calls: [mark("a")] });
-  const { runs, at, call, own, workspace } = await scheduled("2030-01-01T00:00Z", { every_minutes: 5 }, reply, {
+  const { runs, at, call, own, workspace, list } = await scheduled("2030-01-01T00:00Z", { every_minutes: 5 }, reply, {
     approval: "auto",
   });
   vi.setSystemTime(new Date("2030-01-01T00:06Z"));
@@ -65,6 +66,7 @@ test("a scheduled run waits for a person even under --yes, and no other starts m
   await at("2030-01-01T00:30Z");
   const [{ id }] = await (await call("/api/approvals")).json();
   expect([await runs(), marks(workspace)]).toEqual([["success"], []]);
+  expect(await list()).toMatchObject([{ last: { outcome: "waiting" } }]);
   await call(`/api/threads/${own}/decisions`, { decisions: { [id]: "approve" } });
   await expect.poll(runs).toEqual(["success", "success", "success"]);
   expect(marks(workspace)).toEqual(["a"]);
@@ -83,7 +85,7 @@ test("a schedule that fails backs off, and is listed and removed in the terminal
   await expect.poll(runs).toEqual(["error", "error"]);
 
   const { clawgraph } = await testCli(undefined, { home });
-  const [, id] = /^(\w+) .*every minute +Summarize/m.exec((await clawgraph(["schedules"])).stdout);
+  const [, id] = /^(\w+) .*failed +every minute +Summarize/m.exec((await clawgraph(["schedules"])).stdout);
   await clawgraph(["schedules", "remove", id]);
   expect(await list()).toEqual([]);
 });
@@ -106,4 +108,24 @@ test("a timing that cannot work is an error for the model, and nobody is asked",
   expect(results.slice(1).map(({ text }) => text)).toEqual(
     [/exactly one/, /5/, /never comes/, /Mars/].map((text) => expect.stringMatching(text)),
   );
+});
+
+test.for([
+  ["10,40 2 * * *", "2030-03-10T06:00Z", ["03-10T07:10", "03-10T07:40", "03-11T06:10"]],
+  ["30 2,3 * * *", "2030-03-10T06:00Z", ["03-10T07:30", "03-11T06:30", "03-11T07:30"]],
+  ["30 1 * * *", "2030-11-03T04:00Z", ["11-03T05:30", "11-04T06:30", "11-05T06:30"]],
+  ["30 1 * * *", "2030-11-03T06:10Z", ["11-04T06:30", "11-05T06:30", "11-06T06:30"]],
+] as const)("%s fires once in an hour that daylight saving skips or repeats, from %s", ([cron, from, expected]) => {
+  let time = Date.parse(from);
+  const times = expected.map(() => (time = nextTime({ cron, time_zone: "America/New_York" }, time)));
+  expect(times.map((each) => new Date(each).toISOString().slice(5, 16))).toEqual(expected);
+});
+
+test("times read as words in both languages", () => {
+  const both = (timing) => [0, 1].map((n) => describeTiming({ ...timing, time_zone: "UTC" }, (...words) => words[n]));
+  expect([{ cron: "0 9 * * 1-5" }, { cron: "30 2 * * *" }, { every_minutes: 120 }].map(both)).toEqual([
+    ["at 09:00, Monday through Friday (UTC)", "09:00，星期一至星期五（UTC）"],
+    ["at 02:30, every day (UTC)", "02:30，每天（UTC）"],
+    ["every 2 hours", "每 2 小时"],
+  ]);
 });

@@ -11,13 +11,22 @@ const CHANNELS = [...CHAT_APPS.keys()];
 export const setup: AddCommand = (program, say) => {
   program
     .command("setup")
-    .description(say("choose a model or web search, or connect a chat app", "选择模型、设置搜索，或接入聊天软件"))
+    .description(
+      say(
+        "choose a model, web search or notifications, or connect a chat app",
+        "选择模型、设置搜索或通知，或接入聊天软件",
+      ),
+    )
     .argument(
       "[channel]",
-      say(`search, or the chat app: ${CHANNELS.join(", ")}`, `search（联网搜索），或聊天软件：${CHANNELS.join("、")}`),
+      say(
+        `search, notify, or the chat app: ${CHANNELS.join(", ")}`,
+        `search（联网搜索）、notify（通知），或聊天软件：${CHANNELS.join("、")}`,
+      ),
     )
     .action((channel?: string) => {
       if (channel === undefined) return setUpModel(say);
+      if (channel.toLowerCase() === "notify") return setUpNotify(say);
       return channel.toLowerCase() === "search" ? setUpSearch(say) : setUpChannel(channel, say);
     });
 };
@@ -45,6 +54,18 @@ async function setUpSearch(say: Say): Promise<void> {
     );
   }
   await (await import("../setup/search.js")).runSearchSetup();
+}
+
+async function setUpNotify(say: Say): Promise<void> {
+  if (!hasTerminal()) {
+    throw new UsageError(
+      say(
+        "Setup needs a terminal. Without one, write notify in config.yaml, as in docs/always-on.md.",
+        "设置向导需要终端。没有终端时，请参照 docs/always-on.md，在 config.yaml 中填写 notify。",
+      ),
+    );
+  }
+  await (await import("../setup/notify.js")).runNotifySetup();
 }
 
 async function setUpChannel(typed: string, say: Say): Promise<void> {

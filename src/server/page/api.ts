@@ -1,7 +1,8 @@
 // The page's routes, and the types that its client is checked against. A refusal is `{ message }` with a 4xx status.
 import type { loginRoute } from "../guard.js";
-import { type ApiOf, route } from "../route.js";
+import type { ApiOf } from "../route.js";
 import { fileRoutes } from "./files.js";
+import { scheduleRoutes } from "./schedules.js";
 import { type SetupOptions, setupRoutes } from "./setup.js";
 import { skillRoutes } from "./skills.js";
 import { threadRoutes } from "./threads.js";
@@ -10,19 +11,6 @@ import { timelineRoute } from "./timeline.js";
 export type { AgentEvent } from "../../graph/events.js";
 
 export type PageApi = ApiOf<ReturnType<typeof pageRoutes>[number] | ReturnType<typeof loginRoute>>;
-
-const scheduleRoutes = [
-  route({
-    at: "GET /api/schedules",
-    summary: "List schedules, the soonest first",
-    handle: (_request, { schedules }) => schedules.list(),
-  }),
-  route({
-    at: "DELETE /api/schedules/:id",
-    summary: "Remove a schedule",
-    handle: ({ params }, { schedules }) => schedules.remove(params.id),
-  }),
-];
 
 /** Here and in the lists that it joins, the type is left to inference, because `PageApi` is made from it. */
 export function pageRoutes(setup: SetupOptions) {
