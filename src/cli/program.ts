@@ -7,6 +7,7 @@ import { audit, rules } from "./commands/rules.js";
 import { approve, chat, reject, resume, run, steer } from "./commands/run.js";
 import { schedules } from "./commands/schedules.js";
 import { migrate, serve, worker } from "./commands/serve.js";
+import { service } from "./commands/service.js";
 import { demo, doctor, setup } from "./commands/setup.js";
 import { skills } from "./commands/skills.js";
 import { deleteThread, exportThread, threads } from "./commands/threads.js";
@@ -35,6 +36,7 @@ const COMMANDS: AddCommand[] = [
   skills,
   schedules,
   serve,
+  service,
   pair,
   users,
   worker,

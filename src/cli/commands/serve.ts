@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import type { AgentOptions } from "../../agent.js";
 import { messageOf } from "../../base/errors.js";
 import type { Say } from "../../base/text.js";
@@ -11,9 +11,12 @@ export const serve: AddCommand = (program, say) => {
   withPort(withFlags(program.command("serve"), say, ["workspace", "model", "yes", "sandbox"]), say)
     .description(say("serve the web page and the HTTP API", "启动网页和 HTTP API"))
     .option("--host <address>", say("the address to listen on", "监听的地址"), "127.0.0.1")
-    .action(async (_, command: Command) => {
+    // What the files of `service install` pass.
+    .addOption(new Option("--service").hideHelp())
+    .action(async ({ service }, command: Command) => {
       const { port, host, ...flags } = command.optsWithGlobals<Flags & { port: number; host: string }>();
-      await serveUntilStopped({ port, host }, agentOptionsOf(flags), say);
+      const serveUntil = service ? serveAsService : serveUntilStopped;
+      await serveUntil({ port, host }, agentOptionsOf(flags), say);
     });
 };
 
@@ -106,6 +109,18 @@ export async function serveUntilStopped(where: ServerOptions, options: AgentOpti
   }
   await new Promise(onStopSignal);
   await close();
+}
+
+/** Nobody watches a service, so its output goes to a log, which must not hold a login link. */
+async function serveAsService(where: ServerOptions, options: AgentOptions, say: Say): Promise<void> {
+  const { logOutput, announce } = await import("../background/process.js");
+  await logOutput();
+  const { url, close } = await (await import("../../server/server.js")).startServer({ ...where, report }, options);
+  report(say(`Clawgraph is at ${url}`, `Clawgraph 已在 ${url} 运行`));
+  const stop = new AbortController();
+  onStopSignal(() => stop.abort());
+  await announce(url, stop.signal, close);
+  report(say("Stopped.", "已停止。"));
 }
 
 /** The listeners stay, because npm passes on a Ctrl-C that the terminal has sent us too. */
