@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { constants, type Stats } from "node:fs";
 import { access, copyFile, mkdir, open, readFile, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { dirname, extname, join } from "node:path";
 import { isDocument, kindOf } from "../documents/kind.js";
 import { decoderFor, encode, encodingOf } from "./encoding.js";
 import { requireFile, statExisting, statIfThere } from "./locate.js";
@@ -18,14 +18,15 @@ export interface TextFile {
   bom: boolean;
 }
 
+const SKILLS: Record<string, string> = { ".docx": "word", ".xlsx": "spreadsheets", ".pptx": "slides", ".pdf": "pdf" };
+
 /** `read_file` shows a document as Markdown, and saving that, or any other text, in its place would destroy it. */
 export async function refuseDocument(path: string): Promise<void> {
   const kind = (await statIfThere(path))?.isFile() ? await kindOf(path) : undefined;
   if (!isDocument(kind) && !/\.(docx|xlsx|pptx)$/i.test(path)) return;
-  throw new Error(
-    `Nothing was written: ${path} is a document or an archive, which cannot be written as text. ` +
-      "Call read_skill for spreadsheets, word, slides, charts or pdf, and make or change it with python.",
-  );
+  const skill = SKILLS[extname(path).toLowerCase()];
+  const way = skill ? `Call read_skill with the name "${skill}", and follow it.` : "Make or change it with python.";
+  throw new Error(`Nothing was written: ${path} is a document or an archive, which cannot be written as text. ${way}`);
 }
 
 export async function loadText(path: string, label: string | undefined, signal: AbortSignal): Promise<TextFile> {

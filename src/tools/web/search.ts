@@ -11,6 +11,7 @@ import { outsideText } from "./text.js";
 
 const SEARCH_SECONDS = 30;
 const MAX_HITS = 8;
+const ONLY_EXCERPTS = "[These are excerpts. If none states the answer, read a page with web_fetch.]";
 const USUAL_FAULTS: [RegExp, Fault][] = [
   [/^40[13] /, "key"],
   [/^402 /, "credit"],
@@ -45,8 +46,9 @@ export async function searchForModel(
   const notes = query === whole ? [] : [`[The query was too long, so it was cut to: ${query}]`];
   try {
     const hits = await search(choice, query, { env, say: (english) => english }, signal);
-    const found = hits.length > 0 ? outsideText(listOf(hits)) : "Nothing was found. Try other or fewer words.";
-    return { text: [...notes, found].join("\n") };
+    const found =
+      hits.length > 0 ? [outsideText(listOf(hits)), ONLY_EXCERPTS] : ["Nothing was found. Try other or fewer words."];
+    return { text: [...notes, ...found].join("\n") };
   } catch (error) {
     if (!(error instanceof SearchError)) throw error;
     return { text: `Error: ${error.message}${error.said && `\n${outsideText(error.said)}`}`, failed: true };
