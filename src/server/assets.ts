@@ -10,9 +10,13 @@ const PAGE_POLICY =
   "default-src 'self'; img-src 'self' blob: data:; style-src 'self' 'unsafe-inline'; " +
   "object-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'";
 
-/** For HTML that the agent wrote: its scripts run, but in an origin of their own and with no network. */
+/**
+ * For HTML that the agent wrote: its scripts run, but in an origin of their own and with no network. They get a form's
+ * `submit` event, and the form itself is sent nowhere.
+ */
 const FRAME_POLICY =
-  "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval' data:; " +
+  "sandbox allow-scripts allow-forms; form-action 'none'; default-src 'none'; " +
+  "script-src 'unsafe-inline' 'unsafe-eval' data:; " +
   "style-src 'unsafe-inline' data:; img-src data: blob:; media-src data: blob:; font-src data:; frame-ancestors 'self'";
 
 export const ASSET_PATHS = ["/", "/:name{[\\w-]+\\.(?:html|svg|ico|png)}", "/assets/:name{[\\w-][\\w.-]*}"];

@@ -1,10 +1,15 @@
+import { statSync } from "node:fs";
 import { mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { UsageError } from "../base/errors.js";
 import { readImage } from "../model/image-file.js";
+import { pacer } from "../store/snapshots/disk.js";
 import { createBoundary, realPath } from "../tools/boundary.js";
-import { type Access, ForbiddenError, NotFoundError, TooLargeError } from "./access.js";
+import { type Access, NotFoundError, TooLargeError } from "./access.js";
+import { type DocumentPreview, pageOf, previewOf } from "./document-preview.js";
+import { makeFolder, removeEntry, renameEntry } from "./file-changes.js";
+import { foldersOf, outsideError, type Place } from "./places.js";
 
 export const UPLOAD_BYTES = 100e6;
 const MOST_ENTRIES = 20_000;
@@ -17,12 +22,6 @@ export interface FileEntry {
   modifiedAt: string;
 }
 
-/** A path in a thread's folders or, without a thread, in the caller's workspace. */
-interface Place {
-  thread?: string;
-  path: string;
-}
-
 type Bytes = AsyncIterable<Uint8Array> | Uint8Array[];
 
 /** The user's files. A front end reaches only what the agent's file tools would reach without asking. */
@@ -32,25 +31,46 @@ export interface FileService {
   image(place: Place): Promise<{ type: string; bytes: Buffer }>;
   /** Saves a new file, whole or not at all, and returns its real path. Where there is one, it fails with `EEXIST`. */
   upload(place: Place, bytes: Bytes, signal: AbortSignal): Promise<string>;
+  /** The text and tables of a PDF, Word, Excel or PowerPoint file. */
+  preview(place: Place, signal: AbortSignal): Promise<DocumentPreview>;
+  /** A JPEG of a PDF's page, counted from 1. */
+  page(place: Place, page: number, signal: AbortSignal): Promise<Buffer>;
+  makeFolder(folder: Place, name: string, signal: AbortSignal): Promise<void>;
+  /** Gives a file or folder another name in the same folder. */
+  rename(place: Place, name: string, signal: AbortSignal): Promise<void>;
+  /** Moves it to the trash or, if it is not the operator's own, to the path `kept`. */
+  remove(place: Place, signal: AbortSignal): Promise<{ kept?: string }>;
 }
 
-export function fileService(access: Access): FileService {
+/** `secrets` are kept from the program that moves files to the trash. */
+export function fileService(access: Access, secrets: string[]): FileService {
   const { store, say } = access.runner;
   return {
     async list({ thread, path }) {
       const folder = await locate(access, thread, path, "mayRead");
       const names = await readdir(folder);
       if (names.length > MOST_ENTRIES) {
-        throw new TooLargeError(`The folder has over ${MOST_ENTRIES} entries, too many to list.`);
+        throw new TooLargeError(
+          say(
+            `The folder has over ${MOST_ENTRIES} entries, too many to list.`,
+            `文件夹中超过 ${MOST_ENTRIES} 项，无法列出。`,
+          ),
+        );
       }
-      return (await Promise.all(names.map((name) => entryOf(folder, name)))).flat();
+      const [entries, pace] = [[] as FileEntry[], pacer()];
+      for (const name of names) {
+        entries.push(...entryOf(folder, name));
+        await pace();
+      }
+      return entries;
     },
 
-    async read({ thread, path }) {
-      const file = await locate(access, thread, path, "mayRead");
-      if (!(await stat(file)).isFile()) throw new UsageError(`${path} is not a file.`);
-      return (await open(file)).createReadStream();
-    },
+    read: async (place) => (await open(await fileAt(access, place))).createReadStream(),
+    preview: async (place, signal) => previewOf(access, await fileAt(access, place), signal),
+    page: async (place, page, signal) => pageOf(access, await fileAt(access, place), page, signal),
+    makeFolder: (folder, name, signal) => makeFolder(access, folder, name, signal),
+    rename: (place, name, signal) => renameEntry(access, place, name, signal),
+    remove: (place, signal) => removeEntry(access, place, secrets, signal),
 
     async image({ thread, path }) {
       const image = await readImage(await locate(access, thread, path, "mayRead"), say);
@@ -75,25 +95,30 @@ export async function locate(
   path: string,
   may: "mayRead" | "mayWrite",
 ): Promise<string> {
-  access.require("person");
   const { store, say } = access.runner;
-  const { workspace, folders } = thread ? await access.thread(thread) : { workspace: access.workspace, folders: [] };
-  const real = await realPath(resolve(workspace, path));
+  const folders = await foldersOf(access, thread);
+  const real = await realPath(resolve(folders[0], path));
   const boundary = createBoundary({ home: store.home, skillFolders: () => [] });
-  if (boundary[may](real, { thread: thread || undefined, folders: [workspace, ...folders] })) return real;
-  throw new ForbiddenError(
-    say(
-      `${path} is outside the workspace, or is a file that grants rights.`,
-      `${path} 不在工作文件夹内，或者是用于授权的文件。`,
-    ),
-  );
+  if (boundary[may](real, { thread: thread || undefined, folders })) return real;
+  throw outsideError(path, say);
 }
 
-async function entryOf(folder: string, name: string): Promise<FileEntry | []> {
-  const stats = await stat(join(folder, name)).catch(() => undefined);
-  if (!stats) return [];
-  const kind = stats.isDirectory() ? "folder" : "file";
-  return { name, kind, size: stats.size, modifiedAt: stats.mtime.toISOString() };
+async function fileAt(access: Access, { thread, path }: Place): Promise<string> {
+  const file = await locate(access, thread, path, "mayRead");
+  if ((await stat(file)).isFile()) return file;
+  throw new UsageError(access.runner.say(`${path} is not a file.`, `${path} 不是文件。`));
+}
+
+/** Synchronous, which for thousands of entries is several times faster. */
+function entryOf(folder: string, name: string): FileEntry[] {
+  try {
+    const stats = statSync(join(folder, name));
+    return [
+      { name, kind: stats.isDirectory() ? "folder" : "file", size: stats.size, modifiedAt: stats.mtime.toISOString() },
+    ];
+  } catch {
+    return [];
+  }
 }
 
 async function save(path: string, bytes: Bytes): Promise<void> {

@@ -1,6 +1,6 @@
 import { type AgentOptions, assembleAgent } from "../agent.js";
 import { postgresOf } from "../config/cluster.js";
-import type { Settings } from "../config/settings.js";
+import { type Settings, secretsOf } from "../config/settings.js";
 import { runnerOf } from "../runs/agent.js";
 import { LocalQueue } from "../runs/queue/local.js";
 import type { Queue } from "../runs/queue/queue.js";
@@ -58,7 +58,7 @@ export async function openServerService(settings: Settings, options: AgentOption
       settings,
       runs: runService(access, own, service.threads),
       tasks: taskService(access, own),
-      files: fileService(access),
+      files: fileService(access, secretsOf(settings)),
       graph: graphService(access),
       chats: (channel) => chatService(access, channel),
       async metrics() {

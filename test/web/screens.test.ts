@@ -57,7 +57,7 @@ test("files are browsed, previewed, uploaded without overwriting, and downloaded
   expect([download.suggestedFilename(), readFileSync(await download.path(), "utf8")]).toEqual(["new.txt", "fresh"]);
 });
 
-test("HTML plays with the script beside it, in a frame that reaches neither the token, the API nor another site", async (t) => {
+test("HTML plays with its forms and the script beside it, in a frame that reaches neither the token, the API nor another site", async (t) => {
   const site = await serveSite({});
   const script = `
     const tried = (work) => Promise.resolve().then(work).then(String, () => "refused");
@@ -67,8 +67,16 @@ test("HTML plays with the script beside it, in a frame that reaches neither the 
       tried(() => fetch("/api/status")),
       tried(() => fetch("${site.url}/fetch", { mode: "no-cors" })),
     ]).then((results) => { document.querySelector("p").textContent = results.join(" "); });
+    document.querySelector("#greet").onsubmit = (event) => {
+      event.preventDefault();
+      document.querySelector("p").textContent = "Hello, " + new FormData(event.target).get("who");
+    };
     onkeydown = ({ key }) => { document.querySelector("p").textContent = "按下 " + key; };`;
-  const html = `<p></p><img src="${site.url}/image"><script src="js/game.js"></script>`;
+  const html = `<p></p><img src="${site.url}/image">
+    <form id="greet"><input name="who" value="Ann"><button>Greet</button></form>
+    <form action="${site.url}/form" method="post"><button>Post</button></form>
+    <form action="${site.url}/forced"><button type="button" onclick="form.submit()">Force</button></form>
+    <script src="js/game.js"></script>`;
   const workspace = tempFolder({ "game.html": html, "js/game.js": script });
   const page = await open(t, (await testServer([], { workspace })).link);
   await follow(page, "Files");
@@ -77,6 +85,12 @@ test("HTML plays with the script beside it, in a frame that reaches neither the 
   // It has the keyboard without a click.
   await page.keyboard.press("ArrowUp");
   await page.frameLocator("iframe").getByText("按下 ArrowUp").waitFor();
+  const click = (name: string) =>
+    page.frameLocator("iframe").getByRole("button", { name }).click({ noWaitAfter: true });
+  await click("Post");
+  await click("Greet");
+  await page.frameLocator("iframe").getByText("Hello, Ann").waitFor();
+  await Promise.all([page.waitForEvent("console", (line) => line.text().includes("form-action")), click("Force")]);
   expect(site.requests).toEqual([]);
 });
 

@@ -20,7 +20,7 @@ export function Player({ html, title }: { html: string; title: string }): ReactN
     addEventListener("message", hand);
     return () => removeEventListener("message", hand);
   }, [html]);
-  return <iframe key={html} ref={frame} title={title} src="/frame.html" sandbox="allow-scripts" />;
+  return <iframe key={html} ref={frame} title={title} src="/frame.html" sandbox="allow-scripts allow-forms" />;
 }
 
 const MOST_PARTS = 50;

@@ -5,15 +5,15 @@ import { inline } from "../format.js";
 import { useAction, useLoad } from "../parts/hooks.js";
 import { IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
+import { Retry } from "../parts/retry.js";
 import { Empty } from "../parts/screen.js";
 import { say } from "../say.js";
-import { bundle, Player } from "./player.js";
-import { dataUrl, download, imageType, readFile } from "./transfer.js";
-
-const TEXT_BYTES = 2e6;
-const IMAGE_BYTES = 20e6;
-
-type Content = { image?: string; text?: string; page?: string };
+import { type Content, contentOf } from "./content.js";
+import { DocumentText, Loading, PdfPages } from "./document.js";
+import { ENCODINGS } from "./encodings.js";
+import { Player } from "./player.js";
+import { Table } from "./table.js";
+import { download } from "./transfer.js";
 
 interface Props {
   thread?: string;
@@ -23,29 +23,55 @@ interface Props {
 }
 
 export function Preview({ thread, path, entry, onClose }: Props): ReactNode {
-  const [source, setSource] = useState(false);
-  const { value, problem } = useLoad(path, (signal) => contentOf(thread, path, entry, signal), entry.modifiedAt);
+  const [plain, setPlain] = useState(false);
+  const [encoding, setEncoding] = useState<string>();
+  const stamp = `${entry.modifiedAt} ${entry.size} ${encoding}`;
+  const { value, problem, reload } = useLoad(
+    path,
+    (signal) => contentOf({ thread, path, entry, encoding }, signal),
+    stamp,
+  );
   const action = useAction();
   const name = inline(entry.name);
   const isMarkdown = /\.md$/i.test(path) && value?.text !== undefined;
+  const pages = value?.document?.pages;
 
-  function body({ image, text, page }: Content): ReactNode {
+  function body({ image, document, text, html, rows }: Content): ReactNode {
     if (image) return <img src={image} alt={name} />;
+    if (pages && !plain) return <PdfPages {...{ thread, path, pages, stamp }} />;
+    if (document) return <DocumentText {...document} />;
     if (text === undefined) {
-      const why = say("No preview: it is too large, or not UTF-8 text.", "无法预览：文件太大，或不是 UTF-8 文本。");
+      const why = say(
+        "No preview: it is too large, or of a kind that cannot be shown.",
+        "无法预览：文件太大，或不支持这种类型。",
+      );
       return <Empty icon="file">{why}</Empty>;
     }
-    if (page && !source) return <Player html={page} title={name} />;
-    return isMarkdown && !source ? <Markdown text={text} /> : <pre>{text}</pre>;
+    if (html && !plain) return <Player html={html} title={name} />;
+    if (rows && !plain) return <Table rows={rows} />;
+    return isMarkdown && !plain ? <Markdown text={text} /> : <pre>{text}</pre>;
   }
 
   return (
     <section className="preview" aria-label={say("Preview", "预览")}>
       <header className="row">
         <h2 className="grow cut">{name}</h2>
-        {(value?.page || isMarkdown) && (
-          <button type="button" className="quiet" aria-pressed={source} onClick={() => setSource(!source)}>
-            {say("Source", "源码")}
+        {value?.encoding && (
+          <select
+            aria-label={say("Encoding", "编码")}
+            value={encoding ?? value.encoding}
+            onChange={({ target }) => setEncoding(target.value)}
+          >
+            {Object.entries(ENCODINGS).map(([each, label]) => (
+              <option key={each} value={each}>
+                {label}
+              </option>
+            ))}
+          </select>
+        )}
+        {(value?.html || value?.rows || isMarkdown || !!pages) && (
+          <button type="button" className="quiet" aria-pressed={plain} onClick={() => setPlain(!plain)}>
+            {pages ? say("Text", "文字") : say("Source", "源码")}
           </button>
         )}
         <IconButton
@@ -56,30 +82,16 @@ export function Preview({ thread, path, entry, onClose }: Props): ReactNode {
         <IconButton icon="close" label={say("Close", "关闭")} onClick={onClose} />
       </header>
       <Problem text={action.problem ?? problem} />
-      <div className="scroll">{value && body(value)}</div>
+      {problem && <Retry onClick={reload} />}
+      {value?.partial && (plain || !pages) && (
+        <p className="notice faint">
+          {say("This is only its beginning. Download it for the rest.", "这里只显示开头部分，完整内容请下载查看。")}
+        </p>
+      )}
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what has the focus */}
+      <section className="scroll" tabIndex={0} aria-label={name}>
+        {value ? body(value) : !problem && <Loading />}
+      </section>
     </section>
   );
-}
-
-async function contentOf(
-  thread: string | undefined,
-  path: string,
-  { size }: FileEntry,
-  signal: AbortSignal,
-): Promise<Content> {
-  const type = imageType(path);
-  if (size > (type ? IMAGE_BYTES : TEXT_BYTES)) return {};
-  const blob = await readFile(thread, path, signal);
-  if (type && size > 0) return { image: await dataUrl(blob, type) };
-  const text = textOf(await blob.arrayBuffer());
-  return { text, page: text && /\.html?$/i.test(path) ? await bundle(text, thread, path) : undefined };
-}
-
-function textOf(bytes: ArrayBuffer): string | undefined {
-  try {
-    const text = new TextDecoder("utf-8", { fatal: true }).decode(bytes);
-    return text.includes("\0") ? undefined : text;
-  } catch {
-    return undefined;
-  }
 }

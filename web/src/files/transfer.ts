@@ -17,6 +17,26 @@ export async function readFile(thread: string | undefined, path: string, signal?
   return (await request("GET /api/file", { query: { thread, path }, signal })).blob();
 }
 
+/** At most the first `limit` bytes. The rest is never fetched. */
+export async function readStart(
+  thread: string | undefined,
+  path: string,
+  limit: number,
+  signal: AbortSignal,
+): Promise<Uint8Array> {
+  const reader = (await request("GET /api/file", { query: { thread, path }, signal })).body?.getReader();
+  const bytes = new Uint8Array(limit);
+  let size = 0;
+  while (size < limit) {
+    const chunk = (await reader?.read())?.value?.subarray(0, limit - size);
+    if (!chunk) break;
+    bytes.set(chunk, size);
+    size += chunk.length;
+  }
+  await reader?.cancel();
+  return bytes.slice(0, size);
+}
+
 export async function upload(thread: string | undefined, path: string, file: File): Promise<void> {
   if (file.size > UPLOAD_BYTES) throw new Error(say(`${file.name} is over 100 MB.`, `${file.name} 超过了 100 MB。`));
   await request("PUT /api/file", { query: { thread, path }, file });
