@@ -63,7 +63,7 @@ export function Review({ view, onChanged }: { view: LiveView; onChanged(): void 
         />
       )}
       {done && (
-        <section className="review card stack" aria-label={say("Undone", "已撤销")}>
+        <section ref={focus} tabIndex={-1} className="review card stack" aria-label={say("Undone", "已撤销")}>
           <header className="row">
             <h2 className="grow">{say("Undone", "已撤销")}</h2>
             <IconButton icon="close" label={say("Close", "关闭")} onClick={() => setDone(undefined)} />
@@ -91,6 +91,7 @@ function ReviewCard({ thread, review, onKeep, onUndone }: CardProps): ReactNode 
   const [ticked, setTicked] = useState<ReadonlySet<string>>(new Set());
   const [preview, setPreview] = useState<{ only?: string[]; result: RewindResult }>();
   const { busy, problem, run } = useAction();
+  const card = useRef<HTMLElement>(null);
 
   /** Without a `plan`, it only previews. */
   function undo(only?: string[], plan?: string): void {
@@ -104,8 +105,13 @@ function ReviewCard({ thread, review, onKeep, onUndone }: CardProps): ReactNode 
     });
   }
 
+  function back(): void {
+    setPreview(undefined);
+    focus(card.current);
+  }
+
   return (
-    <section className="review card stack" aria-label={say("Review", "改动")}>
+    <section ref={card} tabIndex={-1} className="review card stack" aria-label={say("Review", "改动")}>
       <h2>{headlineOf(changes, say)}</h2>
       <div className="stack" hidden={!!preview}>
         <FileList {...{ thread, review, ticked }} onTick={setTicked} />
@@ -141,7 +147,7 @@ function ReviewCard({ thread, review, onKeep, onUndone }: CardProps): ReactNode 
             >
               {say("Undo", "撤销")}
             </button>
-            <button type="button" ref={focus} onClick={() => setPreview(undefined)}>
+            <button type="button" ref={focus} onClick={back}>
               {say("Back", "返回")}
             </button>
           </fieldset>
@@ -153,6 +159,6 @@ function ReviewCard({ thread, review, onKeep, onUndone }: CardProps): ReactNode 
 }
 
 /** The button that was pressed has been hidden, so the keyboard needs a new place. It waits to be enabled. */
-function focus(button: HTMLButtonElement | null): void {
-  requestAnimationFrame(() => button?.focus());
+function focus(element: HTMLElement | null): void {
+  requestAnimationFrame(() => element?.focus());
 }
