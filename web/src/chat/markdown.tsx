@@ -54,13 +54,14 @@ function one(token: MarkedToken, thread?: string): ReactNode {
     case "codespan":
       return <code>{token.text}</code>;
     case "code":
-      return <pre>{token.text}</pre>;
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what has the focus
+      return <pre tabIndex={0}>{token.text}</pre>;
     case "list":
       return createElement(token.ordered ? "ol" : "ul", { start: token.start || undefined }, all(token.items, thread));
     case "list_item":
       return <li>{all(token.tokens, thread)}</li>;
     case "checkbox":
-      return <input type="checkbox" checked={token.checked} disabled />;
+      return <input type="checkbox" aria-label={say("Done", "已完成")} checked={token.checked} disabled />;
     case "table":
       return table(token, thread);
     case "link":
@@ -97,7 +98,8 @@ function table({ header, rows }: Tokens.Table, thread?: string): ReactNode {
       ...cells.map(({ align, tokens }) => createElement(tag, { style: { textAlign: align } }, all(tokens, thread))),
     );
   return (
-    <table>
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what has the focus
+    <table tabIndex={0}>
       <thead>{row(header, "th")}</thead>
       {createElement("tbody", null, ...rows.map((cells) => row(cells, "td")))}
     </table>

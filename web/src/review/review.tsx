@@ -1,5 +1,5 @@
 import "./review.css";
-import { type ReactNode, useEffect, useRef, useState } from "react";
+import { type ComponentProps, type ReactNode, useEffect, useRef, useState } from "react";
 import { headlineOf } from "../../../src/service/rewind-report.js";
 import { api, type RewindResult, type TurnReview } from "../api.js";
 import type { LiveView } from "../chat/entries.js";
@@ -68,9 +68,7 @@ export function Review({ view, onChanged }: { view: LiveView; onChanged(): void 
             <h2 className="grow">{say("Undone", "已撤销")}</h2>
             <IconButton icon="close" label={say("Close", "关闭")} onClick={() => setDone(undefined)} />
           </header>
-          <div className="report stack">
-            <Report result={done.result} workspace={workspace} />
-          </div>
+          <ScrollingReport result={done.result} workspace={workspace} />
           <small className="faint">{say("The timeline can take this back.", "可在时间线中撤回这次撤销。")}</small>
         </section>
       )}
@@ -130,9 +128,7 @@ function ReviewCard({ thread, review, onKeep, onUndone }: CardProps): ReactNode 
       {preview && (
         <>
           {preview.result.outdated && <Outdated />}
-          <div className="report stack">
-            <Report result={preview.result} workspace={workspace} preview />
-          </div>
+          <ScrollingReport result={preview.result} workspace={workspace} preview />
           <p className="faint">
             {preview.only
               ? say("The conversation stays.", "对话保持不变。")
@@ -155,6 +151,15 @@ function ReviewCard({ thread, review, onKeep, onUndone }: CardProps): ReactNode 
       )}
       <Problem text={problem} />
     </section>
+  );
+}
+
+function ScrollingReport(props: ComponentProps<typeof Report>): ReactNode {
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what has the focus
+    <div className="report stack" tabIndex={0}>
+      <Report {...props} />
+    </div>
   );
 }
 
