@@ -125,7 +125,7 @@ test("a schedule reports to the chat that made it, and its request needs its num
   const script = [skill("schedules"), add, "added", { calls: [mark("a")] }, "yes what?", "marked"];
   const { ask, say, hearRequest, workspace, store } = await testChat("feishu", script);
   await say("every hour");
-  expect((await hearRequest()).text).toContain("every 60 minutes");
+  expect((await hearRequest()).text).toContain("schedule: every hour");
   expect(await ask("yes")).toBe("added");
   vi.setSystemTime(Date.now() + 61 * 60_000);
   const { code } = await hearRequest();
