@@ -118,9 +118,16 @@ test.skipIf(process.platform !== "linux")(
     for (const name of ["OPENAI_API_KEY", "HTTPS_PROXY"]) expect(stderr).toContain(name);
     expect(await json("service", "status")).toMatchObject({ installed: true, running: true, pid: child.pid });
 
+    const reinstalling = clawgraph(["service", "install"], { cwd: tempFolder() });
+    expect(await child).toMatchObject({ exitCode: 0, all: "" });
+    await expect.poll(() => calls().match(/enable/g)).toHaveLength(2);
+    expect(readFileSync(file, "utf8")).toBe(unit);
+    const restarted = start(readers.systemd(unit));
+    expect((await reinstalling).exitCode).toBe(0);
+
     expect((await clawgraph(["service", "remove"])).exitCode).toBe(0);
     expect([calls(), existsSync(file)]).toEqual([expect.stringContaining("disable --now"), false]);
-    expect(await child).toMatchObject({ exitCode: 0, all: "" });
+    expect((await restarted.child).exitCode).toBe(0);
     expect(statSync(join(home, "logs", "service.log")).size).toBeLessThan(1000);
     const [, token] = /TOKEN="(.*)"/.exec(readFileSync(join(home, ".env"), "utf8"));
     const logged = readFileSync(join(home, "logs", "service.log.1"), "utf8").slice(1_000_000) + logOf(home);

@@ -19,10 +19,14 @@ const WAIT_MS = 20_000;
 const POLL_MS = 100;
 const LOG_LINES = 5;
 
-/** Replaces the service if there is one, so this is also how it is restarted. */
-export async function install({ port, workspace = ".", model, sandbox }: Flags & { port: number }): Promise<void> {
+type ServeFlags = Flags & { port: number };
+
+/** Replaces the service if there is one. With no flag given, that keeps those it has, and so only restarts it. */
+export async function install(given: ServeFlags, hasFlags: boolean): Promise<void> {
   const settings = await loadSettings();
   const { home, say } = settings;
+  const earlier = hasFlags ? "" : await readText(flagsFile(home));
+  const { port, workspace = ".", model, sandbox }: ServeFlags = earlier ? JSON.parse(earlier) : given;
   const folder = await existingFolder(workspace);
   const { env, missing } = await serviceEnvironment(settings);
   const args = [
@@ -40,6 +44,8 @@ export async function install({ port, workspace = ".", model, sandbox }: Flags &
   ];
   const manager = serviceManager();
   if (existsSync(manager.file)) await stop(manager, home, say);
+  await mkdir(home, { recursive: true, mode: 0o700 });
+  await writeFile(flagsFile(home), JSON.stringify({ port, workspace: folder, model, sandbox }));
   await mkdir(dirname(manager.file), { recursive: true });
   await writeFile(manager.file, manager.contents({ program: process.execPath, args, env }));
   console.log(
@@ -99,12 +105,17 @@ export async function remove(say: Say): Promise<void> {
   if (!existsSync(manager.file)) return console.log(say("It is not installed.", "尚未安装。"));
   await stop(manager, defaultHome(), say);
   await rm(manager.file);
+  await rm(flagsFile(defaultHome()), { force: true });
   console.log(
     say(
       "Removed. Schedules no longer run, unless you start a server.",
       "已移除。除非另行启动服务，定时任务将不再运行。",
     ),
   );
+}
+
+function flagsFile(home: string): string {
+  return join(home, "service-flags.json");
 }
 
 async function stop(manager: ServiceManager, home: string, say: Say): Promise<void> {

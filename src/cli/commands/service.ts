@@ -1,5 +1,8 @@
+import type { Command } from "commander";
 import { type AddCommand, withFlags } from "./command.js";
 import { withPort } from "./serve.js";
+
+const SERVE_FLAGS = ["workspace", "model", "sandbox", "port"];
 
 const manage = (): Promise<typeof import("../background/manage.js")> => import("../background/manage.js");
 
@@ -10,7 +13,10 @@ export const service: AddCommand = (program, say) => {
 
   withPort(withFlags(parent.command("install"), say, ["workspace", "model", "sandbox"]), say)
     .description(say("start it now and at every login, or restart it", "立即启动并在每次登录时启动；已安装则重启"))
-    .action(async (flags) => (await manage()).install(flags));
+    .action(async (flags, command: Command) => {
+      const hasFlags = SERVE_FLAGS.some((name) => command.getOptionValueSource(name) === "cli");
+      await (await manage()).install(flags, hasFlags);
+    });
 
   withFlags(parent.command("status", { isDefault: true }), say, ["json"])
     .description(say("say whether it is running, and where", "查看是否在运行，以及它的地址"))
