@@ -1,14 +1,14 @@
 // Starts schedules' runs, and follows each to its outcome.
 import { HumanMessage } from "@langchain/core/messages";
 import { UsageError } from "../base/errors.js";
-import { cut, type Say } from "../base/text.js";
 import type { Config } from "../config/settings.js";
 import { repliesOfTurn, titleOf } from "../graph/conversation.js";
 import { pause, repeat } from "../platform/repeat.js";
+import { describeRequests, notificationOf } from "../runs/notifications.js";
 import { configFor, interruptOf } from "../runs/position.js";
 import type { Queue } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";
-import { destinationsOf, newNotification } from "../store/notifications.js";
+import { destinationsOf } from "../store/notifications.js";
 import { SCHEDULE_VIA } from "../store/runs.js";
 import {
   type Outcome,
@@ -18,7 +18,6 @@ import {
   threadOfSchedule,
 } from "../store/schedules.js";
 import { localTime, nextTime, type Timing } from "../store/timing.js";
-import { oneLine } from "../tools/clip.js";
 import { Access } from "./access.js";
 import { queueFor } from "./caller-queue.js";
 import { submitMessage } from "./runs.js";
@@ -27,7 +26,6 @@ const TICK_MS = 1000;
 /** After a failure the next run waits this long at least, and twice as long after each further one, up to a day. */
 const BACKOFF_MS = 5 * 60_000;
 const LONGEST_BACKOFF_MS = 24 * 3_600_000;
-const LONGEST_TEXT = 20_000;
 
 /** Fires schedules until `signal` aborts. Of all the servers on one database, one does at a time. */
 export function runScheduler(
@@ -127,10 +125,7 @@ export async function stateOf(runner: Runner, thread: string): Promise<RunState>
   // An answer may have set it going while we read.
   if ((await isRunning()) || (await threads.get(thread))?.updatedAt !== row.updatedAt)
     return { outcome: "running", text: "" };
-  if (pending[0]) {
-    const text = pending.map(({ description }) => description).join("\n\n");
-    return { outcome: "waiting", text, waits_at: interruptOf(pending[0].id) };
-  }
+  if (pending[0]) return { outcome: "waiting", text: describeRequests(pending), waits_at: interruptOf(pending[0].id) };
   // The terminal queues no run, so the last one tells only if nothing has happened since.
   const status = last && last.updated_at >= row.updatedAt ? last.status : undefined;
   if (status === "error") return { outcome: "failed", text: last?.error ?? "" };
@@ -151,28 +146,7 @@ export async function follow(runner: Runner, run: ScheduleRunRow, config: Config
   const { outcome, text, waits_at = run.waits_at } = await stateOf(runner, thread);
   if (outcome === "running" && run.outcome === "running") return;
   const isNews = outcome === "done" || outcome === "failed" || (outcome === "waiting" && waits_at !== run.waits_at);
-  const posts = isNews
-    ? store.notifications.posting(
-        destinationsOf(owner, config),
-        newNotification({ event: outcome, ...wordsFor(outcome, run, text, say), thread, schedule, task }),
-      )
-    : [];
+  const notification = isNews && notificationOf({ event: outcome, text, thread, schedule, task }, say);
+  const posts = notification ? store.notifications.posting(destinationsOf(owner, config), notification) : [];
   await store.schedules.record(run.run, { outcome, error: outcome === "failed" ? text : null, waits_at, seen }, posts);
-}
-
-function wordsFor(
-  outcome: "done" | "waiting" | "failed",
-  { schedule, task }: ScheduleRunRow,
-  whole: string,
-  say: Say,
-): { title: string; text: string } {
-  const heading = {
-    done: say("Done: ", "已完成："),
-    waiting: say("Needs your approval: ", "等待你批准："),
-    failed: say("Failed: ", "运行失败："),
-  }[outcome];
-  const command = `clawgraph --thread ${threadOfSchedule(schedule)}`;
-  const how = say(`Answer on the web page, or with: ${command}\n\n`, `请在网页中处理，或运行：${command}\n\n`);
-  const text = whole.length > LONGEST_TEXT ? `${cut(whole, 0, LONGEST_TEXT)}…` : whole;
-  return { title: heading + oneLine(task, 60), text: outcome === "waiting" ? how + text : text };
 }

@@ -178,3 +178,17 @@ test("a named user's schedule gains no folder, and does not report to the operat
   expect((await call("/api/schedules/s/run", {})).status).toBe(404);
   expect(await (await call("/api/schedules/runs")).json()).toMatchObject([{ schedule: id }]);
 });
+
+test("a run from the API is notified only if it took long", async () => {
+  vi.useFakeTimers({ toFake: ["Date"], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  shortenWaits();
+  const webhook = await testWebhook();
+  function reply({ messages }) {
+    if (messages.at(-1).content.includes("slow")) vi.setSystemTime(Date.now() + 61_000);
+    return "finished";
+  }
+  const { call } = await testServer(reply, { home: homeWith({ notify: { webhook: webhook.url } }) });
+  for (const message of ["quick", "slow"]) await call("/chat", { message });
+  await expect.poll(() => webhook.received).toMatchObject([{ title: "Done: slow", text: "finished" }]);
+});

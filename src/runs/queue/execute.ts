@@ -9,6 +9,7 @@ import { hasRoom } from "../../store/spare-room.js";
 import { chatPosts } from "../chat-posts.js";
 import { deltasOf } from "../checkpoints.js";
 import { failureOf } from "../failure.js";
+import { unattendedPosts } from "../notifications.js";
 import type { DriveOptions, Runner } from "../runner.js";
 import { decide, resume, runTurn } from "../turn.js";
 import type { RunResult } from "../types.js";
@@ -76,6 +77,7 @@ export async function recordResult(
 ): Promise<void> {
   const { messages: _messages, decisions, ...rest } = inputOf(run);
   const posts = await chatPosts(runner, result, Object.keys(decisions ?? {}));
+  posts.push(...(await unattendedPosts(runner, run.id, result)));
   const error = result.status === "failed" ? result.answer : null;
   const ending = {
     status: STATUS[result.status],
