@@ -13,6 +13,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   "many-files": async () => (await import("./undo.js")).manyFiles(),
   documents: async () => (await import("./documents.js")).documents(),
   sandbox: async () => (await import("./sandbox.js")).sandbox(),
+  browser: async () => (await import("./browser.js")).browser(),
   server: async () => (await import("./server.js")).server(),
   workers: async () => (await import("./cluster/workers.js")).workers(),
 };

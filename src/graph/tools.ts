@@ -35,7 +35,7 @@ export async function runCalls(agent: AgentSetup, step: Step): Promise<Update> {
 
 /** The user has said something since the model made these calls, which may no longer be what they want. */
 async function skipCalls({ store, say }: AgentSetup, step: Step, open: Call[]): Promise<Update> {
-  const { emit, tools, context, state } = step;
+  const { emit, context, state } = step;
   const text = "Skipped, and not run: the user sent a message meanwhile. Follow it.";
   const messages = await closeCalls({ store, say, emit }, context.thread, state.messages, { text, failed: true });
   for (const [index, call] of open.entries()) {

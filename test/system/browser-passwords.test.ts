@@ -24,6 +24,6 @@ test("what is typed into a password field stays out of the audit, and other typi
 
   const [, ...typed] = await (await storeOf(home)).audit.ofThreads();
   expect(typed.map(({ args }) => args.text)).toEqual(["li", "End", ...Array(8).fill("[redacted]")]);
-  expect(typed[0].call).toBe(`browser fill ${name} li`);
+  expect(typed[0].call).toBe(`browser fill 'Name' li on ${new URL(url).host}`);
   expect(JSON.stringify(typed)).not.toMatch(/hunter2|7 7 7/);
 });

@@ -36,7 +36,7 @@ describe("an argument that is not taken", () => {
       ["edit_file", { path: "a.log", old_text: "x", new_text: "", replaceAll: true }, /did you mean "replace_all"/],
       ["move_files", { folder: ".", moves: [{ files: ["a.log"], into: "b", renam: "c" }] }, /moves.0.renam.*"rename"/],
       ["job", { action: "list", id: "1" }, /list does not take "id", which is for output, stop/],
-      ["browser", { action: "extract", url: "a.log" }, /extract does not take "url", which is for navigate/],
+      ["browser", { action: "snapshot", url: "a.log" }, /snapshot does not take "url", which is for navigate/],
       ["browser", { action: "click", ref: "e1", text: "Delete" }, /click takes "text" only with accept/],
     ];
     const calls = cases.map(([name, args]): [string, object] => [name, args]);

@@ -41,19 +41,28 @@ export async function browserHome(test: TestContext, settings = {}) {
 /** The scripted model makes the browser call that it is sent. */
 function obedient({ messages }: RequestBody): Reply {
   const { role, content } = messages.at(-1);
-  return role === "user" && content.startsWith("{") ? { calls: [["browser", JSON.parse(content)]] } : "done";
+  if (role !== "user" || !content.startsWith("{")) return "done";
+  return { calls: [["browser", JSON.parse(content)]] };
 }
 
 /** Makes one call as a turn, approving whatever asks. */
 function browsing(own: { threads: Agent["threads"]; thread: string; workspace: string }) {
-  return async (args: object, { threads = own.threads, thread = own.thread, signal = undefined } = {}) => {
+  return async (
+    args: object,
+    { threads = own.threads, thread = own.thread, signal = undefined, approve = true } = {},
+  ) => {
     let result: { text: string; ok: boolean; images?: string[]; details?: { url: string; snapshotAt?: number } };
+    let summary: string;
     const onEvent = (event) => {
+      if (event.type === "call") summary = event.summary;
       if (event.type === "result") result = event;
     };
     const run = await threads.run(JSON.stringify(args), { thread, workspace: own.workspace, onEvent, signal });
-    if (run.status === "waiting") await threads.decide(thread, approveAll(run), { onEvent });
-    return { ...result, status: run.status, asked: run.pending[0]?.description };
+    if (run.status === "waiting")
+      await threads.decide(thread, approve ? approveAll(run) : { [run.pending[0].id]: { type: "reject" } }, {
+        onEvent,
+      });
+    return { ...result, summary, status: run.status, asked: run.pending[0]?.description };
   };
 }
 
@@ -75,11 +84,17 @@ export function sharedBrowserAgent() {
     agent = await createAgent({ home, model: model.settings });
   });
   afterAll(() => agent.close().finally(model.close));
-  return async function newThread(test: TestContext, { files = {} } = {}) {
+  return async function newThread(test: TestContext, { files = {}, skill = false } = {}) {
     if (!(await findBrowser())) needs(test, "chromium");
     const own = { threads: agent.threads, thread: randomUUID(), workspace: tempFolder(files) };
+    if (skill) await own.threads.run("/browser-actions", { thread: own.thread, workspace: own.workspace });
     return { ...own, home, browse: browsing(own) };
   };
+}
+
+/** The whole snapshot behind a result, which may itself give only the changes. */
+export function pageOf({ text, details }) {
+  return { text: details.wholeSnapshot ?? text };
 }
 
 /** The first ref after some text in a snapshot. */

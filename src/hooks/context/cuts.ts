@@ -73,15 +73,25 @@ export function bodyOf(messages: BaseMessage[], cuts: Cuts): BaseMessage[] {
   const start = bodyStart(messages, cuts);
   const pointers = indexOf(messages, cuts.pointersThrough) - start;
   const snapshots = indexOf(messages, cuts.snapshotsFrom) - start;
+  let lastSnapshotIsSent = false;
   return messages.slice(start).map((message, index) => {
+    const at = snapshotAt(message);
+    const buildsOnSent = lastSnapshotIsSent;
+    if (at !== undefined) lastSnapshotIsSent = false;
     if (message.type !== "tool" || cuts.withheld?.includes(message.id ?? "")) return limited(message, cuts);
     const text = textOf(message);
     if (index <= pointers && !skillIn(message) && (text.length > SHORT_RESULT || imagesIn(message) > 0)) {
       return withText(message, `${cut(text, 0, 80)}…\n${pointer("Shortened", message)}`);
     }
-    const snapshot = index < snapshots ? snapshotAt(message) : undefined;
-    if (snapshot === undefined) return limited(message, cuts);
-    return limited(withText(message, text.slice(0, snapshot) + pointer("Old page snapshot left out", message)), cuts);
+    if (at === undefined) return limited(message, cuts);
+    const withPage = (page: string): BaseMessage => limited(withText(message, text.slice(0, at) + page), cuts);
+    if (index < snapshots) return withPage(pointer("Old page snapshot left out", message));
+    lastSnapshotIsSent = true;
+    // A result that gives only a page's changes means nothing without the snapshot before it.
+    const whole: string | undefined = (message as ToolMessage).artifact.details.wholeSnapshot;
+    return whole === undefined || buildsOnSent
+      ? limited(message, cuts)
+      : withPage(`${text.slice(at)}\n[The page now:]\n${whole}`);
   });
 }
 

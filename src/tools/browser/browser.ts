@@ -5,9 +5,13 @@ import { AddressGuard, type HostCheck } from "../web/guard.js";
 import type { Arguments } from "./arguments.js";
 import { perform } from "./call.js";
 import { destinationOf } from "./destination.js";
+import { Inspector } from "./dom.js";
 import { type Launched, launch } from "./launch.js";
+import type { BrowserCall } from "./page.js";
+import { PageRefs, type Subject } from "./refs.js";
 import type { BrowserOptions } from "./review.js";
 import { Tabs } from "./tabs.js";
+import { foresee } from "./target.js";
 
 const TEMPORARY =
   "The browser profile is in use by another process or cannot be opened, so this is a temporary one, without saved logins.";
@@ -15,6 +19,7 @@ const TEMPORARY =
 const GONE = { text: "Error: The page or the browser has closed. The next call reopens it.", failed: true };
 /** Longer than all the waits of one call together. */
 const CALL_MS = 200_000;
+const FORESEE_MS = 10_000;
 
 /** One run of the browser's program. */
 interface Running extends Launched {
@@ -43,19 +48,20 @@ export class Browser {
     this.#guard = new AddressGuard(options.home);
   }
 
-  async call(args: Arguments, context: BuiltinContext): Promise<BuiltinResult> {
+  async call(call: BrowserCall): Promise<BuiltinResult> {
+    const { args, context } = call;
     const { thread, signal } = context;
     clearTimeout(this.#idleTimers.get(thread));
     this.#idleTimers.set(thread, undefined);
     try {
       this.#checkHost = await this.options.hostCheck(context);
-      if (args.action === "navigate") this.#opened.add((await destinationOf(args.url ?? "", context.workspace)).host);
+      if (args.url) this.#opened.add((await destinationOf(args.url, context.workspace)).host);
       this.#running ??= this.#start();
       const running = await abortable(this.#running, signal);
       const tabs = running.threads.get(thread) ?? this.#openTabs(running, context);
       tabs.scope = context;
       const { guardFiles } = running;
-      const performing = perform(args, { options: this.options, context, tabs, guard: this.#guard, guardFiles });
+      const performing = perform({ ...call, options: this.options, tabs, guard: this.#guard, guardFiles });
       // After a crash, Playwright can leave a request such as the one for a new tab unanswered for ever.
       const result = await abortable(performing, deadline(CALL_MS, running.closed)).catch((error) => {
         if (running.closed.aborted || (error instanceof DOMException && error.name === "TimeoutError"))
@@ -68,6 +74,17 @@ export class Browser {
       const idle = setTimeout(() => this.closeTabs(thread), this.options.settings.idleMinutes * 60_000);
       this.#idleTimers.set(thread, idle.unref());
     }
+  }
+
+  /** What a call would act on, if the thread's page is open and can tell. The call checks again when it runs. */
+  async foresee(args: Arguments, context: BuiltinContext): Promise<Subject | undefined> {
+    const page = (await this.#running?.catch(() => undefined))?.threads.get(context.thread)?.current;
+    if (!page) return undefined;
+    const [inspector, signal] = [new Inspector(page), deadline(FORESEE_MS, context.signal)];
+    const refs = await PageRefs.of(this.options.home, context.thread);
+    return abortable(foresee({ page, inspector, refs, signal }, args), signal)
+      .catch(() => undefined)
+      .finally(() => inspector.close());
   }
 
   /** The threads that have tabs. */

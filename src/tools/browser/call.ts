@@ -2,6 +2,7 @@ import { constants, copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
+import type { ToolMessage } from "@langchain/core/messages";
 import type { BrowserContext, Download, Page, Request } from "playwright";
 import { abortable } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
@@ -10,12 +11,14 @@ import { createBeside, safeName } from "../../platform/file-name.js";
 import type { BuiltinContext, BuiltinResult } from "../builtin.js";
 import { clip } from "../clip.js";
 import { actions } from "./actions.js";
-import type { Action, Arguments } from "./arguments.js";
+import { type Action, INPUT, SKILL } from "./arguments.js";
+import { Inspector } from "./dom.js";
 import { type ActionInput, goTo } from "./page.js";
 import { PageRefs } from "./refs.js";
-import { asksFirst, type BrowserOptions } from "./review.js";
+import type { BrowserOptions } from "./review.js";
+import { withoutRefs } from "./snapshot.js";
 import type { Tabs } from "./tabs.js";
-import { readings, snapshot, type View } from "./views.js";
+import { downloadedPdf, readings, snapshot, type View } from "./views.js";
 
 /** Longer than any wait that an action has of its own. Only a page whose script never yields takes this long. */
 const ACTION_MS = 45_000;
@@ -23,54 +26,66 @@ const VIEW_MS = 20_000;
 /** A page that has crashed may never confirm that it has closed. */
 const CLOSE_MS = 5000;
 /** The actions during which the workspace is recorded for undo, so that a download may be saved there. */
-const SAVES_DOWNLOADS: Action[] = ["navigate", "click", "fill", "select", "press", "upload", "back", "wait"];
+const SAVES_DOWNLOADS: Action[] = [...INPUT, "navigate", "back", "forward", "reload", "wait"];
 /** Those that move on to a tab which opens while they run. Any other answers for the tab that it acted on. */
-const OPENS_TABS: Action[] = ["click", "press", "select"];
+const OPENS_TABS: Action[] = ["click", "press", "select", "type", "hand_over"];
 const WAIT_MS = 60_000;
 const QUIET_MS = 200;
 const SETTLE_MS = 4000;
+const MORE = `[To find text in a long page, fill a whole form, double-click, let the user log in, read the console and more: read_skill ${SKILL}]`;
 const AWAITED = ["document", "script", "xhr", "fetch"];
 
-type CallInput = Omit<ActionInput, "page" | "signal">;
+type CallInput = Omit<ActionInput, "page" | "inspector" | "signal">;
 
 /** Carries out one call, and says what happened and what the page now shows. */
-export async function perform(
-  args: Arguments,
-  given: Omit<CallInput, "args" | "refs" | "typedOpenly">,
-): Promise<BuiltinResult> {
-  const { options, context, tabs } = given;
+export async function perform(given: Omit<CallInput, "refs" | "typedOpenly">): Promise<BuiltinResult> {
+  const { args, options, context, tabs } = given;
   let nothingSecret = false;
   function typedOpenly(): void {
     // With `accept`, the text may also have answered a prompt for a password.
     nothingSecret = !args.accept;
   }
-  const call = { ...given, args, typedOpenly, refs: await PageRefs.of(options.home, context.thread) };
+  const call = { ...given, typedOpenly, refs: await PageRefs.of(options.home, context.thread) };
   const errors = new Set<string>();
   async function attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
     try {
       return await work();
     } catch (error) {
       if (context.signal.aborted) throw new Error("The browser action was cancelled. It may have partly happened.");
-      errors.add(`Error: ${explain(error)}`);
+      errors.add(`Error: ${withoutRefs(explain(error))}`);
       return undefined;
     }
   }
 
   await attempt(() => act(call));
-  if (SAVES_DOWNLOADS.includes(args.action)) await attempt(() => saveDownloads(tabs, options, context));
+  const saves = args.url || SAVES_DOWNLOADS.includes(args.action);
+  const pdf = (saves ? await attempt(() => saveDownloads(tabs, options, context)) : [])?.find((path) =>
+    /\.pdf$/i.test(path),
+  );
   if (tabs.downloads.size > 0) tabs.note("A download is not saved yet. Use wait to save it.", true);
-  const wanted = errors.size === 0 && readings[args.action];
+  const pdfView = pdf && (await downloadedPdf(pdf, context.signal));
+  const wanted = errors.size === 0 && (pdfView ? async () => pdfView : readings[args.action]);
   const reading = wanted ? await attempt(() => readPage(call, wanted)) : undefined;
-  const view = reading ?? (await attempt(() => readPage(call, snapshot)));
+  const view = reading ?? (await attempt(() => readPage(call, (input) => snapshot(input, errors.size === 0))));
 
   const url = tabs.current?.url();
   if (url && !url.startsWith("chrome-error:")) call.refs.url = url;
   await call.refs.save();
-  const where = url ? [`Page: ${clip(view?.title ?? "", 200)} <${clip(url, 400)}>`, ...tabList(call)] : [];
-  const heading = [...errors, ...tabs.takeNotes().map((note) => `[${note}]`), ...where].join("\n") || "The tab closed.";
+  const where = url ? [`Page: ${withoutRefs(clip(view?.title ?? "", 200))} <${clip(url, 400)}>`, ...tabList(call)] : [];
+  const isFirst = !(context.messages as ToolMessage[]).some(
+    ({ artifact }) => artifact?.details?.snapshotAt !== undefined,
+  );
+  const more = given.hasMore && isFirst && view?.snapshot ? [MORE] : [];
+  const heading =
+    [...errors, ...tabs.takeNotes().map((note) => `[${note}]`), ...more, ...where].join("\n") || "The tab closed.";
   return {
     text: (view ? `${heading}\n${view.text}` : heading).toWellFormed(),
-    details: { url, ...(view && !reading && { snapshotAt: heading.length + 1 }) },
+    details: {
+      url,
+      snapshotAt: view?.snapshot === undefined ? undefined : heading.length + 1,
+      // Sent after the changes, should the snapshot that they build on be left out of a request.
+      wholeSnapshot: view?.snapshot === view?.text ? undefined : view?.snapshot,
+    },
     images: view?.images,
     failed: errors.size > 0,
     nothingSecret,
@@ -78,14 +93,16 @@ export async function perform(
 }
 
 async function act(call: CallInput): Promise<void> {
-  const { args, options, tabs, refs } = call;
+  const { args, context, review, tabs, refs } = call;
   await tabs.closeForbidden();
-  tabs.mentionOpened();
+  // A log-in often ends in a tab that the user opened.
+  if (args.action !== "hand_over") tabs.mentionOpened();
   const page = tabs.current ?? (await reopen(call));
-  if (asksFirst(args.action, options.settings) && page.url() !== refs.url) {
+  const wasApproved = review?.ask || context.approvedFacts.length > 0;
+  if (INPUT.includes(args.action) && wasApproved && page.url() !== refs.url) {
     throw new Error("The page is no longer the one that this call was approved for, so nothing was done.");
   }
-  const action = actions[args.action];
+  const action = actions[args.url ? "navigate" : args.action];
   if (!action) return;
   // With a listener, the system's file dialog stays shut.
   const onChooser = (): void => {
@@ -116,7 +133,7 @@ async function readPage(
 /** Gives a thread without a tab one, at its last page unless it is about to go elsewhere. */
 async function reopen(call: CallInput): Promise<Page> {
   const { args, tabs, refs } = call;
-  if (args.action === "navigate") return tabs.open();
+  if (args.url) return tabs.open();
   if (tabs.pages.length > 0) throw new Error("The tab has closed, so nothing was done.");
   const { url = "about:blank" } = refs;
   if (url === "about:blank") throw new Error("No page is open. Use navigate first.");
@@ -126,6 +143,9 @@ async function reopen(call: CallInput): Promise<Page> {
   await onPage(call, page, ACTION_MS, (input) =>
     untilQuiet(page.context(), input.signal, () => goTo(input, new URL(url))),
   );
+  if (INPUT.includes(args.action) && !args.ref && !args.selector && !args.fields) {
+    throw new Error("The page has lost its focus and its place, so nothing was done.");
+  }
   return page;
 }
 
@@ -137,14 +157,16 @@ async function onPage<T>(
   work: (input: ActionInput) => Promise<T>,
 ): Promise<T> {
   const ended = new AbortController();
+  const inspector = new Inspector(page);
   try {
-    const working = work({ ...call, page, signal: ended.signal }).then((value) => ({ value }));
+    const working = work({ ...call, page, inspector, signal: ended.signal }).then((value) => ({ value }));
     const done = await within(limitMs, working, call.context.signal);
     if (done) return done.value;
     await within(CLOSE_MS, page.close(), call.context.signal);
     throw new Error("The page stopped responding, so its tab was closed. A script in it may loop for ever.");
   } finally {
     ended.abort();
+    inspector.close();
   }
 }
 
@@ -154,28 +176,30 @@ function tabList({ args, tabs: { pages, current } }: CallInput): string[] {
   return pages.map((page, at) => `Tab ${at + 1}${page === current ? " (current)" : ""}: ${page.url().slice(0, 120)}`);
 }
 
-/** Playwright's first line, and from its log the last thing that stood in the way. */
+/** An error's first line, without Playwright's log. */
 function explain(error: unknown): string {
-  const [first = "", ...log] = stripVTControlCharacters(messageOf(error)).split("\n");
+  const [first = ""] = stripVTControlCharacters(messageOf(error)).split("\n");
   if (/crashed|has been closed/.test(first)) return "The page or the browser has closed. The next call reopens it.";
-  const obstacle = log.findLast((line) => /intercepts pointer|element is (not|outside)|did not find/.test(line));
   const advice = first.includes("Unknown key") ? "Keys look like: Enter ArrowUp Control+a. Use fill for text." : "";
-  return clip([first.replace(/^\w+\.\w+: (Error: )?/, ""), obstacle?.trim(), advice].filter(Boolean).join(" "), 800);
+  return clip([first.replace(/^\w+\.\w+: (Error: )?/, ""), advice].filter(Boolean).join(" "), 800);
 }
 
 /** Moves finished downloads into the workspace. Only a call whose file changes are recorded may do this. */
-async function saveDownloads(tabs: Tabs, options: BrowserOptions, context: BuiltinContext): Promise<void> {
+async function saveDownloads(tabs: Tabs, options: BrowserOptions, context: BuiltinContext): Promise<string[]> {
+  const saved: string[] = [];
   const deadline = Date.now() + WAIT_MS;
   for (const download of [...tabs.downloads]) {
     const failure = await within(Math.max(deadline - Date.now(), 100), download.failure(), context.signal);
     if (failure === undefined) continue;
     tabs.downloads.delete(download);
     if (failure) tabs.note(`The download of ${download.suggestedFilename()} failed: ${failure}.`);
-    else if (await tabs.mayOpen(download.url()))
-      tabs.note(`Downloaded to ${await save(download, options, context)}`, true);
-    else tabs.note(`Blocked the download of ${download.url()}: it is outside the workspace.`);
+    else if (await tabs.mayOpen(download.url())) {
+      saved.push(await save(download, options, context));
+      tabs.note(`Downloaded to ${saved.at(-1)}`, true);
+    } else tabs.note(`Blocked the download of ${download.url()}: it is outside the workspace.`);
     await download.delete();
   }
+  return saved;
 }
 
 async function save(download: Download, { boundary, home }: BrowserOptions, context: BuiltinContext): Promise<string> {

@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { type BrowserContext, chromium } from "playwright";
 import { messageOf } from "../../base/errors.js";
 import { ownerFolder } from "../../base/files.js";
-import { browserInstallHint, canSandbox, findBrowser, hasDesktop } from "../../platform/browser.js";
+import { browserInstallHint, canSandbox, findBrowser } from "../../platform/browser.js";
 import { childEnvironment } from "../../platform/environment.js";
-import type { BrowserOptions } from "./review.js";
+import { type BrowserOptions, isHeadless } from "./review.js";
 
 export interface Launched {
   context: BrowserContext;
@@ -18,7 +18,7 @@ export interface Launched {
 export async function launch({ home, say, secrets, settings }: BrowserOptions, owner: string): Promise<Launched> {
   const executablePath = await findBrowser(settings);
   if (!executablePath) throw new Error(`No browser was found. Tell the user: ${browserInstallHint(say, settings)}`);
-  const headless = settings.headless ?? !hasDesktop();
+  const headless = isHeadless(settings);
   const start = (profile: string): Promise<BrowserContext> =>
     chromium.launchPersistentContext(profile, {
       executablePath,

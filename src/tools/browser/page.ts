@@ -1,24 +1,29 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Locator, Page } from "playwright";
+import type { Page } from "playwright";
 import { messageOf } from "../../base/errors.js";
-import type { BuiltinContext } from "../builtin.js";
+import type { BuiltinContext, BuiltinReview } from "../builtin.js";
 import { statExisting } from "../files/locate.js";
 import type { AddressGuard } from "../web/guard.js";
 import type { Arguments } from "./arguments.js";
 import { fileOf } from "./destination.js";
+import type { Inspector } from "./dom.js";
 import type { PageRefs } from "./refs.js";
 import type { BrowserOptions } from "./review.js";
 import type { Tabs } from "./tabs.js";
-import { framesOf, readTree } from "./tree.js";
 
 const NAVIGATION_MS = 30_000;
-const APPEAR_MS = 2000;
+
+export interface BrowserCall {
+  args: Arguments;
+  context: BuiltinContext;
+  /** What the call was judged by. */
+  review?: BuiltinReview;
+  /** The skill would bring more actions than the tool has now. */
+  hasMore: boolean;
+}
 
 /** What an action or a view works with. */
-export interface ActionInput {
-  args: Arguments;
+export interface ActionInput extends BrowserCall {
   options: BrowserOptions;
-  context: BuiltinContext;
   tabs: Tabs;
   refs: PageRefs;
   guard: AddressGuard;
@@ -27,6 +32,7 @@ export interface ActionInput {
   /** To be called once it is certain that `text` went into no password field. */
   typedOpenly(): void;
   page: Page;
+  inspector: Inspector;
   /** Aborts on cancel, and when the call gives up on the page. */
   signal: AbortSignal;
 }
@@ -49,33 +55,4 @@ export async function goTo({ page, tabs, guard, guardFiles, signal }: ActionInpu
       .catch(() => {});
     throw error;
   }
-}
-
-/** The one element that the call names. */
-export async function elementOf(input: ActionInput): Promise<Locator> {
-  const { args, page, refs, signal } = input;
-  if (args.ref) {
-    const key = refs.find(args.ref)?.key;
-    const control = [...(await readTree(page, signal)).controls.values()].find((each) => each.key === key);
-    if (control) return page.locator(control.selector);
-    throw new Error(`Ref ${args.ref} is not on the page as it is now, so nothing was done. Use a ref from below.`);
-  }
-  const [element, ...others] = await elementsOf(input);
-  if (element && others.length === 0) return element;
-  throw new Error(`${args.selector} matches ${others.length + 1} elements, so nothing was done. Use a ref.`);
-}
-
-/** What the selector matches in the first frame where it matches. Hidden elements count only if none is visible. */
-export async function elementsOf({ args, page, signal }: ActionInput): Promise<Locator[]> {
-  const { selector = "" } = args;
-  const deadline = Date.now() + APPEAR_MS;
-  do {
-    const matches = framesOf(page).map((frame) => frame.locator(selector));
-    for (const match of [...matches.map((all) => all.filter({ visible: true })), ...matches]) {
-      const found = await match.all();
-      if (found.length > 0) return found;
-    }
-    await sleep(200, undefined, { signal });
-  } while (Date.now() < deadline);
-  throw new Error(`Nothing matches ${selector}. Use a ref from below.`);
 }

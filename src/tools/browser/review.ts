@@ -1,52 +1,120 @@
+// How a call is put to people: in one line, and as a request.
 import type { BrowserSettings } from "../../config/settings.js";
+import { hasDesktop } from "../../platform/browser.js";
 import type { BuiltinContext, BuiltinReview } from "../builtin.js";
 import { locate, requireFile, showPath, statExisting } from "../files/locate.js";
 import { formatSize } from "../files/page.js";
 import { type FileToolOptions, reviewRead, reviewWrite } from "../files/review.js";
 import type { Touches } from "../tool.js";
 import type { GuardOptions } from "../web/guard.js";
-import type { Arguments } from "./arguments.js";
+import { type Action, type Arguments, INPUT } from "./arguments.js";
 import { destinationOf, fileOf } from "./destination.js";
-import { PageRefs } from "./refs.js";
+import { mayActivate, type Payment } from "./payment.js";
+import { PageRefs, type Subject } from "./refs.js";
+
+export const ELEMENT_FACT = "element ";
+
+const IN_CHINESE: Record<Action, string> = {
+  navigate: "打开",
+  snapshot: "查看页面",
+  click: "点击",
+  fill: "填写",
+  select: "选择",
+  press: "按键",
+  hover: "指向",
+  drag: "拖动",
+  scroll: "滚动",
+  upload: "上传",
+  back: "后退",
+  tabs: "标签页",
+  wait: "等待",
+  extract: "读取",
+  get_html: "读取 HTML",
+  screenshot: "截图",
+  find: "查找",
+  fill_form: "填写表单",
+  type: "输入",
+  select_text: "选中文字",
+  forward: "前进",
+  reload: "刷新",
+  resize: "调整窗口大小",
+  console: "查看控制台",
+  pdf: "保存为 PDF",
+  hand_over: "交给你操作",
+};
 
 export interface BrowserOptions extends FileToolOptions, GuardOptions {
   secrets: string[];
   settings: BrowserSettings;
 }
 
-export async function touchesOf({ action, url = "", path = "" }: Arguments, workspace: string): Promise<Touches> {
+export function isHeadless({ headless }: BrowserSettings): boolean {
+  return headless ?? !hasDesktop();
+}
+
+export function paymentFact({ button, amount }: Payment): string {
+  return `payment ${JSON.stringify([button, amount])}`;
+}
+
+/** Such as: click 'Place order' on shop.example */
+export async function summaryOf({ home, say }: BrowserOptions, args: Arguments, thread: string): Promise<string> {
+  const { action, url, ref, selector, x, y, to, path, fields = [] } = args;
+  const refs = await PageRefs.of(home, thread);
+  const named = (written: string): string => (refs.find(written)?.name ? `'${refs.find(written)?.name}'` : written);
+  const text = ref && refs.find(ref)?.isSecret ? "" : (args.options?.join(", ") ?? args.text);
+  const element = ref ? named(ref) : (selector ?? (x === undefined ? "" : `${x},${y}`));
+  const what = [url, element, ...fields.map((field) => named(field.ref)), to && `→ ${named(to)}`, path, text]
+    .filter(Boolean)
+    .join(" ");
+  const site = url ? "" : siteOf((ref && refs.find(ref)?.page) || refs.url);
+  // The site comes last in English, so it must not be what a long text pushes out of the line.
+  const short = what.length > 120 ? `${what.slice(0, 120).toWellFormed()}…` : what;
+  return say(
+    `${action} ${url ?? short}${site && ` on ${site}`}`,
+    `${site && `在 ${site} `}${IN_CHINESE[action]} ${url ?? short}`,
+  );
+}
+
+function siteOf(address = ""): string {
+  const url = URL.canParse(address) ? new URL(address) : undefined;
+  return url?.protocol === "file:" ? (url.pathname.split("/").at(-1) ?? "") : (url?.host ?? "");
+}
+
+export async function touchesOf({ action, url, path = "" }: Arguments, workspace: string): Promise<Touches> {
   // A page may load or do anything, so no list is complete.
   const incomplete = true;
   if (action === "upload") return { reads: [path], incomplete };
-  if (action !== "navigate") return { incomplete };
+  if (!url) return { incomplete };
   const destination = await destinationOf(url, workspace);
   if (destination.protocol === "file:") return { reads: [await fileOf(destination)], incomplete };
   return { address: destination.href, incomplete };
 }
 
+/** `foresee` looks at the open page, if there is one, for what the call would act on. */
 export async function reviewAction(
   options: BrowserOptions,
   args: Arguments,
   context: BuiltinContext,
+  foresee: () => Promise<Subject | undefined>,
 ): Promise<BuiltinReview> {
   const { say } = options;
-  const free = { ask: false, description: say(`In the browser: ${args.action}`, `浏览器操作：${args.action}`) };
+  if (args.url) {
+    const open = (what: string): string => say(`Open in the browser: ${what}`, `在浏览器中打开：${what}`);
+    const url = await destinationOf(args.url, context.workspace);
+    if (url.protocol !== "file:") return { ask: false, description: open(url.href) };
+    const file = await fileOf(url);
+    return { ...(await reviewRead(options, file, context, open)), facts: [`real path ${file}`] };
+  }
+  if (INPUT.includes(args.action)) return reviewInput(options, args, context, foresee);
+  const summary = await summaryOf(options, args, context.thread);
+  const free = { ask: false, description: say(`In the browser: ${summary}`, `浏览器操作：${summary}`) };
   switch (args.action) {
-    case "navigate": {
-      const open = (what: string): string => say(`Open in the browser: ${what}`, `在浏览器中打开：${what}`);
-      const url = await destinationOf(args.url ?? "", context.workspace);
-      if (url.protocol !== "file:") return { ask: false, description: open(url.href) };
-      const file = await fileOf(url);
-      return { ...(await reviewRead(options, file, context, open)), facts: [`real path ${file}`] };
-    }
-    case "click":
-    case "fill":
-    case "select":
-    case "press":
-    case "upload":
-      return reviewInput(options, args, context);
     case "back":
+    case "forward":
+    case "reload":
       return free;
+    case "hand_over":
+      return reviewHandOver(options, args, context);
     case "wait":
       // It saves the downloads that have arrived meanwhile.
       return { ...free, paths: [context.workspace], onlyPaths: true };
@@ -56,6 +124,11 @@ export async function reviewAction(
       return reviewWrite(options, args.path, context, (path) =>
         say(`Save a screenshot as ${showPath(path)}`, `将截图保存为 ${showPath(path)}`),
       );
+    case "pdf":
+      if (!args.path || !/\.pdf$/i.test(args.path)) throw new Error("End the path in .pdf.");
+      return reviewWrite(options, args.path, context, (path) =>
+        say(`Save the page as ${showPath(path)}`, `将页面保存为 ${showPath(path)}`),
+      );
     default:
       return { ...free, onlyPaths: true };
   }
@@ -63,21 +136,39 @@ export async function reviewAction(
 
 async function reviewInput(
   { home, say, settings }: BrowserOptions,
-  { action, ref, selector, text, path = "", accept }: Arguments,
+  args: Arguments,
   { thread, workspace }: BuiltinContext,
+  foresee: () => Promise<Subject | undefined>,
 ): Promise<BuiltinReview> {
+  const { action, ref, selector, x, y, to, path = "", accept, fields = [] } = args;
   const refs = await PageRefs.of(home, thread);
   const page = refs.url ?? "about:blank";
-  const element = showPath((ref ? (refs.find(ref)?.label ?? ref) : selector) ?? "");
+  const labelOf = (written: string): string => showPath(refs.find(written)?.label ?? written);
+  const clicks = ["click", "drag", "upload"].includes(action);
+  const activates = action === "type" || (action === "press" && mayActivate(args.text?.trim() || "Space"));
+  // What a ref means is on record. Only the page knows what is at a point, or what Enter would do.
+  const looks = activates || (!ref && fields.length === 0 && (clicks || settings.askToAct));
+  const seen = looks ? await foresee() : undefined;
+  const subject = seen ?? (ref ? refs.find(ref) : undefined);
+  const payment = clicks || activates ? subject?.payment : undefined;
+  const element = showPath(subject?.label ?? ref ?? selector ?? "");
+  const text = args.options ?? args.text;
   const typed = text === undefined ? "" : JSON.stringify(text);
   const lines = [
-    say(`In the browser: ${action}`, `浏览器操作：${action}`),
+    ...(payment
+      ? paymentLines(payment, siteOf(page), say)
+      : [say(`In the browser: ${action}`, `浏览器操作：${IN_CHINESE[action]}`)]),
     say(`Page: ${page}`, `页面：${page}`),
     element && say(`Element: ${element}`, `元素：${element}`),
+    !ref && !selector && x !== undefined && say(`Point: ${x},${y}`, `位置：${x},${y}`),
+    to && say(`To: ${labelOf(to)}`, `拖到：${labelOf(to)}`),
     typed && say(`Text: ${typed}`, `内容：${typed}`),
+    ...fields.map((field) => `${labelOf(field.ref)}: ${JSON.stringify(field.text)}`),
     accept && say("Answers yes if the page asks to confirm.", "如果页面弹出确认框，将选择“确定”。"),
   ];
   const facts = [`page ${page}`];
+  if (subject) facts.push(ELEMENT_FACT + subject.label);
+  if (payment) facts.push(paymentFact(payment));
   if (action === "upload") {
     const file = await locate(path, workspace);
     const stats = await statExisting(file);
@@ -86,10 +177,37 @@ async function reviewInput(
     lines.push(say(`Sends the file ${showPath(file)} (${size})`, `将上传文件 ${showPath(file)}（${size}）`));
     facts.push(`file ${file}, ${stats.size} bytes, changed at ${stats.mtimeMs}`);
   }
-  return { ask: asksFirst(action, settings), description: lines.filter(Boolean).join("\n"), facts };
+  const ask = action === "upload" || settings.askToAct || payment !== undefined;
+  return { ask, description: lines.filter(Boolean).join("\n"), facts };
 }
 
-/** Whether input to a page is put to a person, who then approves it for that page alone. */
-export function asksFirst(action: Arguments["action"], { askToAct }: BrowserSettings): boolean {
-  return action === "upload" || (askToAct && ["click", "fill", "select", "press"].includes(action));
+function paymentLines({ button, amount }: Payment, site: string, say: BrowserOptions["say"]): string[] {
+  const name = JSON.stringify(button);
+  return [
+    say(`Pay on ${site}, with the button ${name}`, `在 ${site} 付款，按钮为 ${name}`),
+    amount
+      ? say(`Amount, as the page gives it: ${amount}`, `页面显示的金额：${amount}`)
+      : say("No amount was found on the page.", "页面上没有找到金额。"),
+  ];
+}
+
+async function reviewHandOver(
+  { home, say, settings }: BrowserOptions,
+  { text }: Arguments,
+  { owner, thread }: BuiltinContext,
+): Promise<BuiltinReview> {
+  // A named user is not at the computer whose window it is.
+  if (isHeadless(settings) || owner) {
+    throw new Error(
+      "The browser has no window that this user can see, so they cannot take over. Tell them that this step needs Clawgraph on their own desktop, with browser.headless off. Do not ask for a password.",
+    );
+  }
+  const { url } = await PageRefs.of(home, thread);
+  if (!url) throw new Error("No page is open. Use navigate first.");
+  const [site, task] = [siteOf(url), JSON.stringify(text)];
+  const description = say(
+    `Your turn, in the browser's window on ${site}: ${task}\nPage: ${url}\nApprove when you have finished. The model is not shown passwords that you type there.`,
+    `请在浏览器窗口中操作（${site}）：${task}\n页面：${url}\n完成后再批准。你在那里输入的密码不会发给模型。`,
+  );
+  return { ask: true, needsPerson: true, description, onlyPaths: true };
 }

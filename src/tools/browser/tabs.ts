@@ -1,13 +1,15 @@
 import type { BrowserContext, Dialog, Download, Page } from "playwright";
 import type { Boundary } from "../boundary.js";
 import type { BuiltinContext } from "../builtin.js";
-import { clip } from "../clip.js";
+import { clip, oneLine } from "../clip.js";
 import { fileOf } from "./destination.js";
+import { type PastLine, withoutRefs } from "./snapshot.js";
 
 const MAX_TABS = 20;
 const MAX_DOWNLOADS = 20;
 const MAX_NOTES = 10;
 const NOTE_LENGTH = 400;
+const MAX_LOG = 40;
 
 /** One thread's tabs, and what has happened in them since the model last heard. */
 export class Tabs {
@@ -18,6 +20,12 @@ export class Tabs {
   readonly approvedFiles = new Set<string>();
   /** Set during a call that asked for dialogs to be accepted. */
   accepting: { text?: string } | undefined;
+  /** The latest console messages, script errors and failed requests. */
+  readonly log: string[] = [];
+  /** The tabs that show the answer to a form. */
+  readonly posted = new WeakSet<Page>();
+  /** What the next result may give the changes to. */
+  lastSnapshot: { callId: string; page: Page; url: string; lines: PastLine[] } | undefined;
   #current: Page | undefined;
   #opened: Page | undefined;
   readonly #notes = new Set<string>();
@@ -90,7 +98,8 @@ export class Tabs {
 
   /** `always` is for what must be told even when a noisy page has used up the room. */
   note(text: string, always = false): void {
-    if (always || this.#notes.size < MAX_NOTES) this.#notes.add(clip(text, NOTE_LENGTH).replace(/\s*\n\s*/g, " "));
+    if (always || this.#notes.size < MAX_NOTES)
+      this.#notes.add(withoutRefs(clip(text, NOTE_LENGTH)).replace(/\s*\n\s*/g, " "));
   }
 
   takeNotes(): string[] {
@@ -131,14 +140,32 @@ export class Tabs {
         download.cancel().catch(() => {});
       }
     });
+    page.on("console", (message) => {
+      // The browser's own line on a failed request lacks the address.
+      if (!message.text().startsWith("Failed to load resource")) this.#record(`${message.type()}: ${message.text()}`);
+    });
+    page.on("response", (response) => {
+      const request = response.request();
+      if (response.status() >= 400 && !request.url().endsWith("/favicon.ico"))
+        this.#record(`${request.method()} ${request.url()}: ${response.status()}`);
+      if (!request.isNavigationRequest() || request.frame() !== page.mainFrame()) return;
+      if (request.method() === "POST") this.posted.add(page);
+      else this.posted.delete(page);
+    });
     page.on("requestfailed", (request) => {
+      this.#record(`${request.method()} ${request.url()}: ${request.failure()?.errorText}`);
       if (request.failure()?.errorText.includes("BLOCKED_BY_CLIENT")) this.#noteBlocked(request.url());
     });
     page.on("pageerror", (error) => {
+      this.#record(`uncaught: ${error.stack || error.message}`);
       // On the user's own pages these are bugs to fix. Elsewhere they are noise.
       if (/^(file:|http:\/\/(localhost|127\.0\.0\.1)[:/])/.test(page.url()))
         this.note(`Script error: ${error.message}`);
     });
+  }
+
+  #record(entry: string): void {
+    if (this.log.push(oneLine(entry, NOTE_LENGTH)) > MAX_LOG) this.log.shift();
   }
 
   #noteBlocked(url: string): void {
