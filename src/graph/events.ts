@@ -1,7 +1,8 @@
 import type { FileDiff } from "../store/snapshots/types.js";
 
 type Event =
-  | { type: "text" | "reasoning" | "notice"; text: string }
+  /** A `transient` notice, such as that of a retry, holds only until the agent's next event. */
+  | { type: "text" | "reasoning" | "notice"; text: string; transient?: boolean }
   /** A message that was sent to the turn in progress is now going to the model. */
   | { type: "steering"; id: string; text: string }
   | {

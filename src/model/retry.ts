@@ -16,7 +16,8 @@ export function withRetries<T>(request: (attempt: number) => Promise<T>, options
       const seconds = Math.ceil(error.waitSeconds ?? 2 ** (attemptNumber - 1));
       const count = `${attemptNumber}/${error.retries}`;
       const next = say(`Trying again in ${seconds} s (${count}).`, `${seconds} 秒后重试（${count}）。`);
-      onProgress({ type: "notice", text: `${error.what}\n${next}` });
+      const notice = { type: "notice", text: `${error.what}\n${next}`, transient: true } as const;
+      onProgress(notice);
       await sleep(seconds * 1000, undefined, { signal });
       return true;
     },

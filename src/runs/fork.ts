@@ -41,7 +41,9 @@ export async function fork(
   // Stored requests describe the old workspace. Without them, `resume` works out each call afresh.
   if (into && stateOf(target).requests?.length)
     await runner.graph.updateState(configFor(thread), { requests: [] }, "model");
-  return { thread, workspace, skipped, pending: await runner.reopenRequests(thread) };
+  const pending = await runner.reopenRequests(thread);
+  await threads.relabel(thread, { parent: source });
+  return { thread, workspace, skipped, pending };
 }
 
 async function emptyFolder({ say }: Runner, path: string): Promise<string> {

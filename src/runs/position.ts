@@ -45,6 +45,12 @@ export async function positionOf(graph: AgentGraph, store: Store, thread: string
   return tasks.length > 0 && pending.length === 0 ? { ...position, resumeWith: null } : position;
 }
 
+/** The status of a thread that is not running. */
+export function statusAt({ pending, resumeWith }: Position): "idle" | "waiting" | "paused" {
+  if (pending.length > 0) return "waiting";
+  return resumeWith === undefined ? "idle" : "paused";
+}
+
 /** Whether the newest checkpoint has a node to run, told without loading messages where the saver allows. */
 export async function hasNextStep(saver: BaseCheckpointSaver, thread: string): Promise<boolean | undefined> {
   const checkpoint = await saver.get(configFor(thread));

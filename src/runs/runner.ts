@@ -21,7 +21,7 @@ import type { Release } from "../store/locks.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import { failureOf } from "./failure.js";
-import { configFor, type Position, positionOf } from "./position.js";
+import { configFor, hasNextStep, type Position, positionOf, statusAt } from "./position.js";
 import { callDiff, grantsOfTurn } from "./review.js";
 import { closeShownRequests } from "./shown-requests.js";
 import type { PendingRequest, ResumeOptions, RunResult } from "./types.js";
@@ -150,6 +150,11 @@ export class Runner {
     return queued;
   }
 
+  /** The threads whose graph is running at this moment, in any process. */
+  drivenThreads(): Promise<string[]> {
+    return this.store.locks.holders(["steering"]);
+  }
+
   async rowOf(thread: string): Promise<ThreadRow> {
     const row = await this.store.threads.get(thread);
     if (!row) throw new UsageError(this.say(`There is no thread ${thread}.`, `没有 ${thread} 这个会话。`));
@@ -169,6 +174,13 @@ export class Runner {
     return positionOf(this.graph, this.store, thread);
   }
 
+  /** What the thread's newest checkpoint tells, if it has one. Messages are read only where a turn is unfinished. */
+  async storedStatus(thread: string): Promise<ReturnType<typeof statusAt> | undefined> {
+    const unfinished = await hasNextStep(this.saver === this.store.saver ? this.store.db.saver : this.saver, thread);
+    if (unfinished === undefined) return undefined;
+    return unfinished ? statusAt(await this.position(thread)) : "idle";
+  }
+
   /**
    * Runs the graph until it ends, waits, fails or is cancelled. With no input it only reports where the thread is. If
    * the turn was steered too late for its last step, it goes on.
@@ -179,9 +191,12 @@ export class Runner {
     cancelled: AbortSignal,
     options: DriveOptions,
   ): Promise<RunResult> {
-    const { locks, steering } = this.store;
-    const release = await locks.lock([["steering", thread]], "");
+    const { locks, steering, threads } = this.store;
+    await threads.setStatus(thread, "running");
+    const release = await locks.lock([["steering", thread]], thread);
     const [result, stored] = await this.driveOnce(thread, input, cancelled, options).finally(release);
+    // A full disk must not cost the run its result.
+    await threads.announce(thread).catch(() => {});
     const unread = await steering.unread(thread, stored);
     if (unread.length === 0 || result.status === "failed" || result.status === "cancelled") return result;
     await this.settle(thread, options);
@@ -314,8 +329,11 @@ export class Runner {
     try {
       release = await this.store.locks.tryLock(["run", thread]);
       if (!release) throw new ThreadBusyError(thread);
-      await this.waitForClock(thread);
-      return await work();
+      const before = await this.store.db.saver.get(configFor(thread));
+      await this.waitForClock(thread, before?.ts);
+      await this.store.threads.setStatus(thread, "running");
+      // A status that cannot be recorded stays `running`, and readers then work it out themselves.
+      return await work().finally(() => this.recordStatus(thread, before?.id).catch(() => {}));
     } catch (error) {
       throw explainDisk(error, this.store.home);
     } finally {
@@ -323,9 +341,15 @@ export class Runner {
     }
   }
 
+  /** A preview takes the thread too, and must announce nothing, or a page that shows one would never come to rest. */
+  private async recordStatus(thread: string, checkpointBefore?: string): Promise<void> {
+    const { threads, db } = this.store;
+    await threads.setStatus(thread, (await this.storedStatus(thread)) ?? null);
+    if ((await db.saver.get(configFor(thread)))?.id !== checkpointBefore) await threads.announce(thread);
+  }
+
   /** Checkpoints are ordered by time, so waits until our clock has passed the newest, which another computer may have written. */
-  private async waitForClock(thread: string): Promise<void> {
-    const { ts = "" } = (await this.store.db.saver.get(configFor(thread))) ?? {};
+  private async waitForClock(thread: string, ts = ""): Promise<void> {
     const ahead = Date.parse(ts) - Date.now();
     if (ahead > LONGEST_SKEW_MS) {
       throw new UsageError(

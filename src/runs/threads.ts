@@ -5,7 +5,7 @@ import { newThreadId, type ThreadRow } from "../store/threads.js";
 import { chatPosts } from "./chat-posts.js";
 import { fork } from "./fork.js";
 import { diff, exportThread, history } from "./history.js";
-import { hasNextStep, type Position } from "./position.js";
+import { statusAt } from "./position.js";
 import { finishRewind, onThread, rewind, someOf, undo } from "./rewind.js";
 import type { Runner } from "./runner.js";
 import { closeShownRequests } from "./shown-requests.js";
@@ -14,17 +14,24 @@ import { acceptMessage, decide, resume, runTurn } from "./turn.js";
 import type { RunResult, ThreadSummary, Threads } from "./types.js";
 import { usageOf } from "./usage.js";
 
+const TITLE_LIMIT = 200;
+
+export function toSummary(row: ThreadRow, status: ThreadSummary["status"]): ThreadSummary {
+  const { id: thread, title, workspace, folders } = row;
+  return { thread, title, workspace, folders, status, updatedAt: new Date(row.updatedAt).toISOString() };
+}
+
+/** For a thread without a checkpoint: its title tells that another checkpointer has it, such as Studio's. */
+export function isForeign({ title, status }: ThreadRow): boolean {
+  return title !== "" && status !== "idle";
+}
+
 /** With `owner`, `list` shows only their threads. */
 export function createThreads(runner: Runner, owner?: string): Threads {
   const { store, say, prices, workspace: defaultWorkspace } = runner.resources;
 
-  async function summaryOf(row: ThreadRow, position?: Position): Promise<ThreadSummary> {
-    const { id: thread, title, workspace, folders } = row;
-    let status: ThreadSummary["status"] = "idle";
-    if (await runner.isRunning(thread)) status = "running";
-    else if (position?.pending.length) status = "waiting";
-    else if (position?.resumeWith !== undefined) status = "paused";
-    return { thread, title, workspace, folders, status, updatedAt: new Date(row.updatedAt).toISOString() };
+  async function summaryOf(row: ThreadRow, stored: ThreadSummary["status"]): Promise<ThreadSummary> {
+    return toSummary(row, (await runner.isRunning(row.id)) ? "running" : stored);
   }
 
   async function workspaceFor(thread: string, named: string): Promise<string> {
@@ -81,10 +88,9 @@ export function createThreads(runner: Runner, owner?: string): Threads {
     async list() {
       const summaries: ThreadSummary[] = [];
       for (const row of await store.threads.list(owner)) {
-        const unfinished = await hasNextStep(runner.saver === store.saver ? store.db.saver : runner.saver, row.id);
-        // With a title but no checkpoint, the thread belongs to another checkpointer, such as Studio's.
-        if (unfinished === undefined && row.title && !(await runner.isRunning(row.id))) continue;
-        summaries.push(await summaryOf(row, unfinished ? await runner.position(row.id) : undefined));
+        const status = await runner.storedStatus(row.id);
+        if (!status && isForeign(row) && !(await runner.isRunning(row.id))) continue;
+        summaries.push(await summaryOf(row, status ?? "idle"));
       }
       return summaries;
     },
@@ -94,12 +100,28 @@ export function createThreads(runner: Runner, owner?: string): Threads {
       const position = await runner.position(thread);
       const { messages, pending, offers } = position;
       return {
-        ...(await summaryOf(row, position)),
+        ...(await summaryOf(row, statusAt(position))),
         messages,
         pending,
         offers,
         usage: usageOf(messages, prices),
       };
+    },
+
+    async rename(thread, given) {
+      const title = given
+        .replace(/[\s\p{Cc}]+/gu, " ")
+        .trim()
+        .toWellFormed();
+      if (!title || [...title].length > TITLE_LIMIT) {
+        throw new UsageError(
+          say(`A title has 1 to ${TITLE_LIMIT} characters.`, `标题须为 1 到 ${TITLE_LIMIT} 个字符。`),
+        );
+      }
+      const row = await runner.rowOf(thread);
+      // An empty thread must not pass for another checkpointer's once it has a title.
+      if (!row.title) await store.threads.setIdleIfUnknown(row);
+      await store.threads.relabel(thread, { title });
     },
 
     addFolder: async (thread, folder) => addFolders(await runner.rowOf(thread), [await existingFolder(folder)]),

@@ -63,7 +63,7 @@ export interface RunOptions extends ResumeOptions {
 
 export interface ThreadSummary {
   thread: string;
-  /** The start of its first message. */
+  /** The start of its first message, unless it was renamed. */
   title: string;
   workspace: string;
   folders: string[];
@@ -165,6 +165,8 @@ export interface Threads {
   /** Most recently used first. */
   list(): Promise<ThreadSummary[]>;
   get(thread: string): Promise<ThreadDetails>;
+  /** Gives the thread a title of 1 to 200 characters, on one line. */
+  rename(thread: string, title: string): Promise<void>;
   /** From now on the folder counts as the thread's workspace too. */
   addFolder(thread: string, folder: string): Promise<void>;
   /** Every checkpoint of every branch, newest first. Elsewhere a checkpoint may be named by its last 8 characters. */

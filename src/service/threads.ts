@@ -91,6 +91,7 @@ export function threadService(access: Access): ThreadService {
     steer: forOwner(threads.steer),
     cancel: forOperator(threads.cancel),
     addFolder: forOperator(threads.addFolder),
+    rename: forOwner(threads.rename),
     history: forOwner(threads.history),
     timeline: forOwner((thread, options) => timeline(runner, thread, options)),
     diff: forOwner(threads.diff),

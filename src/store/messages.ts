@@ -8,7 +8,7 @@ import {
   SystemMessage,
   ToolMessage,
 } from "@langchain/core/messages";
-import { type Compilable, sql } from "kysely";
+import { type Compilable, type RawBuilder, sql } from "kysely";
 import type { Database } from "./database.js";
 import { digest } from "./digest.js";
 import type { Tables } from "./schema.js";
@@ -101,21 +101,30 @@ export class MessageStore {
    * first.
    */
   async search(owner: string, except: string, words: string[], limit: number): Promise<Found[]> {
-    let query = this.db.sql
+    const query = this.db.sql
       .selectFrom("threads")
       .innerJoin("messages", "messages.thread", "threads.id")
       .where("threads.owner", "=", owner)
       .where("threads.id", "!=", except)
-      .where((where) => where.or(["human", "ai"].map((type) => where("body", "like", `{"type":"${type}"%`))));
-    for (const word of words) {
-      // A scan, not an index of words: Chinese has no spaces, and a trigram index misses words of two characters.
-      const pattern = `%${JSON.stringify(word).slice(1, -1).replace(/[!%_]/g, "!$&")}%`;
-      query = query.where(sql<boolean>`lower(messages.body) like lower(${pattern}) escape '!'`);
-    }
+      .where(maySay(words));
     const rows = query.select(["threads.id", "title", "updated_at", "body"]).orderBy("updated_at", "desc").limit(limit);
     return (await rows.execute()).map(({ id, title, updated_at, body }) => {
       return { thread: id, title, updatedAt: updated_at, message: decode(body, null) };
     });
+  }
+
+  /** By thread, the text of a message of the person or the model that says all the words, which are in lower case. */
+  async saying(threads: string[], words: string[]): Promise<Map<string, string>> {
+    // SQLite knows the capitals of ASCII alone, so a word with others is looked for only below.
+    const plain = words.filter((word) => [...word].every((char) => char <= "z" || char === char.toUpperCase()));
+    const rows = this.db.sql.selectFrom("messages").select(["thread", "body"]).where("thread", "in", threads);
+    const found = new Map<string, string>();
+    for (const { thread, body } of await rows.where(maySay(plain)).execute()) {
+      if (found.has(thread)) continue;
+      const { text } = decode(body, null);
+      if (holdsAll(text, words)) found.set(thread, text);
+    }
+    return found;
   }
 
   private async chain(thread: string, head: string): Promise<(Omit<Link, "thread"> & { body: string })[]> {
@@ -143,6 +152,24 @@ export class MessageStore {
     }
     return chain.reverse();
   }
+}
+
+export function holdsAll(text: string, words: string[]): boolean {
+  const lower = text.toLowerCase();
+  return words.every((word) => lower.includes(word));
+}
+
+/**
+ * The messages of the person or the model whose JSON holds the words. It is a scan, not an index of words: Chinese has
+ * no spaces, and a trigram index misses words of two characters.
+ */
+function maySay(words: string[]): RawBuilder<boolean> {
+  const holds = words.map((word) => {
+    const pattern = `%${JSON.stringify(word).slice(1, -1).replace(/[!%_]/g, "!$&")}%`;
+    return sql`lower(messages.body) like lower(${pattern}) escape '!'`;
+  });
+  const isSpoken = sql`(messages.body like '{"type":"human"%' or messages.body like '{"type":"ai"%')`;
+  return sql`${sql.join([isSpoken, ...holds], sql` and `)}`;
 }
 
 const CLASSES = { human: HumanMessage, ai: AIMessage, tool: ToolMessage, system: SystemMessage };

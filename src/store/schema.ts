@@ -327,6 +327,15 @@ const AUDITED = {
 };
 
 export const FORMAT_2_TABLES = {
+  // The threads that changed last, from which a server learns what other processes did.
+  thread_updates: {
+    columns: {
+      place: serial,
+      thread: text, // empty for one that was deleted
+      owner: text,
+    },
+  },
+
   // Messages that were sent to a turn in progress, until a checkpoint holds them.
   steering: {
     columns: {
@@ -426,6 +435,9 @@ export const FORMAT_2_COLUMNS = {
   threads: {
     columns: {
       rewinding: optionalText, // where a rewind that has begun and not ended leads, as JSON
+      parent: optionalText, // the thread that it was forked from
+      // How its last run left it, so that a list need not read checkpoints. With NULL or `running`, only they can tell.
+      status: oneOf<"idle" | "running" | "waiting" | "paused" | null>(),
     },
   },
   shown: {

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { type Selectable, sql } from "kysely";
+import { type Compilable, type Selectable, type SelectQueryBuilder, sql } from "kysely";
 import { UsageError } from "../base/errors.js";
 import { keepingAudit } from "./audit.js";
 import type { Database } from "./database.js";
@@ -18,9 +18,16 @@ export interface ThreadRow {
   /** The chat that its results are sent to, if any. */
   channel: string | null;
   chat: string | null;
+  /** The thread that it was forked from, or empty once that is deleted. */
+  parent: string | null;
+  status: Tables["threads"]["status"];
   createdAt: number;
   updatedAt: number;
 }
+
+export type ThreadUpdate = Selectable<Tables["thread_updates"]>;
+
+const KEPT_UPDATES = 2000;
 
 const THREAD_ID = /^[^\p{Cc}\p{Cs}]{1,128}$/u;
 
@@ -65,19 +72,54 @@ export class ThreadRows {
         updated_at,
       })
       .onConflict((conflict) =>
-        conflict
-          .column("id")
-          .doUpdateSet({ updated_at, title: sql`coalesce(nullif(threads.title, ''), excluded.title)` }),
+        conflict.column("id").doUpdateSet({
+          updated_at,
+          title: sql`coalesce(nullif(threads.title, ''), excluded.title)`,
+          // A graph that is invoked directly moves the thread on, and no runner records where to.
+          status: sql`case when threads.status = 'running' then threads.status end`,
+        }),
       )
       .returningAll()
       .executeTakeFirstOrThrow();
+    if (row.status !== "running") await this.announce(id);
     return toRow(row);
   }
 
-  /** One owner's, or everyone's. */
-  async list(owner?: string): Promise<ThreadRow[]> {
-    const all = this.db.sql.selectFrom("threads").selectAll().orderBy("updated_at", "desc");
-    return (await (owner === undefined ? all : all.where("owner", "=", owner)).execute()).map(toRow);
+  /** One owner's, or everyone's, most recently used first. */
+  async list(owner?: string, limit?: number): Promise<ThreadRow[]> {
+    const all = this.ownedBy(owner);
+    return (await (limit === undefined ? all : all.limit(limit)).execute()).map(toRow);
+  }
+
+  /** Those that are not known to be idle or paused. */
+  async possiblyWaiting(owner?: string): Promise<ThreadRow[]> {
+    const rows = this.ownedBy(owner).where(sql`coalesce(status, '')`, "not in", ["idle", "paused"]);
+    return (await rows.execute()).map(toRow);
+  }
+
+  async setStatus(id: string, status: ThreadRow["status"]): Promise<void> {
+    await this.db.sql.updateTable("threads").set({ status }).where("id", "=", id).execute();
+  }
+
+  /** For a reader that holds no lock: it never overwrites what a run has recorded meanwhile. */
+  async setIdleIfUnknown({ id, updatedAt }: ThreadRow): Promise<void> {
+    const update = this.db.sql.updateTable("threads").set({ status: "idle" }).where("id", "=", id);
+    await update.where("status", "is", null).where("updated_at", "=", updatedAt).execute();
+  }
+
+  async relabel(id: string, fields: Partial<Pick<ThreadRow, "title" | "parent">>): Promise<void> {
+    await this.db.sql.updateTable("threads").set(fields).where("id", "=", id).execute();
+    await this.announce(id);
+  }
+
+  /** Tells the servers on this database that the thread has changed. */
+  announce(id: string): Promise<void> {
+    return this.db.atomically(this.announcing(id, id));
+  }
+
+  /** Oldest first. Only the latest are kept. */
+  updatesAfter(place: number): Promise<ThreadUpdate[]> {
+    return this.db.sql.selectFrom("thread_updates").selectAll().where("place", ">", place).orderBy("place").execute();
   }
 
   async setFolders(id: string, folders: string[]): Promise<void> {
@@ -121,6 +163,9 @@ export class ThreadRows {
       sql.deleteFrom("runs").where("thread", "=", id),
       keepingAudit(this.db, id),
       sql.deleteFrom("ledger").where("thread", "=", id),
+      sql.deleteFrom("thread_updates").where("thread", "=", id),
+      ...this.announcing(id, ""),
+      sql.updateTable("threads").set({ parent: "" }).where("parent", "=", id),
       sql.deleteFrom("threads").where("id", "=", id),
     ]);
   }
@@ -140,6 +185,23 @@ export class ThreadRows {
     if (requests.length === 0) return new Map();
     const query = this.db.sql.selectFrom("decisions").where("thread", "=", thread).where("request", "in", requests);
     return new Map((await query.selectAll().execute()).map((row) => [row.request, JSON.parse(row.decision)]));
+  }
+
+  private ownedBy(owner?: string): SelectQueryBuilder<Tables, "threads", Selectable<Tables["threads"]>> {
+    const all = this.db.sql.selectFrom("threads").selectAll().orderBy("updated_at", "desc");
+    return owner === undefined ? all : all.where("owner", "=", owner);
+  }
+
+  private announcing(id: string, shownAs: string): Compilable[] {
+    const update = this.db.sql
+      .selectFrom("threads")
+      .select([sql.val(shownAs).as("thread"), "owner"])
+      .where("id", "=", id);
+    const tooOld = sql<number>`(select max(place) from thread_updates) - ${sql.lit(KEPT_UPDATES)}`;
+    return [
+      this.db.sql.insertInto("thread_updates").columns(["thread", "owner"]).expression(update),
+      this.db.sql.deleteFrom("thread_updates").where("place", "<", tooOld),
+    ];
   }
 }
 

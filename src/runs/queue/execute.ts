@@ -79,11 +79,9 @@ export async function recordResult(
   const posts = await chatPosts(runner, result, Object.keys(decisions ?? {}));
   posts.push(...(await unattendedPosts(runner, run.id, result)));
   const error = result.status === "failed" ? result.answer : null;
-  const ending = {
-    status: STATUS[result.status],
-    error,
-    job: JSON.stringify({ ...rest, errorCode: result.error?.code }),
-  };
+  const recovered = run.status === "running" || undefined;
+  const job = JSON.stringify({ ...rest, errorCode: result.error?.code, recovered });
+  const ending = { status: STATUS[result.status], error, job };
   await runner.store.runs.finish(run.id, ending, [...posts, ...also]);
 }
 

@@ -26,6 +26,8 @@ export interface RunInput {
   language?: Language;
   /** Set once it has failed. */
   errorCode?: RunError["code"];
+  /** Set as the run ends, if its first process had stopped in the middle of it. */
+  recovered?: boolean;
 }
 
 export interface QueueOptions {
