@@ -1,5 +1,8 @@
+import type { BaseMessage } from "@langchain/core/messages";
 import type { Decision } from "../approval/decision.js";
 import { say } from "../base/language.js";
+import { openCalls } from "../graph/conversation.js";
+import type { AgentEvent } from "../graph/events.js";
 import { findCheckpoint } from "../runs/checkpoints.js";
 import { configFor } from "../runs/position.js";
 import { type RunEvent, resultIn } from "../runs/queue/events.js";
@@ -23,6 +26,9 @@ import type { ThreadService } from "./threads.js";
 export { checkpointOf, toWire } from "../runs/queue/events.js";
 export { emptyResult } from "../runs/queue/execute.js";
 export { QueueFullError } from "../runs/queue/queue.js";
+
+/** The longest wait for the events of a run that has ended. */
+const REPLAY_MS = 2000;
 
 /** A run that was stored before it was acknowledged, and so outlives its client and a crash. */
 export interface Run extends Pick<RunRow, "id" | "thread" | "status" | "error"> {
@@ -49,6 +55,10 @@ export interface Progress extends ThreadDetails {
   failure?: string;
   /** The caller can cure that failure in the settings. */
   curable?: boolean;
+  /** Someone stopped its last run. `text` is what the model had written of its next reply, while that is still known. */
+  stopped?: { text: string };
+  /** Its last run was cut short by the end of a server or worker, and taken up again. */
+  recovered?: boolean;
   /** Messages that steer the turn, and that no checkpoint holds yet. */
   steering: { id: string; text: string }[];
 }
@@ -77,7 +87,7 @@ export interface RunService {
 
 export function runService(access: Access, queue: Queue, threads: ThreadService): RunService {
   const { runner } = access;
-  const { runs, steering } = runner.store;
+  const { runs, steering, locks, ledger, db } = runner.store;
 
   async function get(thread: string, id: string): Promise<Run> {
     await access.thread(thread);
@@ -97,6 +107,45 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
   async function located(thread: string, message: UserMessage): Promise<UserMessage> {
     const named = "text" in message ? (message.images ?? []) : [];
     return { ...message, images: await Promise.all(named.map((path) => locate(access, thread, path, "mayRead"))) };
+  }
+
+  async function decide(thread: string, decisions: Record<string, Decision>, options: SubmitOptions): Promise<Run> {
+    const queued = options.whenBusy === "interrupt" ? {} : await queuedDecisions(runner, thread, options.id);
+    const pending = (await runner.position(thread)).pending.filter(({ id }) => !queued[id]);
+    const stale = Object.keys(decisions).find((id) => !pending.some((request) => request.id === id));
+    if (stale !== undefined) throw new ConflictError(notWaiting(stale, runner.say));
+    // Refused here, it leaves the request as it was. A run that failed on it would have used up a chat's one answer.
+    for (const [id, decision] of Object.entries(decisions)) checkDecision(id, decision, pending, runner.say);
+    const beyond = pending.some(({ id, operatorOnly }) => operatorOnly && !isNoApproval(decisions[id]));
+    if (beyond && access.owner) {
+      const english = "This reaches beyond your workspace, so only the operator can approve it. You can reject it.";
+      throw new ForbiddenError(runner.say(english, "它超出了你的工作文件夹，只有管理员才能批准。你可以拒绝它。"));
+    }
+    return get(thread, await submit(runner, queue, thread, { decisions }, options));
+  }
+
+  /** How a thread's last run ended, with what a stop kept out of its checkpoints. */
+  async function ending({ thread, status, messages }: ThreadDetails): Promise<Partial<Progress>> {
+    const [last] = await runs.list(thread, 1);
+    const { ts = "" } = (await db.saver.get(configFor(thread))) ?? {};
+    // A rewind or a terminal may have moved the thread on since.
+    const current = last && Date.parse(ts) <= last.updated_at ? last : undefined;
+    const recovered = current && inputOf(current).recovered;
+    if (status !== "paused") return { recovered };
+    const results: BaseMessage[] = [];
+    for (const call of openCalls(messages)) {
+      const started = (await ledger.entries(thread, call.id)).findLast(({ task, rewound }) => task && !rewound);
+      const result = started && (await ledger.resultOf(started));
+      if (result) results.push(result);
+    }
+    const curable = (last && inputOf(last).errorCode === "settings" && access.caller.role === "operator") || undefined;
+    const known = { recovered, messages: [...messages, ...results], failure: last?.error || undefined, curable };
+    if (current?.status !== "interrupted") return known;
+    if (openCalls(messages).length > 0) return { ...known, stopped: { text: "" } };
+    return {
+      ...known,
+      stopped: { text: await unfinishedText(queue.events(current.id, -1, AbortSignal.timeout(REPLAY_MS))) },
+    };
   }
 
   return {
@@ -122,17 +171,9 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
 
     async decide(thread, decisions, options) {
       await access.thread(thread);
-      const { pending } = await runner.position(thread);
-      const stale = Object.keys(decisions).find((id) => !pending.some((request) => request.id === id));
-      if (stale !== undefined) throw new ConflictError(notWaiting(stale, runner.say));
-      // Refused here, it leaves the request as it was. A run that failed on it would have used up a chat's one answer.
-      for (const [id, decision] of Object.entries(decisions)) checkDecision(id, decision, pending, runner.say);
-      const beyond = pending.some(({ id, operatorOnly }) => operatorOnly && !isNoApproval(decisions[id]));
-      if (beyond && access.owner) {
-        const english = "This reaches beyond your workspace, so only the operator can approve it. You can reject it.";
-        throw new ForbiddenError(runner.say(english, "它超出了你的工作文件夹，只有管理员才能批准。你可以拒绝它。"));
-      }
-      return get(thread, await submit(runner, queue, thread, { decisions }, options));
+      // One at a time, so that of two answers to a request the second is refused now, and does not fail in the queue.
+      const release = await locks.lock([["answering", thread]], "");
+      return decide(thread, decisions, options).finally(release);
     },
 
     async resume(thread, options) {
@@ -158,18 +199,35 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
       const stored = await threads.get(thread);
       const unread = await steering.unread(thread, stored.messages);
       const details = { ...stored, steering: unread.map(({ id = "", text }) => ({ id, text })) };
-      if (!run) {
-        const [last] = await runs.list(thread, 1);
-        if (details.status !== "paused" || !last?.error) return details;
-        const curable = inputOf(last).errorCode === "settings" && access.caller.role === "operator";
-        return { ...details, failure: last.error, ...(curable && { curable }) };
-      }
+      if (!run) return { ...details, ...(await ending(details)) };
       const { messages } = details;
       const end = messages.findIndex(({ id }) => id === run.after);
       const before = end < 0 ? [...messages, ...unpackMessages(inputOf(run))] : messages.slice(0, end + 1);
       return { ...details, status: "running", messages: before, pending: [], run: run.id };
     },
   };
+}
+
+/** By request id, the answers that are accepted and that their runs may not have stored yet. */
+export async function queuedDecisions(
+  { store }: Runner,
+  thread: string,
+  exceptRun?: string,
+): Promise<Partial<Record<string, Decision>>> {
+  const others = (await store.runs.unfinished(thread)).filter(({ id }) => id !== exceptRun);
+  return Object.fromEntries(others.flatMap((run) => Object.entries(inputOf(run).decisions ?? {})));
+}
+
+/** What the model wrote after the last call or steering message of a run. */
+async function unfinishedText(events: AsyncIterable<RunEvent>): Promise<string> {
+  let text = "";
+  for await (const { event, data } of events) {
+    if (event !== "custom") continue;
+    const told: AgentEvent = JSON.parse(data);
+    if (told.type === "text") text += told.text;
+    else if (told.type === "call" || told.type === "result" || told.type === "steering") text = "";
+  }
+  return text;
 }
 
 /** The one way in which a message is queued, whether from the page, the API, A2A, a chat app or a schedule. */

@@ -11,10 +11,12 @@ import { type ChatService, chatService } from "./chats.js";
 import { type FileService, fileService } from "./files.js";
 import { type GraphService, graphService } from "./graph.js";
 import { deliverNotifications } from "./notifications.js";
+import { type OverviewService, overviewService } from "./overview.js";
 import { type RunService, runService } from "./runs.js";
 import { runScheduler } from "./scheduler.js";
 import { createService, type Service } from "./service.js";
 import { type TaskService, taskService } from "./tasks.js";
+import { Watcher } from "./watcher.js";
 
 export { registerServer } from "../store/own-servers.js";
 
@@ -22,6 +24,7 @@ export { registerServer } from "../store/own-servers.js";
 export interface ServerService extends Service {
   settings: Settings;
   runs: RunService;
+  overview: OverviewService;
   tasks: TaskService;
   files: FileService;
   graph: GraphService;
@@ -49,6 +52,9 @@ export async function openServerService(settings: Settings, options: AgentOption
     throw error;
   });
 
+  const stop = new AbortController();
+  const watcher = new Watcher(runner, stop.signal);
+
   async function serviceFor(caller: Caller): Promise<ServerService> {
     const access = await Access.of(runner, caller);
     const service = createService(access);
@@ -57,6 +63,7 @@ export async function openServerService(settings: Settings, options: AgentOption
       ...service,
       settings,
       runs: runService(access, own, service.threads),
+      overview: overviewService(access, watcher),
       tasks: taskService(access, own),
       files: fileService(access, secretsOf(settings)),
       graph: graphService(access),
@@ -72,7 +79,6 @@ export async function openServerService(settings: Settings, options: AgentOption
     };
   }
 
-  const stop = new AbortController();
   let background: Promise<unknown> | undefined;
   return {
     service: await serviceFor({ role: "operator" }),

@@ -109,7 +109,10 @@ export function createService(access: Access): Service {
   };
 }
 
-export function approvalsOf({ thread, title, pending, offers }: ThreadDetails, caller: Caller): Approval[] {
+export function approvalsOf(
+  { thread, title, pending, offers }: Pick<ThreadDetails, "thread" | "title" | "pending" | "offers">,
+  caller: Caller,
+): Approval[] {
   return pending.map((request) => ({
     ...request,
     thread,

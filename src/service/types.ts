@@ -6,9 +6,11 @@ export type { FileChange, FileDiff, Skipped } from "../store/snapshots/types.js"
 export type { Caller } from "./access.js";
 export type { Chat, ChatService } from "./chats.js";
 export type { FileEntry } from "./files.js";
+export type { ListedThread } from "./overview.js";
 export type { Run } from "./runs.js";
 export type { Schedule, ScheduleRun } from "./schedules.js";
 export type { ServerService } from "./server.js";
 export type { Approval, Service } from "./service.js";
 export type { Task } from "./tasks.js";
 export type { ModelUse, ThreadInfo, ThreadService, TurnReview } from "./threads.js";
+export type { Change } from "./watcher.js";

@@ -2,6 +2,7 @@
 import type { loginRoute } from "../guard.js";
 import type { ApiOf } from "../route.js";
 import { fileRoutes } from "./files.js";
+import { overviewRoutes } from "./overview.js";
 import { scheduleRoutes } from "./schedules.js";
 import { type SetupOptions, setupRoutes } from "./setup.js";
 import { skillRoutes } from "./skills.js";
@@ -9,10 +10,19 @@ import { threadRoutes } from "./threads.js";
 import { timelineRoute } from "./timeline.js";
 
 export type { AgentEvent } from "../../graph/events.js";
+export type { Change } from "../../service/types.js";
 
 export type PageApi = ApiOf<ReturnType<typeof pageRoutes>[number] | ReturnType<typeof loginRoute>>;
 
 /** Here and in the lists that it joins, the type is left to inference, because `PageApi` is made from it. */
 export function pageRoutes(setup: SetupOptions) {
-  return [...threadRoutes, timelineRoute, ...fileRoutes, ...scheduleRoutes, ...skillRoutes(), ...setupRoutes(setup)];
+  return [
+    ...threadRoutes,
+    timelineRoute,
+    ...overviewRoutes,
+    ...fileRoutes,
+    ...scheduleRoutes,
+    ...skillRoutes(),
+    ...setupRoutes(setup),
+  ];
 }

@@ -4,9 +4,9 @@ import { z } from "zod";
 import { decisionsByIdSchema } from "../../approval/decision.js";
 import type { Mode } from "../../approval/modes.js";
 import { displayedCalls, resultOf } from "../../graph/conversation.js";
-import { emptyResult } from "../../service/runs.js";
+import { emptyResult, type Progress } from "../../service/runs.js";
 import { approvalsOf } from "../../service/service.js";
-import type { Approval, ThreadSummary, Usage } from "../../service/types.js";
+import type { Approval, ListedThread, Usage } from "../../service/types.js";
 import { type PlanItem, planOf } from "../../tools/plan.js";
 import { route, sendEvents } from "../route.js";
 
@@ -20,15 +20,30 @@ export interface CallItem {
   /** Its changes to files are worth showing at once. */
   showsDiff?: boolean;
   /** Absent until it has ended. */
-  result?: { ok: boolean; text: string; ms?: number; images?: string[]; details?: { plan?: PlanItem[] } };
+  result?: {
+    ok: boolean;
+    text: string;
+    ms?: number;
+    images?: string[];
+    details?: { plan?: PlanItem[]; cancelled?: boolean };
+  };
 }
 
 export type Item =
   { type: "user"; text: string; images: string[] } | { type: "reply"; text: string; reasoning: string } | CallItem;
 
-export interface ThreadView extends ThreadSummary {
+export interface ThreadView extends ListedThread {
   /** While a server runs the thread: only what came before that run, and its message. The rest are its events. */
   items: Item[];
+  /** How many items before these were left out. */
+  earlier: number;
+  /** The latest checklist, which may be among those. */
+  plan?: PlanItem[];
+  /** The title of the thread that it was forked from. */
+  parentTitle?: string;
+  workspaceMissing: boolean;
+  stopped?: Progress["stopped"];
+  recovered?: boolean;
   approvals: Approval[];
   usage: Usage;
   mode: Mode;
@@ -41,6 +56,11 @@ export interface ThreadView extends ThreadSummary {
   /** The caller can cure that failure in the settings. */
   curable?: boolean;
 }
+
+export const count = z
+  .string()
+  .regex(/^\d{1,9}$/, "it is not a whole number")
+  .transform(Number);
 
 /** The page marks its own requests, so that the audit can tell them from a program's. */
 function viaOf(c: Context): string {
@@ -72,16 +92,42 @@ export const threadRoutes = [
   route({
     at: "GET /api/threads/:thread",
     summary: "Get a thread as the page shows it",
-    async handle({ params }, { runs, approvals, caller }): Promise<ThreadView> {
+    // `last` leaves out all but that many items, though none from the index `from` on.
+    query: z.object({ last: count.optional(), from: count.optional() }),
+    async handle({ params, query }, { runs, approvals, overview, caller }): Promise<ThreadView> {
+      const { status, ...about } = await overview.thread(params.thread);
       const progress = await runs.progress(params.thread);
       const { messages, pending: _pending, offers: _offers, ...rest } = progress;
+      const items = itemsOf(messages);
+      const earlier = Math.min(query.from ?? items.length, Math.max(0, items.length - (query.last ?? items.length)));
       return {
+        ...about,
         ...rest,
-        items: itemsOf(messages),
+        // A preview holds the thread as a run does, but its end is not announced.
+        ...(rest.status === "running" && !rest.run && { status }),
+        items: items.slice(earlier),
+        earlier,
+        plan: items.map((item) => item.type === "call" && item.result?.details?.plan).findLast(Array.isArray),
         approvals: approvalsOf(progress, caller),
         mode: await approvals.mode(params.thread),
       };
     },
+  }),
+  route({
+    at: "POST /api/threads/:thread/title",
+    summary: "Rename a thread",
+    body: z.strictObject({ title: z.string() }),
+    handle: ({ params, body }, { threads }) => threads.rename(params.thread, body.title),
+  }),
+  route({
+    at: "POST /api/threads/:thread/workspace",
+    summary: "Create a thread's workspace again, empty, if it is gone",
+    handle: ({ params }, { overview }) => overview.recreateWorkspace(params.thread),
+  }),
+  route({
+    at: "GET /api/threads/:thread/decisions/:request",
+    summary: "Tell how a request was answered, if it was",
+    handle: async ({ params }, { overview }) => ({ decision: await overview.decision(params.thread, params.request) }),
   }),
   route({
     at: "DELETE /api/threads/:thread",
@@ -208,9 +254,11 @@ function itemsOf(messages: BaseMessage[]): Item[] {
     }
     const answered = type === "tool" && calls.get((message as ToolMessage).tool_call_id);
     if (answered) {
-      const { failed, images, ms } = resultOf(message as ToolMessage);
+      const { failed, images, ms, details } = resultOf(message as ToolMessage);
       const plan = planOf(message);
       answered.result = { ok: !failed, text, images, ms, ...(plan && { details: { plan } }) };
+      if ((details as { cancelled?: unknown } | undefined)?.cancelled === true)
+        answered.result.details = { cancelled: true };
     }
   }
   return items;

@@ -39,7 +39,7 @@ export function useThread(thread: string, stamp: string, onRunEnd: () => void): 
       let watched: string | undefined;
       while (!signal.aborted) {
         try {
-          const next = await api("GET /api/threads/:thread", { params: { thread }, signal });
+          const next = await api("GET /api/threads/:thread", { params: { thread }, query: {}, signal });
           setView(next);
           if (next.status !== "running") return;
           if (next.run) {
