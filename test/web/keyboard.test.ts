@@ -17,8 +17,11 @@ async function reach(target: Locator, key: "Tab" | "Shift+Tab", most: number) {
   await keyboard.press("Enter");
 }
 
-test("logging in, asking, approving and rewinding need no mouse", async (t) => {
-  const { url, token, workspace } = await testServer([{ calls: [["shell", { command: "echo a > a.txt" }]] }, "Made."]);
+test("logging in, asking, approving, reviewing, undoing and rewinding need no mouse", async (t) => {
+  const { url, token, workspace } = await testServer([
+    { calls: [["shell", { command: "echo a > a.txt; echo b > b.txt" }]] },
+    "Made.",
+  ]);
   const page = await open(t, url);
   for (const [field, text] of [
     ["Token", token],
@@ -28,17 +31,28 @@ test("logging in, asking, approving and rewinding need no mouse", async (t) => {
     await page.keyboard.insertText(text);
     await page.keyboard.press("Enter");
   }
-  await reach(button(page, "Approve"), "Shift+Tab", 6);
+  await reach(button(page, "Approve"), "Shift+Tab", 12);
   await sees(page, "200 tokens in");
+  expect(readdirSync(workspace)).toEqual(["a.txt", "b.txt"]);
+
+  const review = page.getByRole("region", { name: "Review" });
+  await reach(review.locator("summary", { hasText: "b.txt" }), "Tab", 8);
+  await sees(page, "+b");
+  await reach(review.getByRole("checkbox", { name: "b.txt" }), "Shift+Tab", 1);
+  await page.keyboard.press("Space");
+  await reach(button(page, "Undo ticked (1)"), "Tab", 5);
+  await expect.poll(() => hasFocus(button(page, "Back"))).toBe(true);
+  await reach(button(page, "Undo"), "Shift+Tab", 1);
+  await expect.poll(() => hasFocus(page.getByRole("region", { name: "Undone" }))).toBe(true);
   expect(readdirSync(workspace)).toEqual(["a.txt"]);
 
-  await reach(button(page, "Delete this thread"), "Shift+Tab", 6);
+  await reach(button(page, "Delete this thread"), "Shift+Tab", 12);
   await reach(page.getByRole("dialog").getByRole("button", { name: "Keep" }), "Tab", 2);
   await expect.poll(() => hasFocus(button(page, "Delete this thread"))).toBe(true);
 
   await reach(page.getByRole("link", { name: "Timeline" }), "Shift+Tab", 2);
   const start = page.getByRole("button", { name: "A turn begins" });
-  await reach(start, "Tab", 3);
+  await reach(start, "Tab", 5);
   await button(page, "Rewind to here").waitFor();
   await page.keyboard.press("Escape");
   await reach(start, "Tab", 0);

@@ -58,6 +58,12 @@ export function PdfPages({ thread, path, pages, stamp }: PagesProps): ReactNode 
           {say("Next", "下一页")}
         </button>
       </div>
+      <small className="faint">
+        {say(
+          "If characters are missing, the PDF does not include their font. Choose Text.",
+          "如果缺字，说明 PDF 没有内嵌字体，请点“文字”查看。",
+        )}
+      </small>
       <Problem text={problem} />
       {problem && <Retry onClick={reload} />}
       {value && <img className="page" src={value} alt={say(`Page ${page}`, `第 ${page} 页`)} />}

@@ -74,12 +74,12 @@ export function Files({ place, workspace, stamp }: { place: Place; workspace: st
           </button>
           <FilePicker label={say("Upload", "上传")} onPick={uploads.add}>
             <Icon name="upload" />
-            {say("Upload", "上传")}
+            <span>{say("Upload", "上传")}</span>
           </FilePicker>
         </header>
         <Problem text={[...uploads.failures, problem ?? gone].filter(Boolean).join("\n")} />
         {problem && <Retry onClick={reload} />}
-        <p ref={noticeLine} className="notice faint" role="status" tabIndex={-1}>
+        <p ref={noticeLine} className="remark faint" role="status" tabIndex={-1}>
           {uploads.left > 0 ? say(`Uploading, ${uploads.left} to go…`, `正在上传，还剩 ${uploads.left} 个……`) : notice}
         </p>
         <div className="scroll">

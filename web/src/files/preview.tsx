@@ -84,7 +84,7 @@ export function Preview({ thread, path, entry, onClose }: Props): ReactNode {
       <Problem text={action.problem ?? problem} />
       {problem && <Retry onClick={reload} />}
       {value?.partial && (plain || !pages) && (
-        <p className="notice faint">
+        <p className="remark faint">
           {say("This is only its beginning. Download it for the rest.", "这里只显示开头部分，完整内容请下载查看。")}
         </p>
       )}
