@@ -24,9 +24,9 @@ type Step = { do: "navigate" | "find" | "click" | "fill" | "select"; at?: string
 const STEPS: Step[] = [
   { do: "navigate" },
   { do: "find", text: "Lamp 42" },
-  { do: "click", at: ["Lamp 42", 'button "Add to cart"'] },
+  { do: "click", at: ['link "Lamp 42"', 'button "Add to cart"'] },
   { do: "find", text: "Lamp 187" },
-  { do: "click", at: ["Lamp 187", 'button "Add to cart"'] },
+  { do: "click", at: ['link "Lamp 187"', 'button "Add to cart"'] },
   { do: "click", at: ['link "Checkout"'] },
   { do: "fill", at: ['textbox "Name"'], text: "Mei" },
   { do: "fill", at: ['textbox "Street"'], text: "1 Lake Road" },
@@ -51,6 +51,8 @@ const PAGES: Record<string, string> = {
 interface Purchase {
   /** The results, in order. */
   shown: string[];
+  /** Those of them that are linked snapshots. */
+  linked?: string[];
   ms: number;
 }
 
@@ -76,6 +78,8 @@ export function browser(): Promise<Figure[]> {
       const [ourTokens, theirTokens, frugalTokens] = [ours, theirs, frugal].map(
         ([{ shown }]) => encoding.encode(shown.join("\n")).length,
       );
+      const [{ shown, linked }] = frugal;
+      const bareTokens = encoding.encode(shown.filter((text) => !linked?.includes(text)).join("\n")).length;
       const [ourMs, theirMs] = [ours, theirs].map((all) => median(all.map(({ ms }) => ms)));
       return [
         { name: "Results of a ten-step purchase", value: ourTokens, unit: "tokens" },
@@ -83,6 +87,7 @@ export function browser(): Promise<Figure[]> {
         { name: "  ours / theirs", value: ourTokens / theirTokens, unit: "×", target: 0.5 },
         { name: "  Playwright MCP, reading one only to get a ref", value: frugalTokens, unit: "tokens" },
         { name: "  ours / theirs", value: ourTokens / frugalTokens, unit: "×", target: 0.5 },
+        { name: "  Playwright MCP, not counting any linked snapshot", value: bareTokens, unit: "tokens" },
         { name: "Its time, with the browser's start", value: ourMs, unit: "ms" },
         { name: "  Playwright MCP", value: theirMs, unit: "ms" },
         { name: "  ours / theirs", value: ourMs / theirMs, unit: "×", target: 1 },
@@ -137,9 +142,12 @@ async function withPeer(url: string, cwd: string, readsAll: boolean): Promise<Pu
   await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env: process.env }));
   try {
     const shown: string[] = [];
+    const linked: string[] = [];
     let unread: string | undefined;
     function readSnapshot(): void {
-      if (unread) shown.push(readFileSync(resolve(cwd, unread), "utf8"));
+      if (!unread) return;
+      linked.push(readFileSync(resolve(cwd, unread), "utf8"));
+      shown.push(...linked.slice(-1));
       unread = undefined;
     }
     const start = performance.now();
@@ -160,7 +168,7 @@ async function withPeer(url: string, cwd: string, readsAll: boolean): Promise<Pu
       unread = result.match(/\[Snapshot\]\((.+?)\)/)?.[1] ?? unread;
       if (readsAll) readSnapshot();
     }
-    return { shown, ms: performance.now() - start };
+    return { shown, linked, ms: performance.now() - start };
   } finally {
     await client.close();
   }

@@ -15,7 +15,7 @@ test("paying asks by ref, point, selector, Enter or Space and in a frame, with t
   const bank = await serveSite({ "/": `<p>应付金额：￥1,299.00</p><div onclick="fetch('/paid')">确认 支付</div>` });
   const site = await serveSite({
     "/": `<button style="position:fixed;left:0;top:0;height:40px" onclick="fetch('/paid')"><b>Place order</b></button>
-      <p style="margin-top:60px">Subtotal $40.00, Total (2 items): $42.50</p><input aria-label=Search>
+      <p style="margin-top:60px">Subtotal $40.00, Total (2 items): $42.50</p><input aria-label=Search><a href=# onclick="confirm('Charge $7?') && fetch('/paid')">Extra</a>
       <form onsubmit="fetch('/paid'); return false"><input aria-label="Card number"><input aria-label=Holder><button>Go on</button></form>
       <iframe src="http://localhost:${bank.port}"></iframe>`,
   });
@@ -39,12 +39,16 @@ test("paying asks by ref, point, selector, Enter or Space and in a frame, with t
   }
   const search = refOf(page, "Search");
   expect(await browse({ action: "press", ref: search, text: "Enter" })).toMatchObject({ ok: true, asked: undefined });
-  expect((await browse({ action: "press", ref: search, text: "Tab Enter" })).text).toContain("was not approved");
+  expect((await browse({ action: "press", ref: search, text: "Tab Tab Enter" })).text).toContain("was not approved");
+  const extra = { action: "click", ref: refOf(page, "Extra"), accept: true };
+  expect((await browse(extra)).text).toContain("Dismissed");
   expect([paid(site), paid(bank)]).toEqual([[], []]);
 
+  expect((await browse(extra)).asked).toContain("$7");
+  await browse({ action: "press", ref: search, text: "Tab Tab" });
   expect((await browse({ action: "press", text: "Enter" })).asked).toContain("Go on");
   expect((await browse({ action: "click", ref: order })).summary).toBe(`click 'Place order' on ${host}`);
-  expect(paid(site)).toHaveLength(2);
+  expect(paid(site)).toHaveLength(3);
 });
 
 test("words that are only about paying do not ask", async (t) => {

@@ -42,6 +42,8 @@ test("whatever listens has a ref and a name, in SVG, closed shadow roots and oth
   const { page, on, browse } = await open(
     t,
     `<style>i { display: inline-block; width: 20px; height: 20px } .x { color: gold }</style>
+    <style>#plain:hover::after { content: "Press to choose" }</style>
+    <div style="position:fixed;inset:0;opacity:0;pointer-events:none">Closed dialog</div>
     <div id=plain>Plain</div><i class="icon-trash" onclick="did('trash')"></i>
     <img src="/icons/gear.png" width=20 height=20 onclick="did('gear')">
     <svg width=200 height=50><circle cx=20 cy=20 r=15 onclick="did('circle')"><title>North</title></circle></svg>
@@ -63,6 +65,7 @@ test("whatever listens has a ref and a name, in SVG, closed shadow roots and oth
   for (const name of ["Plain", "icon-trash", "gear.png", "North", "Shadowed", "Agree", "City"]) await on(`"${name}"`);
   expect(titleOf(await on('"Mail'))).toBe("plain trash gear circle shadow agree city row");
   expect((await on('"Framed"')).text).toContain("Pressed");
+  expect(page.text).not.toContain("Closed dialog");
   const starred = pageOf(await on("Bob")).text;
   expect(starred).toMatch(/Bob\n.*★.*\[color #ffd700\]/);
   expect(starred).toMatch(/"Inbox" \S+ \[selected\].*"Agree" \S+ \[checked\]/s);

@@ -8,8 +8,8 @@ import { destinationOf } from "./destination.js";
 import { Inspector } from "./dom.js";
 import { type Launched, launch } from "./launch.js";
 import type { BrowserCall } from "./page.js";
-import { PageRefs, type Subject } from "./refs.js";
-import type { BrowserOptions } from "./review.js";
+import { PageRefs } from "./refs.js";
+import type { BrowserOptions, Foreseen } from "./review.js";
 import { Tabs } from "./tabs.js";
 import { foresee } from "./target.js";
 
@@ -77,14 +77,15 @@ export class Browser {
   }
 
   /** What a call would act on, if the thread's page is open and can tell. The call checks again when it runs. */
-  async foresee(args: Arguments, context: BuiltinContext): Promise<Subject | undefined> {
-    const page = (await this.#running?.catch(() => undefined))?.threads.get(context.thread)?.current;
+  async foresee(args: Arguments, context: BuiltinContext): Promise<Foreseen | undefined> {
+    const tabs = (await this.#running?.catch(() => undefined))?.threads.get(context.thread);
+    const page = tabs?.current;
     if (!page) return undefined;
     const [inspector, signal] = [new Inspector(page), deadline(FORESEE_MS, context.signal)];
     const refs = await PageRefs.of(this.options.home, context.thread);
-    return abortable(foresee({ page, inspector, refs, signal }, args), signal)
-      .catch(() => undefined)
-      .finally(() => inspector.close());
+    const subject = await abortable(foresee({ page, inspector, refs, signal }, args), signal).catch(() => undefined);
+    inspector.close();
+    return { subject, confirms: tabs.declined };
   }
 
   /** The threads that have tabs. */

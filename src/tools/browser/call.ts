@@ -14,10 +14,12 @@ import { actions } from "./actions.js";
 import { type Action, INPUT, SKILL } from "./arguments.js";
 import { Inspector } from "./dom.js";
 import { type ActionInput, goTo } from "./page.js";
+import type { Payment } from "./payment.js";
 import { PageRefs } from "./refs.js";
-import type { BrowserOptions } from "./review.js";
+import { type BrowserOptions, paysAmount } from "./review.js";
 import { withoutRefs } from "./snapshot.js";
 import type { Tabs } from "./tabs.js";
+import { reviewedFacts } from "./target.js";
 import { downloadedPdf, readings, snapshot, type View } from "./views.js";
 
 /** Longer than any wait that an action has of its own. Only a page whose script never yields takes this long. */
@@ -109,7 +111,9 @@ async function act(call: CallInput): Promise<void> {
     if (args.action !== "upload") tabs.note("The page asks for a file. Use upload on the same element, with path.");
   };
   page.on("filechooser", onChooser);
-  tabs.accepting = args.accept ? { text: args.text } : undefined;
+  // A button that was approved for an amount may ask once more whether to pay it.
+  const mayPay = ({ amount }: Payment): boolean => reviewedFacts(call).some((fact) => paysAmount(fact, amount));
+  tabs.accepting = args.accept ? { text: args.text, mayPay } : undefined;
   try {
     await onPage(call, page, ACTION_MS, (input) => untilQuiet(page.context(), input.signal, () => action(input)));
   } finally {

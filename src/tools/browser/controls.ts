@@ -69,7 +69,7 @@ export function findControls(dom: Dom): Reading {
     const role = labelNodes.has(node) ? undefined : controlRole(node, own);
     if (!role) continue;
     const given = role === "scrollable" ? node.attributes["aria-label"] : givenName(node, own);
-    const name = shortened(given || textBefore(node) || guessedName(node), ROW_LENGTH);
+    const name = shortened(given || textBeside(node, own) || guessedName(node), ROW_LENGTH);
     const kind = JSON.stringify([role, name, node.attributes.href, node.document.owner?.attributes.src]);
     controls.set(node, { node, role, name, kind, row: "", rows: () => [], hasTwin: false, colours: [], labels: own });
   }
@@ -148,7 +148,9 @@ function controlRole(node: DomNode, labels: DomNode[]): string | undefined {
   const isOwn = reacts(node) && !isList(node) && textOf(node).length <= ROW_LENGTH;
   if (!isItem && !isOwn && node.attributes.draggable !== "true") return undefined;
   // The icon and the text inside a button are that button, unless they listen for themselves.
-  const isInButton = ancestors(node.parent).some((outer) => /^(button|link|option|tab)$/.test(roleOf(outer) ?? ""));
+  const isInButton = ancestors(node.parent).some((outer) =>
+    /^(button|link|option|tab|label)$/.test(roleOf(outer) ?? outer.tag),
+  );
   return isInButton && node.events.length === 0 ? undefined : "clickable";
 }
 
@@ -187,13 +189,17 @@ function scrolls(node: DomNode): boolean {
   return node.children.some(sticksOut);
 }
 
-/** A field without a label goes by the words just before it. */
-function textBefore(node: DomNode): string {
-  const siblings = isField(node) ? (node.parent?.children ?? []) : [];
-  const before = siblings.slice(Math.max(node.place - 4, 0), node.place).findLast(textOf);
+/** A field without a label goes by the words just before it, and a checkbox by those just after. */
+function textBeside(node: DomNode, labels: DomNode[]): string {
+  const isBox = /^(checkbox|radio)$/.test(typeOf(node));
+  const { parent, place } = labels[0] ?? node;
+  const siblings = isBox || isField(node) ? (parent?.children ?? []) : [];
+  const beside = isBox
+    ? siblings.slice(place + 1, place + 4).find(textOf)
+    : siblings.slice(Math.max(place - 4, 0), place).findLast(textOf);
   const isLabel =
-    before && textOf(before).length <= 40 && !descendants(before).some((each) => isControlRole(roleOf(each)));
-  return isLabel ? textOf(before) : "";
+    beside && textOf(beside).length <= 40 && !descendants(beside).some((each) => isControlRole(roleOf(each)));
+  return isLabel ? textOf(beside) : "";
 }
 
 /** A list that is sorted or scrolled often keeps its nodes and swaps their text, so a control is known by its row. */

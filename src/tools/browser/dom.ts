@@ -6,6 +6,8 @@ import { abortable, deadline } from "../../base/deadline.js";
 const STYLES = [
   "display",
   "visibility",
+  "opacity",
+  "pointer-events",
   "position",
   "cursor",
   "overflow-y",
@@ -161,7 +163,9 @@ async function readDocuments(session: CDPSession, scale: number): Promise<DomNod
         events: events.get(backendNodeId) ?? [],
       };
     });
-    for (const [at, node] of nodes.entries()) {
+    // The protocol lists both pseudo-elements before a node's content.
+    const isAfter = ([, { tag }]: [number, DomNode]): number => Number(tag === "::after");
+    for (const [at, node] of [...nodes.entries()].sort((a, b) => isAfter(a) - isAfter(b))) {
       node.parent = nodes[raw.parentIndex?.[at] ?? -1] ?? owner;
       if (node.parent && [ELEMENT, TEXT, DOCUMENT].includes(raw.nodeType?.[at] ?? 0))
         node.place = node.parent.children.push(node) - 1;
@@ -181,10 +185,24 @@ async function readDocuments(session: CDPSession, scale: number): Promise<DomNod
         STYLES.map((name, place) => [name, string(layout.styles[at]?.[place])]),
       ) as DomNode["style"];
     }
+    hideFaded(nodes);
     for (const [at, inner] of byNode(raw.contentDocumentIndex)) if (inner) build(inner, nodes[at]);
     return nodes[0] as DomNode;
   }
   return build(0);
+}
+
+/** Menus and dialogs are often closed by making them transparent and letting clicks through. Parents come first. */
+function hideFaded(nodes: DomNode[]): void {
+  const faded = new Set<DomNode | undefined>();
+  for (const node of nodes) {
+    const { style, parent, tag } = node;
+    // A text is given the style of its parent.
+    const fades = tag !== "#text" && style?.opacity === "0" && style["pointer-events"] === "none";
+    if (!fades && !faded.has(parent)) continue;
+    faded.add(node);
+    if (style) style.visibility = "hidden";
+  }
 }
 
 async function listenersIn(session: CDPSession): Promise<Map<number, string[]>> {

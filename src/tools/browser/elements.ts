@@ -72,7 +72,14 @@ export function isInline({ tag, style }: DomNode): boolean {
 
 /** What a node itself adds to the text. An icon font's private characters say nothing. */
 export function ownText(node: DomNode): string {
-  const { text = "" } = node;
+  const { text = "", tag, parent } = node;
+  // Words that a style adds to an element's own are mostly hints, which come and go with the pointer.
+  if (
+    tag.startsWith("::") &&
+    text.length > 2 &&
+    parent?.children.some((each) => each.tag === "#text" && each.text?.trim())
+  )
+    return "";
   return isShown(node) ? text.replace(/\p{Co}/gu, "") : text && !text.trim() ? " " : "";
 }
 
@@ -150,7 +157,9 @@ export function fieldValue(node: DomNode): string {
       .flatMap((option) => (option.checked ? optionText(option) : []))
       .join(", ");
   if (!isField(node) && typeOf(node) !== "file") return "";
-  const { attributes, children } = node;
+  const { attributes } = node;
+  // A widget's open list follows what it has chosen.
+  const children = roleOf(node) === "combobox" ? node.children.filter(textOf).slice(0, 1) : node.children;
   const value =
     node.value ??
     attributes["aria-valuetext"] ??

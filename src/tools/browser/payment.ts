@@ -57,6 +57,13 @@ export function paymentByKey(reading: Reading, node: DomNode | undefined, key: s
   return paying ? paymentByClick(reading, paying.node) : { button: "Enter", amount: amountFor(node) };
 }
 
+/** The payment that a yes to a dialog would make. */
+export function paymentByDialog(message: string): Payment | undefined {
+  const amount = message.match(new RegExp(AMOUNT))?.[0];
+  const asks = /\b(pay|payment|buy|purchase|charged?|order)\b|支付|付款|购买|扣款|下单/i.test(message);
+  return amount && asks ? { button: "OK", amount } : undefined;
+}
+
 export function mayActivate(keys: string): boolean {
   return /enter|return|space\b/i.test(keys.replace(/backspace/gi, ""));
 }

@@ -105,7 +105,7 @@ export class PageRefs {
 export function subjectOf(reading: Reading, control: Control): Subject {
   const { node, role, name, row } = control;
   return {
-    name: shortened(name, 60),
+    name: shortened(name || role, 60),
     label: `${role} ${JSON.stringify(shortened(name, 200))}${row && ` (${shortened(row, 200)})`}`,
     isSecret: isPassword(node) || isCardField(control),
     payment: paymentByClick(reading, node),

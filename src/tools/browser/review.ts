@@ -56,6 +56,17 @@ export function paymentFact({ button, amount }: Payment): string {
   return `payment ${JSON.stringify([button, amount])}`;
 }
 
+export function paysAmount(fact: string, amount: string | undefined): boolean {
+  return fact.startsWith("payment ") && fact.endsWith(`,${JSON.stringify(amount)}]`);
+}
+
+/** What the open page shows of a call that has yet to run. */
+export interface Foreseen {
+  subject?: Subject;
+  /** What its last dialog asked to pay. */
+  confirms?: Payment;
+}
+
 /** Such as: click 'Place order' on shop.example */
 export async function summaryOf({ home, say }: BrowserOptions, args: Arguments, thread: string): Promise<string> {
   const { action, url, ref, selector, x, y, to, path, fields = [] } = args;
@@ -95,7 +106,7 @@ export async function reviewAction(
   options: BrowserOptions,
   args: Arguments,
   context: BuiltinContext,
-  foresee: () => Promise<Subject | undefined>,
+  foresee: () => Promise<Foreseen | undefined>,
 ): Promise<BuiltinReview> {
   const { say } = options;
   if (args.url) {
@@ -138,7 +149,7 @@ async function reviewInput(
   { home, say, settings }: BrowserOptions,
   args: Arguments,
   { thread, workspace }: BuiltinContext,
-  foresee: () => Promise<Subject | undefined>,
+  foresee: () => Promise<Foreseen | undefined>,
 ): Promise<BuiltinReview> {
   const { action, ref, selector, x, y, to, path = "", accept, fields = [] } = args;
   const refs = await PageRefs.of(home, thread);
@@ -147,16 +158,18 @@ async function reviewInput(
   const clicks = ["click", "drag", "upload"].includes(action);
   const activates = action === "type" || (action === "press" && mayActivate(args.text?.trim() || "Space"));
   // What a ref means is on record. Only the page knows what is at a point, or what Enter would do.
-  const looks = activates || (!ref && fields.length === 0 && (clicks || settings.askToAct));
+  const looks = accept || activates || (!ref && fields.length === 0 && (clicks || settings.askToAct));
   const seen = looks ? await foresee() : undefined;
-  const subject = seen ?? (ref ? refs.find(ref) : undefined);
-  const payment = clicks || activates ? subject?.payment : undefined;
+  const subject = seen?.subject ?? (ref ? refs.find(ref) : undefined);
+  const payments = [clicks || activates ? subject?.payment : undefined, accept ? seen?.confirms : undefined].filter(
+    (each) => each !== undefined,
+  );
   const element = showPath(subject?.label ?? ref ?? selector ?? "");
   const text = args.options ?? args.text;
   const typed = text === undefined ? "" : JSON.stringify(text);
   const lines = [
-    ...(payment
-      ? paymentLines(payment, siteOf(page), say)
+    ...(payments.length > 0
+      ? payments.flatMap((payment) => paymentLines(payment, siteOf(page), say))
       : [say(`In the browser: ${action}`, `浏览器操作：${IN_CHINESE[action]}`)]),
     say(`Page: ${page}`, `页面：${page}`),
     element && say(`Element: ${element}`, `元素：${element}`),
@@ -168,7 +181,7 @@ async function reviewInput(
   ];
   const facts = [`page ${page}`];
   if (subject) facts.push(ELEMENT_FACT + subject.label);
-  if (payment) facts.push(paymentFact(payment));
+  facts.push(...payments.map(paymentFact));
   if (action === "upload") {
     const file = await locate(path, workspace);
     const stats = await statExisting(file);
@@ -177,7 +190,7 @@ async function reviewInput(
     lines.push(say(`Sends the file ${showPath(file)} (${size})`, `将上传文件 ${showPath(file)}（${size}）`));
     facts.push(`file ${file}, ${stats.size} bytes, changed at ${stats.mtimeMs}`);
   }
-  const ask = action === "upload" || settings.askToAct || payment !== undefined;
+  const ask = action === "upload" || settings.askToAct || payments.length > 0;
   return { ask, description: lines.filter(Boolean).join("\n"), facts };
 }
 

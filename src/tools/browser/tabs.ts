@@ -3,6 +3,7 @@ import type { Boundary } from "../boundary.js";
 import type { BuiltinContext } from "../builtin.js";
 import { clip, oneLine } from "../clip.js";
 import { fileOf } from "./destination.js";
+import { type Payment, paymentByDialog } from "./payment.js";
 import { type PastLine, withoutRefs } from "./snapshot.js";
 
 const MAX_TABS = 20;
@@ -19,7 +20,9 @@ export class Tabs {
   /** Real paths outside the workspace that the thread was allowed to open. */
   readonly approvedFiles = new Set<string>();
   /** Set during a call that asked for dialogs to be accepted. */
-  accepting: { text?: string } | undefined;
+  accepting: { text?: string; mayPay(payment: Payment): boolean } | undefined;
+  /** What the last dismissed dialog on this page would have paid. */
+  declined: Payment | undefined;
   /** The latest console messages, script errors and failed requests. */
   readonly log: string[] = [];
   /** The tabs that show the answer to a form. */
@@ -91,9 +94,12 @@ export class Tabs {
   answer(dialog: Dialog): Promise<void> {
     const type = dialog.type();
     if (type === "beforeunload") return dialog.accept();
-    const outcome = this.accepting ? " Accepted." : " Dismissed. To accept it, repeat the action with accept: true.";
+    const payment = type === "alert" ? undefined : paymentByDialog(dialog.message());
+    const accepting = !payment || this.accepting?.mayPay(payment) ? this.accepting : undefined;
+    this.declined = accepting ? undefined : payment;
+    const outcome = accepting ? " Accepted." : " Dismissed. To accept it, repeat the action with accept: true.";
     this.note(`Dialog (${type}): ${JSON.stringify(clip(dialog.message(), 250))}.${type === "alert" ? "" : outcome}`);
-    return this.accepting ? dialog.accept(this.accepting.text ?? dialog.defaultValue()) : dialog.dismiss();
+    return accepting ? dialog.accept(accepting.text ?? dialog.defaultValue()) : dialog.dismiss();
   }
 
   /** `always` is for what must be told even when a noisy page has used up the room. */
@@ -149,6 +155,7 @@ export class Tabs {
       if (response.status() >= 400 && !request.url().endsWith("/favicon.ico"))
         this.#record(`${request.method()} ${request.url()}: ${response.status()}`);
       if (!request.isNavigationRequest() || request.frame() !== page.mainFrame()) return;
+      this.declined = undefined;
       if (request.method() === "POST") this.posted.add(page);
       else this.posted.delete(page);
     });

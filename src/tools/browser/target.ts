@@ -108,10 +108,14 @@ export function requireApproved({ args, context }: ActionInput, target: Target):
   throw new Error("The element is no longer the one that this call was approved for, so nothing was done.");
 }
 
+/** What the call was allowed with, by a person or by a rule. */
+export function reviewedFacts({ context, review }: Pick<ActionInput, "context" | "review">): string[] {
+  return [...context.approvedFacts, ...(review?.facts ?? [])];
+}
+
 /** Stops a payment that the call's review did not see, or saw with another amount. */
 export function requireReviewed(input: ActionInput, { reading, control }: Target, payment: Payment | undefined): void {
-  if (!payment || [...input.context.approvedFacts, ...(input.review?.facts ?? [])].includes(paymentFact(payment)))
-    return;
+  if (!payment || reviewedFacts(input).includes(paymentFact(payment))) return;
   // The next review goes by what the ref was last shown as.
   const ref = control && input.refs.issuer(reading)(control);
   throw new Error(
