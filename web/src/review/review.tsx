@@ -69,7 +69,10 @@ export function Review({ view, onChanged }: { view: LiveView; onChanged(): void 
             <IconButton icon="close" label={say("Close", "关闭")} onClick={() => setDone(undefined)} />
           </header>
           <ScrollingReport result={done.result} workspace={workspace} />
-          <small className="faint">{say("The timeline can take this back.", "可在时间线中撤回这次撤销。")}</small>
+          <small className="faint">
+            {say("The timeline can take this back.", "可在时间线中撤回这次撤销。")}
+            {done.result.kept.length > 0 && say(" It also remembers where the copies are.", "副本的位置也记在那里。")}
+          </small>
         </section>
       )}
       <Problem text={problem} />
