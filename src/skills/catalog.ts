@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { basename, join } from "node:path";
 import { messageOf } from "../base/errors.js";
-import { isInside, packageRoot } from "../base/files.js";
+import { absolutePath, isInside, packageRoot } from "../base/files.js";
 import type { Say } from "../base/text.js";
 import { readSkillFile } from "./parse.js";
 import { findSkillFiles, SKILL_FILE, type SkillLocation } from "./walk.js";
@@ -34,8 +34,9 @@ export interface Catalog {
 type Cached = Map<string, { location: SkillLocation; listed: Listed }>;
 
 /** Where `npx skills` and other agents keep skills too: the user's own, or a project's. */
-export function skillsFolder(base: string = homedir()): string {
-  return join(base, ".agents", "skills");
+export function skillsFolder(project?: string): string {
+  const moved = project === undefined && process.env.CLAWGRAPH_SKILLS;
+  return moved ? absolutePath(moved) : join(project ?? homedir(), ".agents", "skills");
 }
 
 /** The form in which names are compared: without regard to letter case, or to how macOS composes accents. */

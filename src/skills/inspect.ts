@@ -6,7 +6,7 @@ import { existingFolder, isInside } from "../base/files.js";
 import { cut, type Say, visible } from "../base/text.js";
 import { named, nameKey } from "./catalog.js";
 import { type Content, readContents } from "./contents.js";
-import { parseSkillFile, readSkillFile } from "./parse.js";
+import { decodeSkillFile, parseSkillFile, readSkillFile } from "./parse.js";
 import { clone, describeSource, type Source } from "./source.js";
 import { findSkillFiles, SKILL_FILE } from "./walk.js";
 
@@ -88,6 +88,11 @@ function slugOf(name: string, say: Say): string {
   throw new UsageError(
     say(`Refused: "${name}" is not a safe name for a folder.`, `已拒绝：“${name}”不能用作文件夹名。`),
   );
+}
+
+/** Its SKILL.md. */
+export function textOf({ contents }: Candidate): string {
+  return decodeSkillFile(contents.find(({ path }) => SKILL_FILE.test(path))?.bytes ?? Buffer.alloc(0));
 }
 
 /** What a person sees before deciding. */

@@ -27,10 +27,14 @@ export async function existingSkill(
   { slug, contents }: Candidate,
   { root, say }: InstallTarget,
 ): Promise<"none" | "same" | "other"> {
-  const folder = join(root, slug);
-  if (!(await lstat(folder).catch(() => undefined))) return "none";
-  const present = await readContents(folder, say).catch(() => []);
-  return digestOf(present) === digestOf(contents) ? "same" : "other";
+  const present = await digestAt(join(root, slug), say);
+  return present === undefined ? "none" : present === digestOf(contents) ? "same" : "other";
+}
+
+/** Stands for what a skill's folder holds, if there is one. */
+export async function digestAt(folder: string, say: Say): Promise<string | undefined> {
+  if (!(await lstat(folder).catch(() => undefined))) return undefined;
+  return digestOf(await readContents(folder, say).catch(() => []));
 }
 
 /** Installs all of a skill or none of it. Whatever was in its folder is moved into the home. */
@@ -49,11 +53,11 @@ export async function addSkill(candidate: Candidate, target: InstallTarget): Pro
   }
 }
 
-/** Removes a skill from `root`, by its name or its folder's, and keeps a copy in the home. */
-export async function removeSkill(name: string, target: InstallTarget): Promise<Outcome> {
+/** Removes a skill from `root`, by its name or its folder's, and keeps a copy in the home. `path` tells namesakes apart. */
+export async function removeSkill(name: string, target: InstallTarget, path?: string): Promise<Outcome> {
   const { root, say } = target;
   const listed = await createCatalog(say, { folders: [root], discover: false }).list(root);
-  const inside = listed.filter(({ folder }) => folder !== root);
+  const inside = listed.filter((skill) => skill.folder !== root && (path === undefined || skill.path === path));
   const skill = named(inside, name);
   if (!skill) throw new UsageError(say(`There is no skill "${name}" in ${root}.`, `${root} 中没有技能“${name}”。`));
   const parent = await realpath(dirname(skill.folder));
@@ -76,7 +80,7 @@ async function moveToRemoved(folder: string, name: string, { root, home }: Insta
   const leaving = hiddenBeside(folder);
   await rename(folder, leaving);
   await rm(leaving, { recursive: true, force: true, maxRetries: 3 });
-  if (root === skillsFolder()) await removeFromLockFile(name);
+  if (root === skillsFolder(homedir())) await removeFromLockFile(name);
   return kept;
 }
 

@@ -36,9 +36,13 @@ export async function readSkillFile(path: string, folderName: string, say: Say):
   return parseSkillFile(readFileSync(path), folderName, say);
 }
 
+export function decodeSkillFile(bytes: Uint8Array): string {
+  return legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+}
+
 /** Reads a SKILL.md as people really write them. The error says why one cannot be used. */
 export async function parseSkillFile(bytes: Uint8Array, folderName: string, say: Say): Promise<SkillFile> {
-  const text = legacyHookDecode(bytes).replace(/\r\n?/g, "\n");
+  const text = decodeSkillFile(bytes);
   const head = /^\s*---[ \t]*(?:ya?ml)?\n((?:[^\n]*\n)*?)---[ \t]*(?:\n|$)/.exec(text.slice(0, MAX_FRONT_MATTER));
   if (!head) {
     throw new Error(

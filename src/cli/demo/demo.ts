@@ -148,12 +148,13 @@ async function undoScene(
   return same;
 }
 
-/** A home and a workspace that last as long as this process. */
+/** A home, a workspace and a folder of skills that last as long as this process. */
 function temporaryFolders(): { home: string; workspace: string } {
   const root = mkdtempSync(join(tmpdir(), "clawgraph-demo-"));
   process.once("exit", () => rmSync(root, { recursive: true, force: true, maxRetries: 3 }));
   const workspace = join(root, "workspace");
   mkdirSync(workspace);
+  process.env.CLAWGRAPH_SKILLS = join(root, "skills");
   return { home: join(root, "home"), workspace };
 }
 

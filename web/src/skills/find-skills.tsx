@@ -69,13 +69,35 @@ interface Props {
   onClose(): void;
 }
 
-function InstallDialog({ skill: { name, preview, ticket }, onInstalled, onClose }: Props): ReactNode {
+function InstallDialog({ skill, onInstalled, onClose }: Props): ReactNode {
+  const { name, preview, text, replaces, installed, namesakes, ticket } = skill;
   const { busy, problem, run } = useAction();
   const install = (): Promise<void> =>
     api("POST /api/skills/install", { body: { ticket } }).then(onInstalled).then(onClose);
   return (
     <Dialog title={inline(name)} onClose={onClose}>
       <Lines text={preview} />
+      <h3>SKILL.md</h3>
+      <Lines text={text} />
+      {installed && (
+        <p className="warning">{say("This very skill is installed already.", "这个技能已经安装，内容完全相同。")}</p>
+      )}
+      {replaces && (
+        <p className="warning">
+          {say(
+            `This replaces what is in ${inline(replaces)}. A copy of that is kept in removed-skills, in Clawgraph's home.`,
+            `这会替换 ${inline(replaces)} 中的内容。原有内容的副本会保留在 Clawgraph 主目录的 removed-skills 中。`,
+          )}
+        </p>
+      )}
+      {namesakes.map(inline).map((folder) => (
+        <p key={folder} className="warning">
+          {say(
+            `${folder} has the same name. It stays, and only one of them is used.`,
+            `${folder} 与它同名，会保留下来，但同名技能只有一个生效。`,
+          )}
+        </p>
+      ))}
       <p className="faint">
         {say(
           "The model will follow this skill's instructions. Install it only if you trust its source.",
@@ -84,8 +106,13 @@ function InstallDialog({ skill: { name, preview, ticket }, onInstalled, onClose 
       </p>
       <Problem text={problem} />
       <div className="actions">
-        <button type="button" className="primary" disabled={busy} onClick={() => run(install)}>
-          {say("Install", "安装")}
+        <button
+          type="button"
+          className={replaces ? "danger" : "primary"}
+          disabled={busy || installed}
+          onClick={() => run(install)}
+        >
+          {replaces ? say("Replace", "替换") : say("Install", "安装")}
         </button>
         <button type="button" onClick={onClose}>
           {say("Cancel", "取消")}

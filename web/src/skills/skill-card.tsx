@@ -10,7 +10,7 @@ import { say } from "../say.js";
 
 /** Without `onRemoved` it cannot be removed. */
 export function SkillCard({ skill, onRemoved }: { skill: Skill; onRemoved?(): void }): ReactNode {
-  const { description, origin, status, problem } = skill;
+  const { description, origin, status, problem, path, folder } = skill;
   const name = inline(skill.name);
   const [reading, setReading] = useState(false);
   const origins = {
@@ -26,8 +26,9 @@ export function SkillCard({ skill, onRemoved }: { skill: Skill; onRemoved?(): vo
         <span className="tag">{origins[origin]}</span>
       </header>
       <p className={problem ? "problem grow" : "faint grow"}>{problem ?? description}</p>
+      {origin !== "bundled" && <small className="faint">{inline(folder)}</small>}
       <footer className="row">
-        {status === "active" && (
+        {status !== "broken" && (
           <button type="button" onClick={() => setReading(true)}>
             {say("Read", "查看")}
           </button>
@@ -39,16 +40,16 @@ export function SkillCard({ skill, onRemoved }: { skill: Skill; onRemoved?(): vo
           <RemoveButton
             label={say(`Remove ${name}`, `删除 ${name}`)}
             warning={say(
-              "A copy is kept in removed-skills, in Clawgraph's home.",
-              "副本会保留在 Clawgraph 主目录的 removed-skills 中。",
+              `This removes ${inline(folder)}. A copy is kept in removed-skills, in Clawgraph's home.`,
+              `将删除 ${inline(folder)}。副本会保留在 Clawgraph 主目录的 removed-skills 中。`,
             )}
-            remove={() => api("POST /api/skills/remove", { body: { name: skill.name } }).then(onRemoved)}
+            remove={() => api("POST /api/skills/remove", { body: { name: skill.name, path } }).then(onRemoved)}
           />
         )}
       </footer>
       {reading && (
         <Dialog title={name} onClose={() => setReading(false)}>
-          <SkillText name={skill.name} />
+          <SkillText name={skill.name} path={path} />
         </Dialog>
       )}
     </article>
@@ -56,7 +57,7 @@ export function SkillCard({ skill, onRemoved }: { skill: Skill; onRemoved?(): vo
 }
 
 /** As the model reads it: Markdown would hide some of it. */
-function SkillText({ name }: { name: string }): ReactNode {
-  const { value, problem } = useApi("GET /api/skills/text", { query: { name } });
+function SkillText({ name, path }: Pick<Skill, "name" | "path">): ReactNode {
+  const { value, problem } = useApi("GET /api/skills/text", { query: { name, path } });
   return value ? <Lines text={value.text.replaceAll("\r\n", "\n")} /> : <Problem text={problem} />;
 }
