@@ -187,11 +187,7 @@ function channelSecrets(channels: Config["channels"]): string[] {
 }
 
 export async function readConfig(path: string): Promise<Config> {
-  return parseConfig(await readText(path, { exact: true }), path);
-}
-
-/** `path` is named in its errors. */
-export async function parseConfig(text: string, path: string): Promise<Config> {
+  const text = await readText(path, { exact: true });
   let data: unknown;
   try {
     // Pretty errors quote the line, which may hold a key.

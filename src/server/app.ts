@@ -47,8 +47,8 @@ const a2aRoutes = [
 type Authenticated = { Variables: { service: ServerService } };
 
 interface AppOptions {
-  /** The operator's service. It is a function because choosing a model on the page replaces it. */
-  service(): ServerService;
+  /** The operator's. */
+  service: ServerService;
   channel(name: string): Channel | undefined;
   token: string;
   /** The code in the printed link. */
@@ -57,7 +57,7 @@ interface AppOptions {
 }
 
 export function createApp({ service, channel, token, code, setup }: AppOptions): Hono<Authenticated> {
-  const { server } = service().settings.config;
+  const { server } = service.settings.config;
   const routes: Route[] = [
     chatRoute,
     ...assistantRoutes,
@@ -83,10 +83,10 @@ export function createApp({ service, channel, token, code, setup }: AppOptions):
   app.use(cors({ origin: server.origins, exposeHeaders: ["content-location", "location"] }));
   app.get("/ok", (c) => c.json({ ok: true }));
   app.on("GET", ASSET_PATHS, sendAsset);
-  app.post("/login", limited(1000), (c) => answer(login, c, service()));
+  app.post("/login", limited(1000), (c) => answer(login, c, service));
 
   app.use(async (c, next) => {
-    c.set("service", await authenticate(c, service(), token));
+    c.set("service", await authenticate(c, service, token));
     await next();
   });
   app.on(["POST", "DELETE"], "*", limited(BODY_BYTES));

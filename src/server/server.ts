@@ -43,22 +43,15 @@ export async function startServer(
   // Saved before the agent opens, so that it is among the secrets which the agent keeps out of results.
   if (!env.CLAWGRAPH_TOKEN) await saveVariable(home, "CLAWGRAPH_TOKEN", token);
 
-  let backend = await openBackend(home, options, report);
-  async function reopen(): Promise<ServerService> {
-    const old = backend;
-    backend = await openBackend(home, options, report);
-    await old.close();
-    await backend.start();
-    return backend.service;
-  }
+  const backend = await openBackend(home, options, report);
 
   const code = randomBytes(18).toString("base64url");
   const app = createApp({
-    service: () => backend.service,
+    service: backend.service,
     channel: (name) => backend.channel(name),
     token,
     code,
-    setup: { model: options.model, demo, reopen },
+    setup: { model: options.model, approval: options.approval, demo },
   });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
@@ -86,7 +79,7 @@ export async function startServer(
   return { url, link: `${url}/#code=${code}`, token, close };
 }
 
-/** The service with the chat channels that work on it: all that is opened again when the settings change. */
+/** The service with the chat channels that work on it. */
 interface Backend {
   service: ServerService;
   channel(name: string): Channel | undefined;

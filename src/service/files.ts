@@ -3,6 +3,7 @@ import { mkdir, open, readdir, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { UsageError } from "../base/errors.js";
+import { say } from "../base/language.js";
 import { readImage } from "../model/image-file.js";
 import { pacer } from "../store/snapshots/disk.js";
 import { createBoundary, realPath } from "../tools/boundary.js";
@@ -128,7 +129,10 @@ async function save(path: string, bytes: Bytes): Promise<void> {
     let size = 0;
     for await (const chunk of bytes) {
       size += chunk.length;
-      if (size > UPLOAD_BYTES) throw new TooLargeError(`An upload has at most ${UPLOAD_BYTES / 1e6} MB.`);
+      if (size > UPLOAD_BYTES)
+        throw new TooLargeError(
+          say(`An upload has at most ${UPLOAD_BYTES / 1e6} MB.`, `上传的文件最大 ${UPLOAD_BYTES / 1e6} MB。`),
+        );
       await file.appendFile(chunk);
     }
     await file.close();

@@ -1,7 +1,7 @@
-import { type AgentOptions, assembleAgent } from "../agent.js";
+import type { AgentOptions } from "../agent.js";
+import { inLanguage } from "../base/language.js";
 import { postgresOf } from "../config/cluster.js";
 import { type Settings, secretsOf } from "../config/settings.js";
-import { runnerOf } from "../runs/agent.js";
 import { LocalQueue } from "../runs/queue/local.js";
 import type { Queue } from "../runs/queue/queue.js";
 import type { Runner } from "../runs/runner.js";
@@ -12,6 +12,8 @@ import { type FileService, fileService } from "./files.js";
 import { type GraphService, graphService } from "./graph.js";
 import { deliverNotifications } from "./notifications.js";
 import { type OverviewService, overviewService } from "./overview.js";
+import { type PersonalService, personalService } from "./personal.js";
+import { openReloadingAgent } from "./reloading.js";
 import { type RunService, runService } from "./runs.js";
 import { runScheduler } from "./scheduler.js";
 import { createService, type Service } from "./service.js";
@@ -28,6 +30,9 @@ export interface ServerService extends Service {
   tasks: TaskService;
   files: FileService;
   graph: GraphService;
+  personal: PersonalService;
+  /** Runs `change`, which writes the home's settings, one at a time. New runs then follow them. It is the operator's. */
+  changeSettings(change: () => Promise<void>): Promise<void>;
   chats(channel: string): ChatService;
   /** In the text format of Prometheus. */
   metrics(): Promise<string>;
@@ -45,8 +50,8 @@ export interface OpenServerService {
 }
 
 export async function openServerService(settings: Settings, options: AgentOptions): Promise<OpenServerService> {
-  const agent = await assembleAgent(options, { metrics: true });
-  const runner = runnerOf(agent);
+  const agent = await openReloadingAgent(settings, options);
+  const { runner } = agent;
   const queue = await openQueue(runner, settings).catch(async (error) => {
     await agent.close();
     throw error;
@@ -65,12 +70,21 @@ export async function openServerService(settings: Settings, options: AgentOption
       runs: runService(access, own, service.threads),
       overview: overviewService(access, watcher),
       tasks: taskService(access, own),
-      files: fileService(access, secretsOf(settings)),
+      // The keys change with the settings.
+      get files() {
+        return fileService(access, secretsOf(settings));
+      },
       graph: graphService(access),
+      personal: personalService(access),
+      async changeSettings(change) {
+        access.require("operator");
+        const release = await runner.store.locks.lock([["config"]], "");
+        await change().then(agent.reload).then(restartBackground).finally(release);
+      },
       chats: (channel) => chatService(access, channel),
       async metrics() {
         access.require("operator");
-        return (await agent.metrics?.()) ?? "";
+        return (await runner.resources.metrics?.()) ?? "";
       },
       async as(other) {
         access.require("operator");
@@ -79,19 +93,36 @@ export async function openServerService(settings: Settings, options: AgentOption
     };
   }
 
-  let background: Promise<unknown> | undefined;
+  let background: { stop: AbortController; stopped: Promise<unknown>; onError(error: unknown): void } | undefined;
+
+  function startBackground(onError: (error: unknown) => void): void {
+    const own = new AbortController();
+    const signal = AbortSignal.any([own.signal, stop.signal]);
+    const stopped = Promise.all([
+      runScheduler(runner, queue, settings.config, signal, onError),
+      deliverNotifications(runner.store, settings, signal, onError),
+    ]);
+    background = { stop: own, stopped, onError };
+  }
+
+  /** Both read the settings when they start, and go on from what is stored. */
+  async function restartBackground(): Promise<void> {
+    if (!background) return;
+    const { stop, stopped, onError } = background;
+    stop.abort();
+    await stopped;
+    inLanguage(undefined, () => startBackground(onError));
+  }
+
   return {
     service: await serviceFor({ role: "operator" }),
     async start(onError) {
       await queue.recover();
-      background = Promise.all([
-        runScheduler(runner, queue, settings.config, stop.signal, onError),
-        deliverNotifications(runner.store, settings, stop.signal, onError),
-      ]);
+      startBackground(onError);
     },
     async close() {
       stop.abort();
-      await background;
+      await background?.stopped;
       await queue.close();
       await agent.close();
     },

@@ -2,8 +2,12 @@
 import type { loginRoute } from "../guard.js";
 import type { ApiOf } from "../route.js";
 import { fileRoutes } from "./files.js";
+import { mcpRoutes } from "./mcp.js";
+import { modelRoutes } from "./model-settings.js";
+import { notifyRoutes } from "./notify-settings.js";
 import { overviewRoutes } from "./overview.js";
 import { scheduleRoutes } from "./schedules.js";
+import { settingsRoutes } from "./settings.js";
 import { type SetupOptions, setupRoutes } from "./setup.js";
 import { skillRoutes } from "./skills.js";
 import { threadRoutes } from "./threads.js";
@@ -24,5 +28,9 @@ export function pageRoutes(setup: SetupOptions) {
     ...scheduleRoutes,
     ...skillRoutes(),
     ...setupRoutes(setup),
+    ...modelRoutes(setup.model),
+    ...settingsRoutes(setup),
+    ...notifyRoutes,
+    ...mcpRoutes,
   ];
 }

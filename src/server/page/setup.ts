@@ -5,6 +5,7 @@ import { presets } from "../../model/presets.js";
 import { resolveModel } from "../../model/resolve.js";
 import type { ServerService } from "../../service/types.js";
 import { refusal, route } from "../route.js";
+import { keySchema } from "./keys.js";
 
 export interface Status {
   /** `null` until one is set up. */
@@ -20,12 +21,11 @@ export interface Status {
 
 export interface SetupOptions {
   model: AgentOptions["model"];
+  approval: AgentOptions["approval"];
   demo?: string[];
-  /** Opens the agent again, with the settings as they now are. */
-  reopen(): Promise<ServerService>;
 }
 
-export function setupRoutes({ model, demo, reopen }: SetupOptions) {
+export function setupRoutes({ model, demo }: SetupOptions) {
   function modelName({ settings }: ServerService): string | null {
     if (model && "invoke" in model) return model._llmType();
     try {
@@ -58,18 +58,17 @@ export function setupRoutes({ model, demo, reopen }: SetupOptions) {
         provider: z.string().optional(),
         name: z.string().trim().min(1),
         baseURL: z.url({ protocol: /^https?$/ }).optional(),
-        apiKey: z
-          .string()
-          .trim()
-          .regex(/^[!#-~]*$/, "a key has no spaces, quotes or full-width characters")
-          .optional(),
+        apiKey: keySchema,
         /** Try the choice first. A refused key is then a 400, any other failure a 502, and nothing is saved. */
         check: z.boolean().optional(),
       }),
       async handle({ body: { check, ...body } }, service) {
-        if (modelName(service) !== null)
-          throw refusal(409, "A model is set already. Change it with `setup` in a terminal.");
         const { home, config, env, say } = service.settings;
+        if (modelName(service) !== null)
+          throw refusal(
+            409,
+            say("A model is set already. Change it in the settings.", "已经设置了模型，请到“设置”中更改。"),
+          );
         // This throws what is wrong with the choice, before anything is saved.
         const [variable] =
           resolveModel(undefined, { home, config: { ...config, model: body }, env, say })?.preset?.keyVariables ?? [];
@@ -77,8 +76,8 @@ export function setupRoutes({ model, demo, reopen }: SetupOptions) {
         const choice = { model: key ? { ...body, apiKey: undefined } : body, key };
         const failure = check && (await (await import("../../model/probe.js")).tryChoice(choice, service.settings));
         if (failure) throw refusal(failure.keyRefused ? 400 : 502, failure.message);
-        await saveChoice(home, choice);
-        return statusOf(await reopen());
+        await service.changeSettings(() => saveChoice(home, choice));
+        return statusOf(service);
       },
     }),
   ];

@@ -1,0 +1,134 @@
+// The settings screen's routes for MCP servers.
+import { type Document, isMap } from "yaml";
+import { z } from "zod";
+import { messageOf } from "../../base/errors.js";
+import { type McpEntry, mcpServersSchema, VARIABLE } from "../../config/mcp.js";
+import { editConfig, setFields } from "../../config/save.js";
+import { loadSettings, type Settings, secretsOf } from "../../config/settings.js";
+import { maskOf, redactSecrets } from "../../hooks/redact.js";
+import { refusal, route } from "../route.js";
+
+export interface McpServerView {
+  name: string;
+  /** Its program or its host. Arguments and the rest of an address are left out, as either may hold a key. */
+  place: string;
+  disabled: boolean;
+}
+
+export const mcpRoutes = [
+  route({
+    at: "GET /api/mcp",
+    callers: "operator",
+    summary: "List MCP servers",
+    async handle(_request, { settings }): Promise<McpServerView[]> {
+      const { mcpServers } = (await loadSettings(settings.home)).config;
+      return Object.entries(mcpServers).map(([name, entry]) => ({
+        name,
+        place: placeOf(entry),
+        disabled: entry.disabled,
+      }));
+    },
+  }),
+  route({
+    at: "POST /api/mcp",
+    callers: "operator",
+    summary: "Add MCP servers, written as under mcpServers in config.yaml",
+    body: z.strictObject({ servers: z.record(z.string().trim().min(1), z.record(z.string(), z.unknown())) }),
+    handle: ({ body: { servers } }, { settings: { home }, changeSettings }) =>
+      changeSettings(async () => {
+        checkNew(servers, await loadSettings(home));
+        await editConfig(home, (document) => setFields(document, sectionIn(document), servers));
+      }),
+  }),
+  route({
+    at: "POST /api/mcp/:name",
+    callers: "operator",
+    summary: "Switch an MCP server on or off",
+    body: z.strictObject({ disabled: z.boolean() }),
+    handle: ({ params: { name }, body }, { settings: { home }, changeSettings }) =>
+      changeSettings(async () => {
+        const settings = await loadSettings(home);
+        const entry = entryOf(name, settings);
+        // An entry is not checked while it is off, and a wrong one would keep every setting from being read.
+        if (!body.disabled) parseServers({ [name]: { ...entry, type: typeOf(entry), disabled: false } });
+        const fields = { disabled: body.disabled || undefined, enabled: undefined, isActive: undefined };
+        await editConfig(home, (document) => setFields(document, [...sectionIn(document), name], fields));
+      }),
+  }),
+  route({
+    at: "DELETE /api/mcp/:name",
+    callers: "operator",
+    summary: "Remove an MCP server",
+    handle: ({ params: { name } }, { settings: { home }, changeSettings }) =>
+      changeSettings(async () => {
+        entryOf(name, await loadSettings(home));
+        await editConfig(home, (document) => setFields(document, sectionIn(document), { [name]: undefined }));
+      }),
+  }),
+  route({
+    at: "POST /api/mcp/:name/test",
+    callers: "operator",
+    summary: "Start an MCP server, list its tools and stop it",
+    async handle({ params: { name }, c }, service) {
+      const settings = await loadSettings(service.settings.home);
+      const secrets = secretsOf(settings);
+      const options = {
+        ...settings,
+        name,
+        entry: entryOf(name, settings),
+        secrets,
+        mask: maskOf([redactSecrets(secrets)]),
+      };
+      const { Connection } = await import("../../tools/mcp/connection.js");
+      const { connection, tools } = await Connection.open(options, c.req.raw.signal).catch((error) => {
+        throw refusal(502, options.mask(messageOf(error)));
+      });
+      await connection.close();
+      return { tools: tools.map((tool) => options.mask(tool.name)) };
+    },
+  }),
+];
+
+function entryOf(name: string, { config, say }: Settings): McpEntry {
+  const entry = new Map(Object.entries(config.mcpServers)).get(name);
+  if (entry) return entry;
+  throw refusal(404, say(`There is no MCP server ${name}.`, `没有 ${name} 这个 MCP 服务器。`));
+}
+
+function typeOf({ transport }: McpEntry): string | undefined {
+  return transport === "either" ? undefined : transport;
+}
+
+function placeOf({ transport, command, url }: McpEntry): string {
+  return transport === "stdio" ? command : URL.canParse(url) ? new URL(url).origin : "";
+}
+
+function parseServers(servers: object): string[] {
+  const { data, error } = mcpServersSchema.safeParse(servers);
+  if (error) throw refusal(422, z.prettifyError(error));
+  return Object.keys(data);
+}
+
+function checkNew(servers: object, { config, env, say }: Settings): void {
+  const taken = new Set(Object.keys(config.mcpServers).map((name) => name.toLowerCase()));
+  const twin = parseServers(servers).find((name) => taken.has(name.toLowerCase()));
+  if (twin) throw refusal(409, say(`There is a server named ${twin} already.`, `已经有名为 ${twin} 的服务器了。`));
+  if (parseServers(servers).join() !== Object.keys(servers).join()) {
+    throw refusal(
+      422,
+      say("Give the servers by name, with nothing around them.", "请直接按名称列出服务器，外面不要再套一层。"),
+    );
+  }
+  // A variable would carry a stored key to an address that was only just typed.
+  const [used] = [...JSON.stringify(servers).matchAll(VARIABLE)].find(([, name = ""]) => env[name]) ?? [];
+  if (used) throw refusal(400, say(`Type the value itself in place of ${used}.`, `请把 ${used} 换成它的实际值。`));
+}
+
+/** Another client's whole file, pasted under our key, has the servers one level down. */
+function sectionIn(document: Document): string[] {
+  const wrapper = ["mcpServers", "servers"].find((key) => {
+    const inner = document.getIn(["mcpServers", key]);
+    return isMap(inner) && inner.items.every(({ value }) => isMap(value));
+  });
+  return wrapper ? ["mcpServers", wrapper] : ["mcpServers"];
+}
