@@ -9,6 +9,7 @@ import { count } from "../format.js";
 import { useAction } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
+import { linkTo } from "../place.js";
 import { Review } from "../review/review.js";
 import { say } from "../say.js";
 import { Composer } from "./composer.js";
@@ -60,6 +61,7 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
             <div className="card row">
               <div className="grow">
                 {failure ? <Problem text={failure} /> : say("This turn stopped part-way.", "这一轮中途停下了。")}
+                {view.curable && <a href={linkTo({ view: "settings" })}>{say("Open the settings", "打开设置")}</a>}
               </div>
               <button type="button" disabled={action.busy} onClick={() => ask("resume")}>
                 {failure ? say("Try again", "重试") : say("Go on", "继续")}

@@ -8,6 +8,7 @@ import { Problem } from "../parts/problem.js";
 import { type Place, usePlace } from "../place.js";
 import { say } from "../say.js";
 import { Schedules } from "../schedules/schedules.js";
+import { Settings } from "../settings/settings.js";
 import { Skills } from "../skills/skills.js";
 import { Sidebar } from "./sidebar.js";
 import { Thread } from "./thread.js";
@@ -64,7 +65,8 @@ function screenAt(place: Place, status: Status, overview: Overview): ReactNode {
   if (thread) return <Thread key={thread} thread={thread} place={place} overview={overview} demo={status.demo} />;
   if (view === "inbox") return <Inbox approvals={overview.approvals} onAnswered={overview.refresh} />;
   if (view === "skills") return <Skills mayChange={!status.user} />;
-  if (view === "schedules") return <Schedules threads={overview.threads} />;
+  if (view === "schedules") return <Schedules />;
+  if (view === "settings") return <Settings status={status} />;
   if (view !== "files") return <Welcome status={status} onStarted={overview.refresh} />;
   return (
     <>

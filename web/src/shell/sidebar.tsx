@@ -3,6 +3,7 @@ import type { Status } from "../api.js";
 import { Icon, IconButton, type IconName } from "../parts/icon.js";
 import { linkTo, type Place } from "../place.js";
 import { say } from "../say.js";
+import { useModelName } from "../settings/model-name.js";
 import { Preferences } from "./preferences.js";
 import { ThreadList } from "./thread-list.js";
 import type { Overview } from "./use-overview.js";
@@ -22,6 +23,7 @@ export function Sidebar({ status, place, overview: { threads, approvals = [] }, 
     ["files", "folder", say("Files", "文件")],
     ["skills", "skills", say("Skills", "技能")],
     ["schedules", "clock", say("Schedules", "定时任务")],
+    ["settings", "settings", say("Settings", "设置")],
   ];
   return (
     <aside className="sidebar">
@@ -43,7 +45,7 @@ export function Sidebar({ status, place, overview: { threads, approvals = [] }, 
         <div className="grow">
           {status.user && <strong className="cut">{status.user}</strong>}
           <span className="cut faint" title={say("Model", "模型")}>
-            {status.model}
+            {useModelName(status)}
           </span>
         </div>
         <Preferences />
