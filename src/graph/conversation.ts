@@ -66,14 +66,18 @@ export function revised(reply: AIMessage, changes: Partial<AIMessageFields>): AI
   return new AIMessage({ ...fields, ...changes });
 }
 
-export function resultMessage(call: Call, { text, failed, ...rest }: CallResult & Artifact): ToolMessage {
+/** `whole` is for another agent's answer, which is not clipped, as it cannot be asked for again in parts. */
+export function resultMessage(
+  call: Call,
+  { text, failed, whole, ...rest }: CallResult & Artifact & { whole?: boolean },
+): ToolMessage {
   const { details, images, charges, seen, outcomeUnknown, ms, decision } = rest;
   const grants = rest.grants?.length ? rest.grants : undefined;
   return new ToolMessage({
     id: `result_${call.id}`,
     tool_call_id: call.id,
     name: call.name,
-    content: clip(text) || "(no output)",
+    content: (whole ? text.toWellFormed() : clip(text)) || "(no output)",
     status: failed ? "error" : "success",
     artifact: JSON.parse(
       JSON.stringify({ details, images, grants, charges, seen, outcomeUnknown, ms, decision } satisfies Artifact),

@@ -29,12 +29,12 @@ export async function runSubAgent(
   agent: AgentGraph,
   { tool, task }: { tool: string; task: string },
   context: BuiltinContext,
-): Promise<BuiltinResult> {
+): Promise<BuiltinResult & { whole: true }> {
   const { callId, signal, judge } = context as CallContext;
   const configurable = { ...subgraphOfCall(tool, callId), [CALLER]: judge };
   const input = { messages: [new HumanMessage({ id: newId("task"), content: task })] };
   const { messages } = await agent.invoke(input, { configurable, signal });
-  return { text: messages.at(-1)?.text ?? "", charges: chargesByModel(messages) };
+  return { text: messages.at(-1)?.text ?? "", charges: chargesByModel(messages), whole: true };
 }
 
 export function buildSequence(store: Store, members: AgentGraph[]): WorkflowBuilder {

@@ -58,6 +58,8 @@ export interface DriveOptions extends ResumeOptions {
   checkpoint?: string;
   modes?: StreamMode[];
   subgraphs?: boolean;
+  /** LangGraph's limit on the nodes that this run may pass through. */
+  recursionLimit?: number;
   onChunk?(namespace: string[], mode: string, chunk: unknown): void;
   /** A full disk rejects, in place of failing the run, as the caller will try again. */
   retriesFullDisk?: boolean;
@@ -222,6 +224,7 @@ export class Runner {
       checkpoint,
       modes = [],
       subgraphs,
+      recursionLimit,
       onChunk,
       retriesFullDisk,
     }: DriveOptions,
@@ -245,6 +248,7 @@ export class Runner {
           },
           streamMode: [...new Set<StreamMode>(["custom", ...modes])],
           subgraphs,
+          ...(recursionLimit && { recursionLimit }),
           context,
           signal,
         });

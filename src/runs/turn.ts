@@ -148,7 +148,7 @@ async function humanMessage(
 }
 
 /** Copies images into `folder`, so that a thread outlives the originals. If one cannot be used, none is copied. */
-async function copyImages(paths: string[], folder: string, say: Say): Promise<string[]> {
+export async function copyImages(paths: string[], folder: string, say: Say): Promise<string[]> {
   if (paths.length > IMAGES_PER_MESSAGE) {
     const english = `A message takes at most ${IMAGES_PER_MESSAGE} images.`;
     throw new UsageError(say(english, `一条消息最多附带 ${IMAGES_PER_MESSAGE} 张图片。`));

@@ -89,7 +89,7 @@ export function createApp({ service, channel, token, code, setup }: AppOptions):
     c.set("service", await authenticate(c, service, token));
     await next();
   });
-  app.on(["POST", "DELETE"], "*", limited(BODY_BYTES));
+  app.on(["POST", "PATCH", "PUT", "DELETE"], "*", limited(BODY_BYTES));
   app.get("/openapi.json", (c) => c.json(openApi(routes, packageVersion)));
   for (const each of routes) {
     const [method = "", path = ""] = each.at.split(" ");

@@ -16,7 +16,7 @@ type ParamNames<At> = At extends `${string}:${infer Rest}`
   : never;
 
 interface Request<At, Body, Query> {
-  /** A `:thread` is known to exist, and to be the caller's. */
+  /** A `:thread` is known to exist, and to be the caller's, unless the route has `anyThread`. */
   params: Record<ParamNames<At>, string>;
   body: Body;
   query: Query;
@@ -35,6 +35,8 @@ export interface Route<
   summary: string;
   /** By default any person may call it, and no agent. */
   callers?: "operator" | "agents too";
+  /** Its `:thread` need not exist yet. The service still refuses one that is someone else's. */
+  anyThread?: boolean;
   body?: Body;
   query?: Query;
   /** Anything but a `Response` is sent as JSON. The service is the caller's own. */
@@ -70,13 +72,13 @@ export function refusal(status: HTTPException["status"], message: string): HTTPE
 }
 
 export async function answer(
-  { body, query, callers, handle }: Route,
+  { body, query, callers, anyThread, handle }: Route,
   c: Context,
   service: ServerService,
 ): Promise<Response> {
   if (callers !== "agents too") service.require(callers ?? "person");
   const params: Record<string, string> = c.req.param();
-  if (params.thread && !(await service.threads.find(params.thread))) {
+  if (params.thread && !anyThread && !(await service.threads.find(params.thread))) {
     throw refusal(404, say(`There is no thread ${params.thread}.`, `没有 ${params.thread} 这个会话。`));
   }
   const request = {
@@ -166,7 +168,7 @@ async function jsonOf(c: Context): Promise<unknown> {
   }
 }
 
-function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
   const problems = parsed.error.issues.slice(0, 10).map((issue) => {

@@ -31,7 +31,7 @@ export { QueueFullError } from "../runs/queue/queue.js";
 const REPLAY_MS = 2000;
 
 /** A run that was stored before it was acknowledged, and so outlives its client and a crash. */
-export interface Run extends Pick<RunRow, "id" | "thread" | "status" | "error"> {
+export interface Run extends Pick<RunRow, "id" | "thread" | "status" | "error" | "place"> {
   finished: boolean;
   createdAt: number;
   updatedAt: number;
@@ -39,7 +39,8 @@ export interface Run extends Pick<RunRow, "id" | "thread" | "status" | "error"> 
   asked?: string[];
 }
 
-export interface SubmitOptions extends Pick<RunInput, "via" | "checkpoint" | "modes" | "asked" | "subgraphs"> {
+export interface SubmitOptions
+  extends Pick<RunInput, "via" | "checkpoint" | "modes" | "asked" | "subgraphs" | "recursionLimit"> {
   /** With an id that was submitted before, nothing more happens. */
   id?: string;
   /** On a busy thread: wait for its runs (the default), throw `ThreadBusyError`, or cancel them. */
@@ -77,6 +78,8 @@ export interface RunService {
   get(thread: string, run: string): Promise<Run>;
   /** Newest first. */
   list(thread: string, limit: number, offset?: number): Promise<Run[]>;
+  /** The thread's first run at or after a `place`. Without one, the run that is in progress, or else the last. */
+  next(thread: string, place?: number): Promise<Run | undefined>;
   /** A run's events after the one with the id `last`, until it ends. They are kept only for a short while after that. */
   events(run: Run, last: number, signal: AbortSignal): AsyncIterable<RunEvent>;
   /** Waits for a run's end. One that never started, or ended long ago, has no result. */
@@ -193,6 +196,15 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
       return (await runs.list(thread, limit, offset)).map(toRun);
     },
 
+    async next(thread, place) {
+      await access.thread(thread);
+      const [row] =
+        place === undefined
+          ? [...(await runs.unfinished(thread)), ...(await runs.list(thread, 1))]
+          : [await runs.firstFrom(thread, place)];
+      return row && toRun(row);
+    },
+
     async progress(thread) {
       // The run is read first: if it ends meanwhile, its events still tell all that `messages` leaves out.
       const [run] = await runs.unfinished(thread);
@@ -272,6 +284,16 @@ function isNoApproval(decision: Decision | undefined): boolean {
 }
 
 function toRun(row: RunRow): Run {
-  const { id, thread, status, error, created_at: createdAt, updated_at: updatedAt } = row;
-  return { id, thread, status, error, finished: !isUnfinished(row), createdAt, updatedAt, asked: inputOf(row).asked };
+  const { id, thread, status, error, place, created_at: createdAt, updated_at: updatedAt } = row;
+  return {
+    id,
+    thread,
+    status,
+    error,
+    place,
+    finished: !isUnfinished(row),
+    createdAt,
+    updatedAt,
+    asked: inputOf(row).asked,
+  };
 }

@@ -62,6 +62,11 @@ export class RunRows {
     return this.all().where("thread", "=", thread).orderBy("place", "desc").limit(limit).offset(offset).execute();
   }
 
+  firstFrom(thread: string, place: number): Promise<RunRow | undefined> {
+    const later = this.all().where("thread", "=", thread).where("place", ">=", place);
+    return later.orderBy("place").limit(1).executeTakeFirst();
+  }
+
   /** One thread's or all, oldest first. */
   unfinished(thread?: string): Promise<RunRow[]> {
     const rows = this.all().where("status", "in", UNFINISHED).orderBy("place");

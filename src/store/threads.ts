@@ -127,6 +127,11 @@ export class ThreadRows {
     await update.where("id", "=", id).execute();
   }
 
+  async setMetadata(id: string, metadata: ThreadRow["metadata"]): Promise<void> {
+    const update = this.db.sql.updateTable("threads").set({ metadata: JSON.stringify(metadata) });
+    await update.where("id", "=", id).execute();
+  }
+
   /** The allow rules that hold for this thread alone. */
   async rules(id: string): Promise<string[]> {
     const row = await this.db.sql.selectFrom("threads").select("rules").where("id", "=", id).executeTakeFirst();

@@ -18,6 +18,7 @@ export interface RunInput {
   /** The same, as the client named them. */
   asked?: string[];
   subgraphs?: boolean;
+  recursionLimit?: number;
   /** The front end that it came through, for the audit. */
   via: string;
   /** And who sent it. */
