@@ -5,7 +5,7 @@ import { messageOf } from "../../base/errors.js";
 import { type Choice, saveChoice } from "../../config/save.js";
 import { loadSettings, type ModelSettings, type Settings } from "../../config/settings.js";
 import { presets } from "../../model/presets.js";
-import { accountOf, resolveModel } from "../../model/resolve.js";
+import { accountOf, fallbackSettings, resolveModel } from "../../model/resolve.js";
 import { refusal, route } from "../route.js";
 import { keySchema, overriddenBy, typeKeyAgain } from "./keys.js";
 
@@ -88,6 +88,11 @@ function modelIn(given: ModelSettings | undefined, settings: Settings): ReturnTy
   return accountOf(given, settings) && resolveModel(given, settings);
 }
 
+function fallbackIn(settings: Settings): ReturnType<typeof resolveModel> {
+  const { fallbackModel } = settings.config;
+  return fallbackModel && modelIn(fallbackModel, fallbackSettings(settings));
+}
+
 /** What to save so that `typed` is the model. It is refused if something else would win, or a key would go astray. */
 function choiceFor(typed: Typed, given: ModelSettings | undefined, settings: Settings): Choice {
   const { setBy } = viewOf(given, settings);
@@ -123,6 +128,15 @@ function choiceFor(typed: Typed, given: ModelSettings | undefined, settings: Set
     // The key in use stays with its address. Another provider's stored key goes only to that provider.
     const isItsOwn = after.apiKey === before?.apiKey ? after.baseURL === before.baseURL : !typed.baseURL && !!preset;
     if (!isItsOwn) throw typeKeyAgain();
+  }
+  // The fallback model borrows this one's address, and may bring a key of its own.
+  const [was, now] = [fallbackIn(settings), fallbackIn(withChoice(settings, choice))];
+  if (now?.apiKey && now.apiKey !== after?.apiKey && now.baseURL !== was?.baseURL && now.baseURL === after?.baseURL) {
+    const english = "The key of fallbackModel would go to this address too. First give it a baseURL in config.yaml.";
+    throw refusal(
+      400,
+      settings.say(english, "fallbackModel 的密钥也会发往这个地址。请先在 config.yaml 中为它设置 baseURL。"),
+    );
   }
   return choice;
 }
