@@ -91,6 +91,29 @@ test("a wrong key leads to the settings, is corrected there, and goes to no othe
   await page.getByRole("complementary").getByText("third").waitFor();
 });
 
+test("a gateway's key in .env is corrected there, and no other stored key follows a typed address", async () => {
+  const [model, stranger] = [await startModel(() => "Fine."), await listener()];
+  const { name, baseURL, apiKey } = model.settings;
+  const home = tempFolder({ ".env": `OPENAI_BASE_URL=${baseURL}\nMODEL_NAME=${name}\nOPENAI_API_KEY=sk-wrong\n` });
+  const { call } = await testServer(undefined, { home });
+  const post = async (path: string, body: object) => (await (await call(`/api/settings/${path}`, body)).json()).message;
+  expect(await post("model", { name, baseURL: stranger.url, apiKey: "x" })).toContain("OPENAI_BASE_URL overrides");
+  expect(await post("model", { name, baseURL, apiKey })).toBeUndefined();
+  expect((await (await call("/chat", { message: "Hi" })).json()).answer).toBe("Fine.");
+
+  writeFileSync(join(home, ".env"), "OPENAI_API_KEY=sk-stored\nTAVILY_API_KEY=tvly-stored\n");
+  writeFileSync(
+    join(home, "config.yaml"),
+    JSON.stringify({ model: model.settings, fallbackModel: { name: "spare", apiKey: "sk-spare" } }),
+  );
+  expect(await post("model/test", { name, baseURL: stranger.url })).toContain("A stored key is not sent");
+  expect(await post("model", { name, baseURL: stranger.url, apiKey: "x" })).toContain("The key of fallbackModel");
+  expect(await post("search/test", { provider: "tavily", baseURL: stranger.url })).toContain(
+    "A stored key is not sent",
+  );
+  expect(stranger.requests).toEqual([]);
+});
+
 test("the mode, rules, search, notifications, memory and MCP servers take effect at once", async (t) => {
   const home = tempFolder({
     "config.yaml": "rules:\n  deny:\n    - shell(rm *) # never\n",

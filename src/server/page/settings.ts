@@ -70,7 +70,7 @@ export function settingsRoutes({ model, approval }: Pick<AgentOptions, "model" |
           search: {
             provider: config.search?.provider,
             baseURL: withoutLogin(config.search?.baseURL),
-            inUse: used?.provider.label,
+            inUse: used && (used.apiKey || used.provider.keyVariables.length === 0) ? used.provider.label : undefined,
             hasKey: Boolean(used?.apiKey),
             keySetBy: process.env[SEARCH_KEY] ? SEARCH_KEY : undefined,
             providers: SEARCH_PROVIDERS.map((id) => {

@@ -82,7 +82,11 @@ function ScheduleCard({
           <a href={linkTo({ thread })}>{say("Answer it", "去处理")}</a>
         </p>
       )}
-      {last?.error && <p className="problem">{last.error}</p>}
+      {last?.error && (
+        <p className="problem">
+          {last.error} <a href={linkTo({ thread })}>{say("Open its thread", "打开会话")}</a>
+        </p>
+      )}
       {last && (
         <details onToggle={({ currentTarget }) => setUnfolded(currentTarget.open)}>
           <summary>

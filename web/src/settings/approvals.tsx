@@ -48,25 +48,27 @@ export function Approvals({ approval: { mode, setBy }, allowed, onChanged }: App
       >
         {say("Ask before running code", "运行代码前先询问")}
       </Choice>
+      {mode === "ask" && !sandboxed && (
+        <div className="stack exceptions">
+          {(["read-only", "python"] as const).map((use) => {
+            const rule = `sandbox(${use})`;
+            return (
+              <Choice
+                key={use}
+                checked={spellingsOf(rule).length > 0}
+                onChange={(on) => change(() => (on ? setRule("allow", rule, true) : disallow(rule)))}
+              >
+                {describeOffer(use, say)}
+              </Choice>
+            );
+          })}
+        </div>
+      )}
       <Choice group="mode" checked={sandboxed} disabled={!!setBy} onChange={() => change(() => choose("sandboxed"))}>
         {describeOffer("all", say)}
       </Choice>
       {mode === "auto" && <p className="warning">{say("This server never asks.", "这个服务器从不询问。")}</p>}
       <SetBy name={setBy} />
-      {mode === "ask" &&
-        !sandboxed &&
-        (["read-only", "python"] as const).map((use) => {
-          const rule = `sandbox(${use})`;
-          return (
-            <Choice
-              key={use}
-              checked={spellingsOf(rule).length > 0}
-              onChange={(on) => change(() => (on ? setRule("allow", rule, true) : disallow(rule)))}
-            >
-              {describeOffer(use, say)}
-            </Choice>
-          );
-        })}
       {outcome}
     </Section>
   );
