@@ -6,6 +6,8 @@ export type { AgentEvent } from "./graph/events.js";
 export type { Hook } from "./hooks/hook.js";
 export * from "./kit.js";
 export { remoteAgent } from "./remote.js";
+export type { ReplayDifference, ReplayOptions, ReplayResult } from "./replay/types.js";
+export { replay } from "./replay.js";
 export type { Agent } from "./runs/agent.js";
 export type { RunResult, Threads } from "./runs/types.js";
 export type { RunContext, Tool, ToolContext } from "./tools/tool.js";

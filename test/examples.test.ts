@@ -91,3 +91,9 @@ test("the time-travel walk moves the file with the conversation", async () => {
     "In the original: coffee",
   ]);
 });
+
+test("a real model's thread replays the same without it, and differently once a tool has changed", async () => {
+  const { lines, requests } = await example("replay", []);
+  expect([lines[0], requests]).toEqual(["As recorded: the same", []]);
+  expect(lines[1]).toMatch(/^With a changed edit_file: step \d+, the result of edit_file$/);
+});

@@ -10,7 +10,7 @@ import { migrate, serve, worker } from "./commands/serve.js";
 import { service } from "./commands/service.js";
 import { demo, doctor, setup } from "./commands/setup.js";
 import { skills } from "./commands/skills.js";
-import { deleteThread, exportThread, threads } from "./commands/threads.js";
+import { deleteThread, exportThread, replay, threads } from "./commands/threads.js";
 import { pair, users } from "./commands/users.js";
 import { EXIT, exitCodeOf, explain } from "./exit.js";
 import { hint } from "./hint.js";
@@ -30,6 +30,7 @@ const COMMANDS: AddCommand[] = [
   rewind,
   fork,
   exportThread,
+  replay,
   deleteThread,
   audit,
   rules,

@@ -27,6 +27,8 @@ export interface Entry extends Grant {
   /** The token of the snapshot that was taken just before the call. */
   snapshot: string | null;
   result: string | null;
+  /** JSON, as the audit has them. */
+  args: string | null;
   finished: boolean;
   /** Whether time travel has taken the call back. */
   rewound: boolean;

@@ -34,11 +34,33 @@ export const exportThread: AddCommand = (program, say) => {
   withFlags(program.command("export"), say, ["json"])
     .description(say("print a thread as Markdown", "把会话导出为 Markdown"))
     .argument("<thread>")
-    .action((thread: string, _, command) =>
-      inSession(command, async ({ service, flags }) => {
+    .option(
+      "--replay <file>",
+      say("write it to this file instead, as a test for replay", "改为写入这个文件，供 replay 当作测试运行"),
+    )
+    .action(async (thread: string, { replay: file }: { replay?: string }, command) => {
+      if (file !== undefined) {
+        const holds = await (await import("../../replay/index.js")).exportReplay(thread, file);
+        if (command.optsWithGlobals().json) return printJson({ file, holds });
+        return console.log(
+          printable([say(`Wrote ${file}. It holds:`, `已写入 ${file}，其中包含：`), ...holds].join("\n  ")),
+        );
+      }
+      await inSession(command, async ({ service, flags }) => {
         if (flags.json) return printJson(JSON.parse(await service.threads.export(thread, { format: "json" })));
         process.stdout.write(printable(await service.threads.export(thread)));
-      }),
+      });
+    });
+};
+
+export const replay: AddCommand = (program, say) => {
+  withFlags(program.command("replay"), say, ["model", "json"])
+    .description(
+      say("run an exported thread again, and report the first difference", "重新运行导出的会话，并报告第一处不同"),
+    )
+    .argument("<file>")
+    .action(async (file: string, _, command) =>
+      (await import("../replay.js")).replayFile(file, command.optsWithGlobals(), say),
     );
 };
 

@@ -13,6 +13,7 @@ import { Contents } from "./contents.js";
 import { gapsIn } from "./coverage.js";
 import { netFilesOf, netOf, summarize, withPatches } from "./diff.js";
 import { isReachable, statOf } from "./disk.js";
+import { dataFolderOf } from "./git.js";
 import { layOut } from "./lay-out.js";
 import { type OnStoreLarge, Recorder } from "./recorder.js";
 import { type RestoreContext, type RestoreOptions, type RestoreReport, restore } from "./restore.js";
@@ -21,7 +22,8 @@ import { Scans } from "./scans.js";
 import { type Selection, select } from "./selection.js";
 import { Space } from "./space.js";
 import { wantedIn } from "./steps.js";
-import type { Coverage, FileChange, FileDiff, FileReport, Goal, Scope } from "./types.js";
+import type { Coverage, FileChange, FileDiff, FileReport, FileState, Goal, Scope } from "./types.js";
+import { type Change, isFolder, type Version } from "./version.js";
 
 export interface SnapshotOptions {
   leavesOut(path: string, folder: string): boolean;
@@ -132,14 +134,41 @@ export class Snapshots {
 
   /** The net effect of the goal's calls, in its order. */
   async diff(thread: string, goal: Goal): Promise<FileDiff[]> {
-    const byGrant = new Map(
-      (await this.changeSets.of(thread, goal.grants)).map(({ grant, changes }) => [grant, changes]),
-    );
+    return withPatches(netOf(await this.changesOf(thread, goal)), this.context.contents);
+  }
+
+  /** What was at each path that the goal's calls changed, before the first and after the last. Links and `.git` are left out. */
+  async ends(thread: string, goal: Goal): Promise<{ path: string; before?: FileState; after?: FileState }[]> {
+    const stateOf = (version: Version | undefined): FileState | undefined => {
+      if (!version || version.kind === "link") return undefined;
+      const { size, mtime, mode } = version;
+      const hash = version.kind === "file" ? version.hash : undefined;
+      return {
+        folder: isFolder(version),
+        size,
+        mtime,
+        mode,
+        hash,
+        read: hash ? () => this.context.contents.read(hash) : undefined,
+      };
+    };
+    const net = new Map<string, Change>();
+    for (const change of await this.changesOf(thread, goal)) {
+      const { path, after, unseen } = change;
+      if (!unseen && !dataFolderOf(path)) net.set(path, { ...(net.get(path) ?? change), after });
+    }
+    return [...net.values()].map(({ path, before, after }) => ({
+      path,
+      before: stateOf(before),
+      after: stateOf(after),
+    }));
+  }
+
+  private async changesOf(thread: string, goal: Goal): Promise<Change[]> {
+    const changeSets = await this.changeSets.of(thread, goal.grants);
+    const byGrant = new Map(changeSets.map(({ grant, changes }) => [grant, changes]));
     const isWanted = wantedIn(goal);
-    const changes = goal.grants.flatMap(
-      (grant) => byGrant.get(grant)?.filter(({ path }) => isWanted(grant, path)) ?? [],
-    );
-    return withPatches(netOf(changes), this.context.contents);
+    return goal.grants.flatMap((grant) => byGrant.get(grant)?.filter(({ path }) => isWanted(grant, path)) ?? []);
   }
 
   /** The files that these calls changed, less what has been taken back. It reads no other call, and no content. */

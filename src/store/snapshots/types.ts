@@ -73,3 +73,14 @@ export interface Coverage {
   undoable: boolean;
   gaps: Gap[];
 }
+
+/** A file or folder at one moment. */
+export interface FileState {
+  folder: boolean;
+  size: number;
+  mtime: number;
+  mode: number;
+  hash?: string;
+  /** Absent where its content is not stored. */
+  read?(): Promise<Buffer>;
+}
