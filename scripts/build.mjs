@@ -1,7 +1,6 @@
 // Builds dist/. With --release it starts clean and adds type declarations.
 import { execFileSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
@@ -31,8 +30,8 @@ const vite = await import("vite");
 await vite.build({ configFile: "web/vite.config.ts" });
 
 if (release) {
-  const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
-  execFileSync(process.execPath, [tsc, "--emitDeclarationOnly"], { stdio: "inherit" });
+  // TypeScript 7 is many times faster. Version 5 stays beside it, because Studio's server calls its API.
+  execFileSync(process.execPath, ["node_modules/typescript-7/bin/tsc", "--emitDeclarationOnly"], { stdio: "inherit" });
 }
 
 writeFileSync("dist/.built", "");
