@@ -81,8 +81,10 @@ test("a wrong key leads to the settings, is corrected there, and goes to no othe
   expect((await Promise.all(answers)).join()).not.toContain("0123456789");
   expect(stranger.requests).toEqual([]);
 
-  vi.stubEnv("MODEL_NAME", "third");
-  vi.stubEnv("DEEPSEEK_API_KEY", apiKey);
+  for (const [name, value] of Object.entries({ MODEL_NAME: "third", DEEPSEEK_API_KEY: apiKey })) {
+    vi.stubEnv(name, value);
+    onTestFinished(() => void vi.stubEnv(name, undefined));
+  }
   await follow(page, /^Settings$/);
   await form.getByText("Set by MODEL_NAME").waitFor();
   await form.getByLabel("API key").fill("sk-another");
