@@ -28,7 +28,12 @@ export const decisionsByIdSchema = z.record(
   ),
 );
 
-const responseSchema = z.object({ decisions: z.array(decisionSchema) });
+/** Clients that were written for LangChain's Python send `edited_action`. */
+function withEditedAction(given: unknown): unknown {
+  return given instanceof Object && "edited_action" in given ? { editedAction: given.edited_action, ...given } : given;
+}
+
+const responseSchema = z.object({ decisions: z.array(z.preprocess(withEditedAction, decisionSchema)) });
 
 /** One decision for each of `count` requests, from whatever a graph was resumed with. An unreadable answer is a no. */
 export function readAnswer(answer: unknown, count: number): Decision[] {

@@ -44,7 +44,8 @@ export interface RequestOptions {
 /** The value of our interrupt, in the shape of LangChain's `HITLRequest`. */
 export interface InterruptValue {
   actionRequests: { name: string; args: Record<string, unknown>; description: string }[];
-  reviewConfigs: { actionName: string; allowedDecisions: string[] }[];
+  /** LangGraph's SDK gives every key here its Python spelling too, except `actionName`. Chat UIs read only those. */
+  reviewConfigs: { actionName: string; action_name?: string; allowedDecisions: string[] }[];
   /** Ours, where there are any: for each request, the rules that remembering its approval would add. */
   offers?: string[][];
   /** Ours, where any request has some. */
@@ -58,10 +59,24 @@ export function interruptValue(requests: ApprovalRequest[]): InterruptValue {
   }));
   return {
     actionRequests: requests.map(({ name, args, description }) => ({ name, args, description })),
-    reviewConfigs: requests.map(({ name }) => ({ actionName: name, allowedDecisions: ["approve", "edit", "reject"] })),
+    reviewConfigs: requests.map(({ name }) => ({
+      actionName: name,
+      action_name: name,
+      allowedDecisions: ["approve", "edit", "reject"],
+    })),
     ...(requests.some(({ offers }) => offers.length > 0) && { offers: requests.map(({ offers }) => offers) }),
     ...(options.some((each) => Object.keys(each).length > 0) && { options }),
   };
+}
+
+/** The same with LangChain's Python spellings beside, for clients that read an interrupt as it comes. */
+export function withPythonKeys(value: InterruptValue): object {
+  const configs = value.reviewConfigs.map((each) => ({
+    ...each,
+    action_name: each.actionName,
+    allowed_decisions: each.allowedDecisions,
+  }));
+  return { ...value, reviewConfigs: configs, review_configs: configs, action_requests: value.actionRequests };
 }
 
 /** What a grant is bound to. Keys are sorted, because some checkpointers do not keep their order. */

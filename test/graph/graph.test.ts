@@ -36,7 +36,7 @@ test("invoke stops at an approval in LangChain's shape, and a restarted agent re
   expect(__interrupt__[0].value).toEqual({
     actionRequests: [{ name: "shell", args: mark("a")[1], description: expect.stringContaining("echo a >> runs.txt") }],
     options: [{ sandbox: ["all"] }],
-    reviewConfigs: [{ actionName: "shell", allowedDecisions: ["approve", "edit", "reject"] }],
+    reviewConfigs: [{ actionName: "shell", action_name: "shell", allowedDecisions: ["approve", "edit", "reject"] }],
     offers: [["shell(echo *)"]],
   });
   expect(marks(workspace)).toEqual([]);

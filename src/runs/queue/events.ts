@@ -2,6 +2,7 @@
 import { EventEmitter, once } from "node:events";
 import { BaseMessage } from "@langchain/core/messages";
 import type { RunnableConfig } from "@langchain/core/runnables";
+import { type InterruptValue, withPythonKeys } from "../../approval/request.js";
 import type { StoredEvent } from "../../store/runs.js";
 import type { RunResult } from "../types.js";
 
@@ -11,7 +12,7 @@ export type RunEvent = StoredEvent;
 type Encoded = [event: string, data: string];
 
 /** The name of a run's last event, which holds its `RunResult`. */
-const RESULT = "result";
+export const RESULT = "result";
 
 /** In characters. Past it the oldest events are dropped: whatever matters later is in the thread's state. */
 const KEPT = 4_000_000;
@@ -58,13 +59,19 @@ export class EventLog {
   }
 }
 
-/** JSON in which a message is its fields and its type. */
+/** JSON in which a message is its fields and its type, and an interrupt has the keys that every client needs. */
 export function toWire(value: unknown): string {
   return JSON.stringify(value, function (this: Record<string, unknown>, key, serialized) {
     const original = this[key];
     if (BaseMessage.isInstance(original)) return { ...original.toDict().data, type: original.type };
+    if (key === "value" && "id" in this && isRequest(original)) return withPythonKeys(original);
     return original instanceof Error ? { error: original.name, message: original.message } : serialized;
   });
+}
+
+function isRequest(value: unknown): value is InterruptValue {
+  const { reviewConfigs } = (value ?? {}) as Partial<InterruptValue>;
+  return Array.isArray(reviewConfigs) && reviewConfigs.every((config) => config?.actionName);
 }
 
 export function checkpointOf(config: RunnableConfig | undefined): object | null {
@@ -74,7 +81,10 @@ export function checkpointOf(config: RunnableConfig | undefined): object | null 
 
 /** Encodes what the graph streams. `namespace` is empty for the root graph. */
 export function chunkEvent(namespace: string[], mode: string, chunk: unknown): Encoded {
-  return [[mode, ...namespace].join("|"), toWire(mode === "debug" ? withCheckpoints(chunk as Debug) : chunk)];
+  const name = [mode, ...namespace].join("|");
+  if (mode !== "debug") return [name, toWire(mode === "checkpoints" ? withAddresses(chunk as Payload) : chunk)];
+  const debug = chunk as { payload: Payload };
+  return [name, toWire({ ...debug, payload: withAddresses(debug.payload) })];
 }
 
 /** The events that end a run's stream. */
@@ -88,13 +98,16 @@ export async function resultIn(events: AsyncIterable<RunEvent>): Promise<RunResu
   return undefined;
 }
 
-type Debug = { type: string; payload: { config?: RunnableConfig; parentConfig?: RunnableConfig } };
+type Payload = { config?: RunnableConfig; parentConfig?: RunnableConfig };
 
 /** Only a checkpoint's address is sent, as its config holds live objects. */
-function withCheckpoints({ payload: { config, parentConfig, ...payload }, ...debug }: Debug): object {
-  const places = config && { checkpoint: checkpointOf(config), parent_checkpoint: checkpointOf(parentConfig) };
+function withAddresses({ config, parentConfig, ...payload }: Payload): object {
+  if (!config) return payload;
+  const checkpoint = checkpointOf(config);
   return {
-    ...debug,
-    payload: { ...payload, ...places, ...(places && { config: { configurable: places.checkpoint } }) },
+    ...payload,
+    checkpoint,
+    parent_checkpoint: checkpointOf(parentConfig),
+    config: { configurable: checkpoint },
   };
 }
