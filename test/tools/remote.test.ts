@@ -96,8 +96,9 @@ test("one Clawgraph calls another as a tool, and sends nothing before a person a
   expect(filesWith(home, far.token)).toEqual([".env"]);
 });
 
-test("one Clawgraph is a step of another's workflow", async () => {
-  const far = await farClawgraph(["There are 42."]);
+test("one Clawgraph is a step of another's workflow, and its long answer arrives whole", async () => {
+  const long = `${"stock ".repeat(4000)}There are 42.${" stock".repeat(4000)}`;
+  const far = await farClawgraph([long]);
   const { home, workspace, model, reopen } = await testAgent(["Count the stock", "The report"]);
   const remote = await remoteAgent({ url: far.url, token: far.token, name: "far", home, workspace });
   const { threads, close } = sequence([await reopen({ name: "planner" }), remote, await reopen({ name: "writer" })]);
@@ -111,7 +112,7 @@ test("one Clawgraph is a step of another's workflow", async () => {
     answer: "The report",
   });
   expect(far.model.requests).toHaveLength(1);
-  expect(JSON.stringify(model.requests[1].messages)).toContain("There are 42.");
+  expect(JSON.stringify(model.requests[1].messages)).toContain(long);
   expect(filesWith(home, far.token)).toEqual([]);
 });
 

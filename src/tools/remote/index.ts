@@ -39,7 +39,7 @@ export function remoteTool(remote: Remote, { env, say }: Pick<Settings, "env" | 
       try {
         const { sendTask } = await import("./client.js");
         const { text, failed } = await sendTask(remote, task, { env, signal, onWait });
-        return { text: masked(text), failed };
+        return { text: masked(text), failed, whole: !failed };
       } catch (error) {
         return { text: masked(`The agent ${name} at ${url}: ${messageOf(error)}`), failed: true };
       }
