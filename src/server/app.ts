@@ -12,6 +12,7 @@ import type { ServerService } from "../service/types.js";
 import { ASSET_PATHS, sendAsset } from "./assets.js";
 import { authenticate, checkHostAndOrigin, loginRoute } from "./guard.js";
 import { assistantRoutes } from "./langgraph/assistants.js";
+import { protocolRoutes } from "./langgraph/protocol.js";
 import { runRoutes } from "./langgraph/runs.js";
 import { threadRoutes } from "./langgraph/threads.js";
 import { pageRoutes } from "./page/api.js";
@@ -63,6 +64,7 @@ export function createApp({ service, channel, token, code, setup }: AppOptions):
     ...assistantRoutes,
     ...threadRoutes,
     ...runRoutes,
+    ...protocolRoutes(),
     ...pageRoutes(setup),
     ...(server.a2a ? a2aRoutes : []),
     metricsRoute,

@@ -16,7 +16,7 @@ type ParamNames<At> = At extends `${string}:${infer Rest}`
   : never;
 
 interface Request<At, Body, Query> {
-  /** A `:thread` is known to exist, and to be the caller's, unless the route has `anyThread`. */
+  /** A `:thread` is known to be the caller's, and to exist unless the route has `anyThread`. */
   params: Record<ParamNames<At>, string>;
   body: Body;
   query: Query;
@@ -35,7 +35,7 @@ export interface Route<
   summary: string;
   /** By default any person may call it, and no agent. */
   callers?: "operator" | "agents too";
-  /** Its `:thread` need not exist yet. The service still refuses one that is someone else's. */
+  /** Its `:thread` need not exist yet. One that is someone else's is refused all the same. */
   anyThread?: boolean;
   body?: Body;
   query?: Query;
@@ -78,8 +78,9 @@ export async function answer(
 ): Promise<Response> {
   if (callers !== "agents too") service.require(callers ?? "person");
   const params: Record<string, string> = c.req.param();
-  if (params.thread && !anyThread && !(await service.threads.find(params.thread))) {
-    throw refusal(404, say(`There is no thread ${params.thread}.`, `没有 ${params.thread} 这个会话。`));
+  if (params.thread && !(await service.threads.find(params.thread))) {
+    if (!anyThread || (await service.graph.isTaken(params.thread)))
+      throw refusal(404, say(`There is no thread ${params.thread}.`, `没有 ${params.thread} 这个会话。`));
   }
   const request = {
     params,

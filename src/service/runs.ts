@@ -23,7 +23,7 @@ import { type Access, ConflictError, ForbiddenError, NotFoundError } from "./acc
 import { locate } from "./files.js";
 import type { ThreadService } from "./threads.js";
 
-export { checkpointOf, toWire } from "../runs/queue/events.js";
+export { checkpointOf, RESULT, toWire } from "../runs/queue/events.js";
 export { emptyResult } from "../runs/queue/execute.js";
 export { QueueFullError } from "../runs/queue/queue.js";
 

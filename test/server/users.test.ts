@@ -39,7 +39,7 @@ test("a named user reaches no route of another's thread, and works in a folder o
   const { paths } = await operator("/openapi.json");
   for (const [path, methods] of Object.entries(paths).filter(([each]) => each.includes("{thread}"))) {
     for (const method of Object.keys(methods)) {
-      expect(await bo(path.replace("{thread}", thread), undefined, { method }), path).toBe(404);
+      expect(await bo(path.replace("{thread}", thread), undefined, { method: method.toUpperCase() }), path).toBe(404);
     }
   }
   expect(await bo(`/api/files?thread=${thread}`)).toBe(404);

@@ -1,53 +1,45 @@
-import type { StreamMode } from "@langchain/langgraph";
+import { randomUUID } from "node:crypto";
 import type { Context } from "hono";
 import { z } from "zod";
-import { type Decision, readAnswer } from "../../approval/decision.js";
-import type { SubmitOptions } from "../../service/runs.js";
-import type { Run, ServerService } from "../../service/types.js";
+import { toWire } from "../../service/runs.js";
+import type { Run, RunEvent, ServerService } from "../../service/types.js";
 import { type Route, refusal, route, sendEvents } from "../route.js";
-import { runSchema } from "./schemas.js";
-import { partialMessages, wireResponse } from "./wire.js";
+import { type RunRequest, runSchema } from "./schemas.js";
+import { submit } from "./submit.js";
+import { partialMessages, toolEvents, wireResponse } from "./wire.js";
 
-type Body = z.infer<typeof runSchema>;
+const MOST_LISTED = 1000;
+
+type Reply = (c: Context, service: ServerService, run: Run, request: RunRequest) => Promise<Response>;
 
 export const runRoutes: Route[] = [
-  route({
-    at: "POST /threads/:thread/runs",
-    summary: "Start a run in the background",
-    body: runSchema,
-    async handle({ params: { thread }, body }, service) {
-      const run = await submit(service, thread, body);
-      return wireResponse(toRun(run), locationOf(run));
-    },
+  ...starting("", "Start a run in the background", async (_c, _service, run) =>
+    wireResponse(toRun(run), locationOf(run)),
+  ),
+  ...starting("/stream", "Start a run and stream it", async (c, service, run, { command, on_disconnect }) => {
+    for (const [name, value] of Object.entries(locationOf(run))) c.header(name, value);
+    // Ending a turn runs no node, so the graph streams nothing.
+    const values = command?.goto?.length ? [{ event: "values", data: toWire(await valuesOf(service, run)) }] : [];
+    return stream(c, service, run, on_disconnect === "cancel", values);
   }),
-  route({
-    at: "POST /threads/:thread/runs/stream",
-    summary: "Start a run and stream it",
-    body: runSchema,
-    async handle({ params: { thread }, body, c }, service) {
-      const run = await submit(service, thread, body);
-      for (const [name, value] of Object.entries(locationOf(run))) c.header(name, value);
-      return stream(c, service, run, body.on_disconnect === "cancel");
-    },
-  }),
-  route({
-    at: "POST /threads/:thread/runs/wait",
-    summary: "Start a run and wait for the thread's values",
-    body: runSchema,
-    async handle({ params: { thread }, body, c }, service) {
-      const run = await submit(service, thread, body);
-      return wireResponse(await outcomeOf(c, service, run), locationOf(run));
-    },
-  }),
+  ...starting("/wait", "Start a run and wait for the thread's values", async (c, service, run) =>
+    wireResponse(await outcomeOf(c, service, run), locationOf(run)),
+  ),
   route({
     at: "GET /threads/:thread/runs",
     summary: "List runs, newest first",
     query: z.strictObject({
-      limit: z.coerce.number().int().min(1).max(1000).default(10),
+      limit: z.coerce.number().int().min(1).max(MOST_LISTED).default(10),
       offset: z.coerce.number().int().min(0).default(0),
+      status: z.enum(["pending", "running", "error", "success", "timeout", "interrupted"]).optional(),
+      /** Every field is always sent. */
+      select: z.string().optional(),
     }),
-    handle: async ({ params, query }, { runs }) =>
-      (await runs.list(params.thread, query.limit, query.offset)).map(toRun),
+    async handle({ params: { thread }, query: { limit, offset, status } }, { runs }) {
+      if (!status) return (await runs.list(thread, limit, offset)).map(toRun);
+      const matching = (await runs.list(thread, MOST_LISTED)).filter((run) => run.status === status);
+      return matching.slice(offset, offset + limit).map(toRun);
+    },
   }),
   route({
     at: "GET /threads/:thread/runs/:run",
@@ -80,65 +72,61 @@ export const runRoutes: Route[] = [
   }),
 ];
 
-async function submit(service: ServerService, thread: string, body: Body): Promise<Run> {
-  const { runs, threads } = service;
-  const { input, command, stream_mode: asked, multitask_strategy: strategy } = body;
-  if (input && command) throw refusal(422, "Send input or command, not both.");
-  if (strategy === "rollback" && (await threads.isBusy(thread))) {
-    throw refusal(422, "multitask_strategy: rollback is not supported");
-  }
-  const options: SubmitOptions = {
-    via: "api",
-    asked,
-    modes: [...new Set(asked.map((mode): StreamMode => (mode === "messages-tuple" ? "messages" : mode)))],
-    subgraphs: body.stream_subgraphs ?? undefined,
-    checkpoint: body.checkpoint ?? body.checkpoint_id ?? undefined,
-    whenBusy: strategy === "reject" || strategy === "interrupt" ? strategy : "enqueue",
-    context: body.context ?? undefined,
-  };
-  if (command) return runs.decide(thread, await decisionsOf(service, thread, command.resume), options);
-  return input ? runs.send(thread, input, options) : runs.resume(thread, options);
+/** A run that names no thread gets a new one, which is kept: a request may have to wait in it, and undo needs it. */
+function starting(ending: string, summary: string, reply: Reply): Route[] {
+  return [
+    route({
+      at: `POST /threads/:thread/runs${ending}`,
+      summary,
+      anyThread: true,
+      body: runSchema,
+      handle: async ({ body, c }, service) =>
+        reply(c, service, await submit(service, c.req.param("thread") ?? "", body), body),
+    }),
+    route({
+      at: `POST /runs${ending}`,
+      summary: `${summary}, on a new thread`,
+      body: runSchema,
+      handle: async ({ body, c }, service) =>
+        reply(c, service, await submit(service, randomUUID(), { ...body, if_not_exists: "create" }), body),
+    }),
+  ];
 }
 
-/** An answer is tied to the requests that wait now, so that in a queue it cannot come to approve later ones. */
-async function decisionsOf(
-  { graph }: ServerService,
-  thread: string,
-  resume: unknown,
-): Promise<Record<string, Decision>> {
-  const { interrupts, pending } = await graph.interrupts(thread);
-  const byId =
-    resume instanceof Object &&
-    Object.keys(resume).length > 0 &&
-    Object.keys(resume).every((key) => /^[\da-f]{32}$/.test(key));
-  const ids = Object.keys(interrupts);
-  if (!byId && ids.length > 1) throw refusal(422, "Several interrupts are waiting. Resume by interrupt id.");
-  const decisions: Record<string, Decision> = {};
-  for (const [id, given] of byId ? Object.entries(resume) : [[ids[0] ?? "", resume] as const]) {
-    const requests = interrupts[id] ?? [];
-    if (!pending.some((request) => requests.includes(request.id))) throw refusal(409, "No such interrupt is waiting.");
-    for (const [index, decision] of readAnswer(given, requests.length).entries())
-      decisions[requests[index] ?? ""] = decision;
-  }
-  return decisions;
-}
-
-function stream(c: Context, service: ServerService, run: Run, cancelOnDisconnect: boolean): Response {
+function stream(
+  c: Context,
+  service: ServerService,
+  run: Run,
+  cancelOnDisconnect: boolean,
+  opening: Omit<RunEvent, "id">[] = [],
+): Response {
   const asked = ["metadata", "error", ...(run.asked ?? ["custom"])];
   const partial = partialMessages();
   const translate: Parameters<typeof sendEvents>[3] = (event) => {
     const [mode = ""] = event.event.split("|");
-    if (mode !== "messages") return asked.includes(mode) ? [event] : [];
-    return [...(asked.includes("messages-tuple") ? [event] : []), ...(asked.includes(mode) ? partial(event.data) : [])];
+    if (mode === "messages") {
+      return [
+        ...(asked.includes("messages-tuple") ? [event] : []),
+        ...(asked.includes(mode) ? partial(event.data) : []),
+      ];
+    }
+    return [
+      ...(asked.includes(mode) ? [event] : []),
+      ...(mode === "metadata" ? opening.filter((each) => asked.includes(each.event)) : []),
+      ...(mode === "custom" && asked.includes("tools") ? toolEvents(event.data) : []),
+    ];
   };
   return sendEvents(c, service, run, translate, cancelOnDisconnect);
 }
 
-async function outcomeOf(c: Context, { runs, graph }: ServerService, run: Run): Promise<object> {
-  await runs.result(run, c.req.raw.signal);
-  const { error } = await runs.get(run.thread, run.id);
-  if (error !== null) return { __error__: { error: "RunFailed", message: error } };
-  const { values, tasks } = await graph.state(run.thread);
+async function outcomeOf(c: Context, service: ServerService, run: Run): Promise<object> {
+  await service.runs.result(run, c.req.raw.signal);
+  const { error } = await service.runs.get(run.thread, run.id);
+  return error === null ? valuesOf(service, run) : { __error__: { error: "RunFailed", message: error } };
+}
+
+async function valuesOf({ graph }: ServerService, { thread }: Run): Promise<object> {
+  const { values, tasks } = await graph.state(thread);
   const interrupts = tasks.flatMap((task) => task.interrupts);
   return { messages: values.messages ?? [], ...(interrupts.length > 0 && { __interrupt__: interrupts }) };
 }
@@ -150,5 +138,14 @@ function locationOf({ thread, id }: Run): Record<string, string> {
 
 function toRun({ id, thread, status, createdAt, updatedAt }: Run): object {
   const times = { created_at: new Date(createdAt), updated_at: new Date(updatedAt) };
-  return { run_id: id, thread_id: thread, assistant_id: "agent", status, metadata: {}, ...times };
+  return {
+    run_id: id,
+    thread_id: thread,
+    assistant_id: "agent",
+    status,
+    metadata: {},
+    kwargs: {},
+    multitask_strategy: "enqueue",
+    ...times,
+  };
 }

@@ -1,14 +1,21 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
-import { checkpointOf } from "../../service/runs.js";
+import { checkpointOf, toWire } from "../../service/runs.js";
 import type { ServerService, ThreadInfo } from "../../service/types.js";
 import { type Route, refusal, route } from "../route.js";
-import { checkpointSchema, unsupported, updateSchema } from "./schemas.js";
-import { threadState, wireResponse } from "./wire.js";
+import { historyRoutes } from "./history.js";
+import { checkpointSchema, fields, unsupported, updateSchema } from "./schemas.js";
+import { listResponse, threadState, wireResponse } from "./wire.js";
 
-const metadata = z.record(z.string(), z.unknown()).nullish();
-const limit = z.number().int().min(1).max(1000).default(10);
+const metadata = fields.nullish();
+
+const filterSchema = z.strictObject({
+  ids: z.array(z.string()).nullish(),
+  metadata,
+  values: fields.nullish(),
+  status: z.enum(["idle", "busy", "interrupted", "error"]).nullish(),
+});
 
 export const threadRoutes: Route[] = [
   route({
@@ -30,37 +37,52 @@ export const threadRoutes: Route[] = [
   route({
     at: "POST /threads/search",
     summary: "List threads, the latest first",
-    body: z.strictObject({
-      limit,
+    body: filterSchema.extend({
+      limit: z.number().int().min(1).max(1000).default(10),
       offset: z.number().int().min(0).default(0),
-      ids: z.array(z.string()).nullish(),
-      metadata,
-      status: z.enum(["idle", "busy", "interrupted", "error"]).nullish(),
-      sort_by: z.enum(["updated_at", "created_at"]).nullish(),
+      sort_by: z.enum(["updated_at", "state_updated_at", "created_at", "thread_id", "status"]).nullish(),
       sort_order: z.enum(["asc", "desc"]).nullish(),
       /** Every field is always sent. */
       select: z.array(z.string()).nullish(),
-      ...unsupported("values", "extract"),
+      ...unsupported("extract"),
     }),
-    async handle({ body }, service) {
-      const statuses = new Map((await service.threads.list()).map(({ thread, status }) => [thread, STATUS[status]]));
-      const rows = (await service.threads.listInfo()).filter(
-        (row) =>
-          statuses.has(row.id) &&
-          (body.ids?.includes(row.id) ?? true) &&
-          (!body.status || statuses.get(row.id) === body.status) &&
-          Object.entries(body.metadata ?? {}).every(([key, value]) => isDeepStrictEqual(metadataOf(row)[key], value)),
-      );
+    async handle({ body, c }, service) {
+      const rows = await matching(service, body);
       if (body.sort_by === "created_at") rows.sort((a, b) => b.createdAt - a.createdAt);
+      if (body.sort_by === "thread_id") rows.sort((a, b) => b.id.localeCompare(a.id));
+      if (body.sort_by === "status") rows.sort((a, b) => b.status.localeCompare(a.status));
       const page = (body.sort_order === "asc" ? rows.reverse() : rows).slice(body.offset, body.offset + body.limit);
-      return wireResponse(await Promise.all(page.map((row) => toThread(service, row))));
+      async function* threads(): AsyncIterable<string> {
+        // One may be deleted while the list is sent.
+        for (const row of page) if (await service.threads.find(row.id)) yield toWire(await toThread(service, row));
+      }
+      return listResponse(c, threads());
     },
+  }),
+  route({
+    at: "POST /threads/count",
+    summary: "Count threads",
+    body: filterSchema,
+    handle: async ({ body }, service) => (await matching(service, body)).length,
+  }),
+  route({
+    at: "PATCH /threads/:thread",
+    summary: "Set keys of a thread's metadata",
+    body: z.strictObject({ metadata, ...unsupported("ttl") }),
+    async handle({ params: { thread }, body }, service) {
+      await service.graph.label(thread, body.metadata ?? {});
+      return threadResponse(service, thread);
+    },
+  }),
+  route({
+    at: "POST /threads/:thread/copy",
+    summary: "Start a thread from this one's newest state. Open calls stay the original's",
+    handle: async ({ params }, service) => threadResponse(service, await service.graph.copy(params.thread)),
   }),
   route({
     at: "GET /threads/:thread",
     summary: "Get a thread",
-    handle: async ({ params: { thread } }, service) =>
-      wireResponse(await toThread(service, await service.threads.open({ id: thread }))),
+    handle: ({ params }, service) => threadResponse(service, params.thread),
   }),
   route({
     at: "DELETE /threads/:thread",
@@ -94,25 +116,35 @@ export const threadRoutes: Route[] = [
       return { checkpoint, configurable: checkpoint };
     },
   }),
-  route({
-    at: "POST /threads/:thread/history",
-    summary: "List states, newest first",
-    body: z.strictObject({
-      limit,
-      before: z.object({ configurable: checkpointSchema, checkpoint_id: z.string().optional() }).nullish(),
-      metadata,
-      checkpoint: z.object(unsupported("checkpoint_ns", "checkpoint_id")).nullish(),
-      ...unsupported("select"),
-    }),
-    async handle({ params, body }, { graph }) {
-      const before = body.before?.configurable ?? body.before?.checkpoint_id;
-      const options = { limit: body.limit, filter: body.metadata ?? undefined, before };
-      return wireResponse((await graph.history(params.thread, options)).map(threadState));
-    },
-  }),
+  ...historyRoutes,
 ];
 
 const STATUS = { idle: "idle", paused: "idle", running: "busy", waiting: "interrupted" };
+
+/** The caller's threads that pass the filter, the latest first. */
+async function matching(
+  { threads, graph }: ServerService,
+  { ids, status: wanted, metadata, values }: z.infer<typeof filterSchema>,
+): Promise<(ThreadInfo & { status: string })[]> {
+  const statuses = new Map((await threads.list()).map(({ thread, status }) => [thread, STATUS[status]]));
+  const found = [];
+  for (const row of await threads.listInfo()) {
+    const status = statuses.get(row.id);
+    if (!status || (wanted && status !== wanted) || (ids && !ids.includes(row.id))) continue;
+    if (!holds(metadataOf(row), metadata ?? {})) continue;
+    if (values && !holds(JSON.parse(toWire((await graph.state(row.id)).values)), values)) continue;
+    found.push({ ...row, status });
+  }
+  return found;
+}
+
+function holds(object: Record<string, unknown>, part: Record<string, unknown>): boolean {
+  return Object.entries(part).every(([key, value]) => isDeepStrictEqual(object[key], value));
+}
+
+async function threadResponse(service: ServerService, thread: string): Promise<Response> {
+  return wireResponse(await toThread(service, await service.threads.open({ id: thread })));
+}
 
 async function stateAt({ graph }: ServerService, thread: string, checkpoint?: string | null): Promise<Response> {
   return wireResponse(threadState(await graph.state(thread, checkpoint ?? undefined)));
