@@ -1,4 +1,5 @@
 // A weather assistant that remembers its thread, and shows each node as it ends.
+import type { BaseMessage } from "@langchain/core/messages";
 import { createAgent, defineTool } from "clawgraph";
 import { z } from "zod";
 
@@ -14,7 +15,9 @@ const { graph, close } = await createAgent({ systemPrompt: "Report the weather."
 const config = { configurable: { thread_id: crypto.randomUUID() } };
 for (const content of ["How is the weather in Hangzhou?", "Do I need an umbrella there?"]) {
   for await (const update of await graph.stream({ messages: [{ role: "user", content }] }, config)) {
-    for (const [node, { messages }] of Object.entries(update)) console.log(`[${node}]`, String(messages?.at(-1)?.text));
+    for (const [node, { messages }] of Object.entries(update)) {
+      console.log(`[${node}]`, (messages as BaseMessage[]).at(-1)?.text);
+    }
   }
 }
 await close();

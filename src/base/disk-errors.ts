@@ -1,6 +1,6 @@
 import { codeOf, isFullDisk, messageOf } from "./errors.js";
 import { sqlitePath } from "./files.js";
-import { sayFor } from "./text.js";
+import { say } from "./language.js";
 
 /** Turns a failure of the home's disk or database into an error that says what to do. Any other is returned as it is. */
 export function explainDisk(error: unknown, home: string): unknown {
@@ -9,7 +9,6 @@ export function explainDisk(error: unknown, home: string): unknown {
 }
 
 function adviceFor(error: unknown, home: string): string | undefined {
-  const say = sayFor(process.env);
   const [code = "", cause, file] = [codeOf(error), messageOf(error), sqlitePath(home)];
   if (code && isFullDisk(error)) {
     return say(

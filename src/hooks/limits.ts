@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage } from "@langchain/core/messages";
 import { UsageError } from "../base/errors.js";
-import { type Say, sayFor } from "../base/text.js";
+import { say } from "../base/language.js";
+import type { Say } from "../base/text.js";
 import { chargesIn, turnOf } from "./charges.js";
 import type { Hook } from "./hook.js";
 
@@ -25,7 +26,7 @@ export function callLimit(most: number): Hook {
       const kept = { id, content, additional_kwargs, response_metadata, usage_metadata };
       if (room > 0) return new AIMessage({ ...kept, tool_calls: tool_calls.slice(0, room) });
 
-      const ending = sayFor(process.env)(
+      const ending = say(
         `I stopped at the limit of ${most} tool calls for one turn. Say "continue" and I will go on.`,
         `本轮已达到 ${most} 次工具调用的上限，先停在这里。回复“继续”，我会接着做。`,
       );

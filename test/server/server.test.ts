@@ -16,7 +16,8 @@ test("every route but /ok and the page needs the token, the right host and the r
   const { paths } = await json(call("/openapi.json"));
   expect(paths["/chat"].post.requestBody.content["application/json"].schema.required).toEqual(["message"]);
   for (const [path, methods] of Object.entries(paths)) {
-    for (const method of Object.keys(methods)) expect((await fetch(url + path, { method })).status, path).toBe(401);
+    for (const method of Object.keys(methods))
+      expect((await fetch(url + path, { method: method.toUpperCase() })).status, path).toBe(401);
   }
   expect((await fetch(`${url}/ok`)).status).toBe(200);
   expect((await fetch(`${url}/api/status?token=${token}`)).status).toBe(401);
