@@ -15,6 +15,7 @@ const benchmarks: Record<string, () => Promise<Figure[]>> = {
   sandbox: async () => (await import("./sandbox.js")).sandbox(),
   browser: async () => (await import("./browser.js")).browser(),
   server: async () => (await import("./server.js")).server(),
+  page: async () => (await import("./page.js")).page(),
   workers: async () => (await import("./cluster/workers.js")).workers(),
 };
 

@@ -13,7 +13,7 @@ const open = sharedBrowser();
 const shell = (command: string): Reply => ({ calls: [["shell", { command }]] });
 const read = (...path: string[]) => readFileSync(join(...path), "utf8").trim();
 
-test("a chat shows Markdown, folded reasoning and tokens, takes attachments, and is found by its title", async (t) => {
+test("a chat shows Markdown, folded reasoning and tokens, and takes attachments", async (t) => {
   const text = "**Tea** &amp; cake\n\n- [x] one\n\n| a | b |\n|---|---|\n| `1` | 2 |";
   const { link, workspace, model } = await testServer([{ reasoning: "Let me think.", text }, "Seen."]);
   const page = await open(t, link);
@@ -40,11 +40,6 @@ test("a chat shows Markdown, folded reasoning and tokens, takes attachments, and
   expect(JSON.stringify(model.requests[1].messages)).toMatch(
     /attachments\/a \(2\)\.txt.*There is an image at.*dot\.png/,
   );
-
-  await page.getByLabel("Search threads").fill("funeral");
-  await page.getByText("No title matches.").waitFor();
-  await page.getByLabel("Search threads").fill("PARTY");
-  await page.getByRole("link", { name: "Plan a party" }).waitFor();
 });
 
 test("a request is rejected with a message, edited, or allowed by the rule that is shown", async (t) => {
@@ -144,6 +139,8 @@ test("a reload in mid-run shows each thing once, with live output, and Stop ends
     "Half an ans",
   ]);
   await press(page, "Stop");
+  await sees(page, "This turn was stopped.");
+  await sees(page, "Half an ans");
   await press(page, "Go on");
   await sees(page, "Whole.");
 });

@@ -2,7 +2,7 @@
 import type { PageApi } from "../../src/server/page/api.js";
 import { say } from "./say.js";
 
-export type { AgentEvent } from "../../src/server/page/api.js";
+export type { AgentEvent, Change } from "../../src/server/page/api.js";
 
 type Route = keyof PageApi;
 /** The routes that answer with JSON, and not with a file or a stream. */
@@ -13,12 +13,13 @@ export type Input<At extends Route> = PageApi[At]["request"] & { signal?: AbortS
 
 export type Status = Answer<"GET /api/status">;
 export type ThreadSummary = Answer<"GET /api/threads">[number];
+export type ListedThread = Answer<"GET /api/overview/threads">[number];
 export type ThreadView = Answer<"GET /api/threads/:thread">;
 export type Item = ThreadView["items"][number];
 export type CallItem = Extract<Item, { type: "call" }>;
 export type PlanItem = NonNullable<NonNullable<NonNullable<CallItem["result"]>["details"]>["plan"]>[number];
 export type Usage = ThreadView["usage"];
-export type Approval = Answer<"GET /api/approvals">[number];
+export type Approval = Answer<"GET /api/overview/requests">[number];
 export type TimelineEntry = Answer<"GET /api/threads/:thread/timeline">["entries"][number];
 export type FileChange = TimelineEntry["files"][number];
 export type RewindResult = Answer<"POST /api/threads/:thread/rewind">;
@@ -78,6 +79,18 @@ export async function request(at: Route, { params = {}, query, body, file, signa
   if (response.status === 401) dispatchEvent(new Event(LOGGED_OUT));
   const { message = response.statusText } = await response.json().catch(() => ({}));
   throw new Refusal(message, response.status);
+}
+
+/** The data of server-sent events, in the batches that they arrive in. `EventSource` cannot send the token. */
+export async function* eventsIn<Data>({ body }: Response): AsyncGenerator<Data[]> {
+  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let piece = await reader?.read(); piece?.done === false; piece = await reader?.read()) {
+    const lines = (rest + piece.value).split("\n");
+    rest = lines.pop() ?? "";
+    // The data is JSON, and so always one line.
+    yield lines.filter((line) => line.startsWith("data:")).map((line) => JSON.parse(line.slice(5)));
+  }
 }
 
 /** A query string of the fields that are set. */

@@ -1,33 +1,73 @@
 import "./approvals.css";
-import { type MouseEvent, type ReactNode, useState } from "react";
+import { type MouseEvent, type ReactNode, useLayoutEffect, useRef, useState } from "react";
 import type { Decision } from "../../../src/approval/decision.js";
 import { describeOffer } from "../../../src/approval/modes.js";
-import { type Approval, api } from "../api.js";
+import { api, Refusal } from "../api.js";
 import { inline } from "../format.js";
+import { threadChanged } from "../parts/changes.js";
 import { useAction } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";
 import { say } from "../say.js";
 import { EditForm, RejectForm } from "./forms.js";
+import { Outcome } from "./outcome.js";
+import type { Card } from "./use-cards.js";
+import { useSteady } from "./use-steady.js";
 
-export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onAnswered(): void }): ReactNode {
+interface Props {
+  card: Card;
+  onAnswered?(): void;
+  /** Told whether the card must stay on show although its request may be gone. */
+  onPin?(pin: boolean): void;
+}
+
+export function ApprovalCard({ card: { approval, gone, ofReply }, onAnswered, onPin }: Props): ReactNode {
   const { id, thread, name, args, description, offers, sandbox = [], rejectOnly } = approval;
   const [form, setForm] = useState<"edit" | "reject">();
+  const [answered, setAnswered] = useState<{ own?: Decision; late: boolean }>();
   const { busy, problem, run } = useAction();
+  const box = useRef<HTMLElement>(null);
+  const steady = useSteady(box, JSON.stringify([description, args, offers, sandbox]));
+  const isOver = answered !== undefined || (gone && !busy);
+  // An answered card keeps its height, so that the cards below it stay where they are.
+  const height = useRef<number>(undefined);
+  useLayoutEffect(() => {
+    if (!isOver) height.current = box.current?.getBoundingClientRect().height;
+  });
   const lead = rejectOnly
     ? say("Waiting for the operator: ", "等待管理员批准：")
     : say("Approval needed: ", "需要批准：");
   const title = lead + inline(name);
-  const back = (): void => setForm(undefined);
+  const back = (): void => openForm(undefined);
 
   function answer(decision: Decision): void {
-    const body = { decisions: { [id]: decision } };
-    void run(() => api("POST /api/threads/:thread/decisions", { params: { thread }, body }).then(onAnswered));
+    void run(async () => {
+      onPin?.(true);
+      try {
+        await api("POST /api/threads/:thread/decisions", {
+          params: { thread },
+          body: { decisions: { [id]: decision } },
+        });
+        setAnswered({ own: decision, late: false });
+        onPin?.(false);
+      } catch (error) {
+        if (!(error instanceof Refusal && error.status === 409)) throw error;
+        setAnswered({ late: true });
+      }
+      threadChanged(thread);
+      onAnswered?.();
+    });
+  }
+
+  /** A reason that was being written counts as an answer that came late. */
+  function openForm(next: typeof form): void {
+    setForm(next);
+    onPin?.(next !== undefined);
   }
 
   function choice(label: string, decision: Decision, className?: string): ReactNode {
-    // The second half of a double click could land on the next request, which has moved up into this place.
+    // The second half of a double click could land on a button that has taken this one's place.
     const onClick = ({ detail }: MouseEvent): unknown => detail > 1 || answer(decision);
     return (
       <button type="button" className={className} onClick={onClick}>
@@ -36,14 +76,29 @@ export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onA
     );
   }
 
+  if (isOver) {
+    return (
+      <section className="approval card over" style={{ height: height.current }}>
+        <Outcome approval={approval} own={answered?.own} late={answered?.late ?? form !== undefined} />
+      </section>
+    );
+  }
   return (
-    <section className="approval card" aria-label={title}>
+    <section ref={box} className="approval card" aria-label={title}>
       <h2 className="row">
         <Icon name="shield" />
         {title}
       </h2>
       <Lines text={description} />
-      <fieldset disabled={busy}>
+      {ofReply > 1 && (
+        <small className="faint">
+          {say(
+            `One of ${ofReply} requests from the same reply. None of its calls runs until all are answered.`,
+            `同一条回复共有 ${ofReply} 个请求，全部处理完之后，调用才会开始执行。`,
+          )}
+        </small>
+      )}
+      <fieldset disabled={busy || (!steady && !form)}>
         {form === "edit" && (
           <EditForm
             args={args}
@@ -57,11 +112,11 @@ export function ApprovalCard({ approval, onAnswered }: { approval: Approval; onA
             {!rejectOnly && choice(say("Approve", "批准"), { type: "approve" }, "primary")}
             {choice(say("Reject", "拒绝"), { type: "reject" })}
             {!rejectOnly && (
-              <button type="button" className="quiet" onClick={() => setForm("edit")}>
+              <button type="button" className="quiet" onClick={() => openForm("edit")}>
                 {say("Edit", "修改")}
               </button>
             )}
-            <button type="button" className="quiet" onClick={() => setForm("reject")}>
+            <button type="button" className="quiet" onClick={() => openForm("reject")}>
               {say("Say why not", "拒绝并留言")}
             </button>
           </div>

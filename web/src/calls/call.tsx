@@ -13,6 +13,11 @@ import { say } from "../say.js";
 
 const Terminal = lazy(() => import("./terminal.js"));
 
+/** The lines that tell the model where text from the web begins and ends. */
+const OUTSIDE_TEXT_LINE = /^<\/?outside-text-[\da-f]{16}\b.*>$\n?/gm;
+/** How much of a stopped call's output stays in view. */
+const STOPPED_LINES = 12;
+
 interface Props {
   call: Call;
   thread: string;
@@ -23,6 +28,8 @@ interface Props {
 export function CallView({ call, thread, workspace, className = "" }: Props): ReactNode {
   const { callId, name, args, summary = "", showsDiff, result, output } = call;
   const [open, setOpen] = useState(false);
+  const text = result?.text.replace(OUTSIDE_TEXT_LINE, "") ?? "";
+  const wasStopped = result?.details?.cancelled;
   return (
     <div className={`call ${className}`}>
       <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -38,7 +45,7 @@ export function CallView({ call, thread, workspace, className = "" }: Props): Re
             {Object.entries(args).map(([key, value]) => (
               <Field key={key} name={key} text={typeof value === "string" ? value : JSON.stringify(value, null, 2)} />
             ))}
-            {result && <Field name={say("Result", "结果")} text={result.text} />}
+            {result && <Field name={say("Result", "结果")} text={text} />}
           </dl>
         )}
       </details>
@@ -49,7 +56,10 @@ export function CallView({ call, thread, workspace, className = "" }: Props): Re
           </Suspense>
         </Fallback>
       )}
-      {result?.ok === false && !open && <p className="why cut faint">{result.text.trim().split("\n").at(-1)}</p>}
+      {wasStopped && !open && <pre className="why raw faint">{text.split("\n").slice(-STOPPED_LINES).join("\n")}</pre>}
+      {result?.ok === false && !wasStopped && !open && (
+        <p className="why cut faint">{text.trim().split("\n").at(-1)}</p>
+      )}
       {result && (open || (showsDiff && result.ok)) && <CallDiff {...{ thread, callId, workspace }} />}
       {result?.images?.map((path) => (
         <ThreadImage key={path} thread={thread} path={path} />

@@ -1,8 +1,8 @@
 import "./chat.css";
 import { memo, type ReactNode, type RefObject, useEffect, useRef } from "react";
 import { describeMode } from "../../../src/approval/modes.js";
-import { api, type Usage } from "../api.js";
-import { ApprovalCard } from "../approvals/approval-card.js";
+import { type Approval, api, type Usage } from "../api.js";
+import { ThreadRequests } from "../approvals/thread-requests.js";
 import { CallView } from "../calls/call.js";
 import { ThreadImage } from "../files/thread-image.js";
 import { count } from "../format.js";
@@ -13,12 +13,22 @@ import { linkTo } from "../place.js";
 import { Review } from "../review/review.js";
 import { say } from "../say.js";
 import { Composer } from "./composer.js";
+import { Earlier } from "./earlier.js";
 import type { Entry, LiveView } from "./entries.js";
 import { Markdown } from "./markdown.js";
 import { Plan } from "./plan.js";
+import { MissingWorkspace, Working } from "./status.js";
 
-export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[]; onChanged(): void }): ReactNode {
-  const { thread, workspace, items, approvals, status, run, failure, usage, mode, steering } = view;
+interface ChatProps {
+  view: LiveView;
+  approvals: Approval[];
+  demo?: string[];
+  onChanged(): void;
+  onEarlier(): void;
+}
+
+export function Chat({ view, approvals, demo, onChanged, onEarlier }: ChatProps): ReactNode {
+  const { thread, workspace, items, earlier, status, run, failure, stopped, usage, mode, steering } = view;
   const { scroller, toBottom } = useBottom();
   const action = useAction();
   const ask = (verb: "resume" | "cancel"): Promise<void> =>
@@ -26,9 +36,12 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
   const untried = demo?.filter((request) => !items.some((item) => item.type === "user" && item.text === request));
 
   const unread = steering.filter(({ id }) => !items.some((entry) => entry.id === id));
-  const plan = items
-    .flatMap((entry) => (entry.type === "call" && entry.agent !== "sub-agent" ? [entry.result?.details?.plan] : []))
-    .findLast(Array.isArray);
+  const plan =
+    items
+      .flatMap((entry) => (entry.type === "call" && entry.agent !== "sub-agent" ? [entry.result?.details?.plan] : []))
+      .findLast(Array.isArray) ?? view.plan;
+
+  const whyPaused = stopped ? say("This turn was stopped.", "这一轮已被停止。") : say("This turn stopped part-way.", "这一轮中途停下了。");
 
   function sent(): void {
     toBottom();
@@ -39,8 +52,9 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
     <>
       <div className="scroll" ref={scroller}>
         <div className="column conversation" role="log" aria-busy={status === "running"}>
+          <Earlier view={view} onClick={onEarlier} />
           {items.map((entry, index) => (
-            <EntryView key={entry.type === "call" ? entry.callId : index} {...{ entry, thread, workspace }} />
+            <EntryView key={entry.type === "call" ? entry.callId : earlier + index} {...{ entry, thread, workspace }} />
           ))}
           {unread.map(({ id, text }) => (
             <div key={id} className="user unread">
@@ -48,20 +62,27 @@ export function Chat({ view, demo, onChanged }: { view: LiveView; demo?: string[
               <small>{say("The model reads this at its next step.", "模型会在下一步读到这条消息。")}</small>
             </div>
           ))}
-          {approvals.map((approval) => (
-            <ApprovalCard key={approval.id} approval={approval} onAnswered={sent} />
-          ))}
-          {status === "running" && (
-            <p className="working faint">
-              <span className="dot running" />
-              {run ? say("Working…", "正在处理……") : say("Running in another process…", "正在另一个进程中运行……")}
+          {stopped?.text && (
+            <div className="reply">
+              <Markdown text={stopped.text} thread={thread} />
+            </div>
+          )}
+          {view.recovered && (
+            <p className="notice">
+              {say(
+                "The server stopped during this turn. It took the turn up again when it was back.",
+                "这一轮进行期间服务器停止过，恢复后已接着处理。",
+              )}
             </p>
           )}
+          <ThreadRequests approvals={approvals} onAnswered={sent} />
+          {status === "running" && approvals.length === 0 && <Working view={view} />}
+          {view.workspaceMissing && <MissingWorkspace view={view} />}
           {status === "paused" && (
             <div className="card row">
               <div className="grow">
-                {failure ? <Problem text={failure} /> : say("This turn stopped part-way.", "这一轮中途停下了。")}
-                {view.curable && <a href={linkTo({ view: "settings" })}>{say("Open the settings", "打开设置")}</a>}
+{failure ? <Problem text={failure} /> : whyPaused}
+{view.curable && <a href={linkTo({ view: "settings" })}>{say("Open the settings", "打开设置")}</a>}
               </div>
               <button type="button" disabled={action.busy} onClick={() => ask("resume")}>
                 {failure ? say("Try again", "重试") : say("Go on", "继续")}
@@ -154,7 +175,7 @@ function useBottom(): { scroller: RefObject<HTMLDivElement | null>; toBottom(): 
     };
     // What a person unfolds should stay where it is.
     box.onclick = ({ target }) => {
-      if ((target as Element).closest("summary")) following.current = false;
+      if ((target as Element).closest("summary, .earlier")) following.current = false;
     };
     const observer = new ResizeObserver(() => following.current && box.scrollTo({ top: box.scrollHeight }));
     observer.observe(box);

@@ -1,13 +1,13 @@
-import { type KeyboardEvent, type ReactNode, useEffect, useRef, useState } from "react";
-import { api, Refusal } from "../api.js";
+import { type KeyboardEvent, type ReactNode, use, useEffect, useRef, useSyncExternalStore } from "react";
+import { api, messageOf, Refusal } from "../api.js";
 import { upload } from "../files/transfer.js";
 import { inline } from "../format.js";
 import { FilePicker } from "../parts/file-picker.js";
 import { Form } from "../parts/form.js";
-import { useAction } from "../parts/hooks.js";
 import { Icon, IconButton } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
 import { say } from "../say.js";
+import { type Attachment, DraftsContext } from "./drafts.js";
 
 interface Props {
   /** Absent for a new thread, which the first message creates. */
@@ -22,22 +22,22 @@ interface Props {
 }
 
 export function Composer({ thread, note, suggestions, running, onSent, onStop }: Props): ReactNode {
-  const draft = `draft:${thread ?? ""}`;
-  const [text, setText] = useState(sessionStorage.getItem(draft) ?? "");
-  const [attachments, setAttachments] = useState<Attachment[]>([]);
-  const { busy, problem, run } = useAction();
+  const key = thread ?? "";
+  const drafts = use(DraftsContext);
+  const { text, attachments, sending: busy, problem } = useSyncExternalStore(drafts.subscribe, () => drafts.get(key));
   const target = useRef(thread);
   const box = useRef<HTMLTextAreaElement>(null);
   const empty = !text.trim() && attachments.length === 0;
   const attach = (files: Iterable<File>): void =>
-    setAttachments([...attachments, ...[...files].map((file) => ({ file }))]);
+    drafts.update(key, { attachments: [...attachments, ...[...files].map((file) => ({ file }))] });
 
   useEffect(() => void (hasKeyboard() && box.current?.focus()), []);
 
-  function write(next: string): void {
-    setText(next);
-    // Storage is small, and a draft that does not fit is still in the box.
-    sessionStorage.setItem(draft, next.length < 200_000 ? next : "");
+  /** Its progress is kept with the draft, because an upload goes on when the person leaves this screen. */
+  async function run(work: () => Promise<unknown>): Promise<void> {
+    if (drafts.get(key).sending) return;
+    drafts.update(key, { sending: true, problem: undefined });
+    drafts.update(key, { problem: await work().then(() => undefined, messageOf), sending: false });
   }
 
   async function deliver(message: string, files: Attachment[], steers = false): Promise<string> {
@@ -49,11 +49,15 @@ export function Composer({ thread, note, suggestions, running, onSent, onStop }:
   async function submit(steers = running): Promise<void> {
     if (empty) return;
     const id = await deliver(text, attachments, steers);
-    // What was typed while the message was being sent is the start of the next message.
-    const now = box.current?.value ?? text;
-    write(now.startsWith(text) ? now.slice(text.length) : now);
-    setAttachments((all) => all.filter((each) => !attachments.includes(each)));
-    onSent(id);
+    // What was typed or attached while the message was being sent is the start of the next message.
+    const now = drafts.get(key);
+    drafts.update(key, { text: "", attachments: [] });
+    drafts.update(id, {
+      text: now.text.startsWith(text) ? now.text.slice(text.length) : now.text,
+      attachments: now.attachments.filter((each) => !attachments.includes(each)),
+    });
+    // Someone who has gone to another screen meanwhile stays there.
+    if (box.current) onSent(id);
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -83,7 +87,7 @@ export function Composer({ thread, note, suggestions, running, onSent, onStop }:
             <IconButton
               icon="close"
               label={say(`Remove ${each.file.name}`, `移除 ${each.file.name}`)}
-              onClick={() => setAttachments(attachments.toSpliced(index, 1))}
+              onClick={() => drafts.update(key, { attachments: attachments.toSpliced(index, 1) })}
             />
           </span>
         ))}
@@ -97,7 +101,7 @@ export function Composer({ thread, note, suggestions, running, onSent, onStop }:
               : say("Say what you want done…", "说说你想做什么……")
           }
           value={text}
-          onChange={({ target }) => write(target.value)}
+          onChange={({ target }) => drafts.update(key, { text: target.value })}
           onKeyDown={onKeyDown}
           onPaste={({ clipboardData }) => clipboardData.getData("text/plain") || attach(clipboardData.files)}
           onDrop={(event) => {
@@ -109,7 +113,9 @@ export function Composer({ thread, note, suggestions, running, onSent, onStop }:
           <FilePicker label={say("Attach files", "添加附件")} className="quiet square" onPick={attach}>
             <Icon name="attach" />
           </FilePicker>
-          <small className="grow faint">{note}</small>
+          <small className="grow faint">
+            {busy && attachments.length > 0 ? say("Uploading…", "正在上传……") : note}
+          </small>
           {running && !empty && (
             <button type="button" className="quiet" disabled={busy} onClick={() => run(() => submit(false))}>
               {say("After this turn", "本轮结束后再发")}
@@ -136,12 +142,6 @@ function hasKeyboard(): boolean {
 }
 
 const SEEN_BY_MODELS = /^image\/(png|jpeg|gif|webp)$/;
-
-/** `path` is set once it is uploaded, so that sending again after a failure makes no second copy. */
-interface Attachment {
-  file: File;
-  path?: string;
-}
 
 /** Attachments go into the workspace, and the message names them. The model is shown the images too. */
 async function send(thread: string, text: string, attachments: Attachment[], steers: boolean): Promise<void> {

@@ -4,16 +4,18 @@ import type { AgentEvent, CallItem, Item, ThreadView } from "../api.js";
 export type Call = CallItem & { output?: string };
 
 /** A stored item, or what a run's events have made so far. */
-export type Entry = (Exclude<Item, CallItem> | Call | { type: "notice"; text: string }) & {
+export type Entry = (Exclude<Item, CallItem> | Call | { type: "notice"; text: string; transient?: boolean }) & {
   agent?: string;
   id?: string;
 };
 
 export type LiveView = Omit<ThreadView, "items"> & { items: Entry[] };
 
-export function withEvent(entries: Entry[], event: AgentEvent): Entry[] {
+export function withEvent(before: Entry[], event: AgentEvent): Entry[] {
   const { agent } = event;
-  if (event.type === "notice") return [...entries, { type: "notice", text: event.text, agent }];
+  const latest = before.findLast((entry) => entry.agent === agent);
+  const entries = latest?.type === "notice" && latest.transient ? before.filter((entry) => entry !== latest) : before;
+  if (event.type === "notice") return [...entries, { ...event, type: "notice" }];
   if (event.type === "steering")
     return [...entries, { type: "user", text: event.text, images: [], agent, id: event.id }];
   if (event.type === "text" || event.type === "reasoning") {

@@ -1,13 +1,14 @@
 import type { ReactNode } from "react";
 import type { Status } from "../api.js";
+import { threadChanged } from "../parts/changes.js";
 import { go } from "../place.js";
 import { say } from "../say.js";
 import { Composer } from "./composer.js";
 
-export function Welcome({ status, onStarted }: { status: Status; onStarted(): void }): ReactNode {
+export function Welcome({ status }: { status: Status }): ReactNode {
   function open(thread: string): void {
     go({ thread });
-    onStarted();
+    threadChanged(thread);
   }
   return (
     <div className="scroll">

@@ -16,6 +16,8 @@ export function Dialog({
   useEffect(() => {
     const opener = document.activeElement;
     dialog.current?.showModal();
+    // React's `autoFocus` comes too early, while the dialog is still closed.
+    dialog.current?.querySelector<HTMLElement>("form input")?.focus();
     // The browser gives the focus back when a dialog closes, but not when it is removed.
     return () => void (opener instanceof HTMLElement && opener.focus());
   }, []);

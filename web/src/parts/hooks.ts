@@ -1,4 +1,4 @@
-import { useEffect, useReducer, useRef, useState } from "react";
+import { useEffect, useEffectEvent, useReducer, useRef, useState } from "react";
 import { type Answer, api, type Input, type JsonRoute, messageOf } from "../api.js";
 
 interface Loaded<T> {
@@ -7,20 +7,33 @@ interface Loaded<T> {
   reload(): void;
 }
 
-/** Loads whenever `key` or `stamp` changes. A value stays on show while it is loaded again, but never for another key. */
+/**
+ * Loads whenever `key` or `stamp` changes. A value stays on show while it is loaded again, but never for another key.
+ * A new stamp waits for the load in progress, or a stream of changes would let no load finish.
+ */
 export function useLoad<T>(key: string, load: (signal: AbortSignal) => Promise<T>, stamp = ""): Loaded<T> {
   const [state, setState] = useState<{ key: string; value?: T; problem?: string }>();
   const [round, reload] = useReducer((last: number) => last + 1, 0);
+  const loadLatest = useEffectEvent(load);
+  const wake = useRef(() => {});
+  useEffect(() => wake.current(), [stamp]);
   useEffect(() => {
     const stop = new AbortController();
-    load(stop.signal)
-      .then(
-        (value) => ({ key, value }),
-        (error) => ({ key, problem: messageOf(error) }),
-      )
-      .then((next) => stop.signal.aborted || setState(next));
+    const { signal } = stop;
+    async function follow(): Promise<void> {
+      while (!signal.aborted) {
+        const changed = new Promise<void>((resolve) => (wake.current = resolve));
+        const next = await loadLatest(signal).then(
+          (value) => ({ key, value }),
+          (error) => ({ key, problem: messageOf(error) }),
+        );
+        if (!signal.aborted) setState(next);
+        await changed;
+      }
+    }
+    void follow();
     return () => stop.abort();
-  }, [key, stamp, round]);
+  }, [key, round]);
   return { ...(state?.key === key && state), reload };
 }
 

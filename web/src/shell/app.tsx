@@ -20,16 +20,24 @@ export function App(): ReactNode {
 
   useEffect(() => void enter(lastCode).then(setEntry), [lastCode]);
   useEffect(() => {
-    const leave = (): void => setEntry((now) => (now && "status" in now ? {} : now));
-    addEventListener(LOGGED_OUT, leave);
-    return () => removeEventListener(LOGGED_OUT, leave);
+    const listening = new AbortController();
+    function leave(): void {
+      // It holds drafts, which are not for whoever logs in next.
+      sessionStorage.clear();
+      setEntry((now) => (now && "status" in now ? {} : now));
+    }
+    // Tabs share the token, so logging in or out in one does so in all.
+    const follow = ({ key }: StorageEvent): unknown => key === "token" && location.reload();
+    addEventListener(LOGGED_OUT, leave, { signal: listening.signal });
+    addEventListener("storage", follow, { signal: listening.signal });
+    return () => listening.abort();
   }, []);
 
   const show = (status: Status): void => setEntry({ status });
   if (!entry) return null;
   if (!("status" in entry)) return <Login problem={entry.problem} onDone={show} />;
   if (entry.status.model === null) return <Setup providers={entry.status.providers} onDone={show} />;
-  return <Layout status={entry.status} />;
+  return <Layout key={entry.status.user} status={entry.status} />;
 }
 
 /** A link that was used already is no error in a browser that has the token. */

@@ -1,8 +1,12 @@
 import { type ReactNode, useEffect, useState } from "react";
-import type { Status } from "../api.js";
+import type { Approval, Status } from "../api.js";
 import { Inbox } from "../approvals/inbox.js";
+import { useRequestAlerts } from "../approvals/notifications.js";
+import { Drafts, DraftsContext } from "../chat/drafts.js";
 import { Welcome } from "../chat/welcome.js";
 import { Files } from "../files/files.js";
+import { useChanges } from "../parts/changes.js";
+import { useApi } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Problem } from "../parts/problem.js";
 import { type Place, usePlace } from "../place.js";
@@ -12,17 +16,18 @@ import { Settings } from "../settings/settings.js";
 import { Skills } from "../skills/skills.js";
 import { Sidebar } from "./sidebar.js";
 import { Thread } from "./thread.js";
-import { type Overview, useOverview } from "./use-overview.js";
+import { useChangeStream } from "./use-change-stream.js";
 
 export function Layout({ status }: { status: Status }): ReactNode {
   const place = usePlace();
-  const overview = useOverview();
+  const lost = useChangeStream();
+  const approvals = useRequests();
+  const [drafts] = useState(() => new Drafts(status.user));
   const [drawer, setDrawer] = useState(false);
-  const waiting = overview.approvals?.length ?? 0;
+  const waiting = approvals.value?.length ?? 0;
+  const reconnecting = say("The server does not answer. Trying again…", "连不上服务器，正在重试……");
 
-  useEffect(() => {
-    document.title = waiting > 0 ? `(${waiting}) Clawgraph` : "Clawgraph";
-  }, [waiting]);
+  useRequestAlerts(approvals.value);
   useEffect(() => {
     const close = ({ key }: KeyboardEvent): unknown => key === "Escape" && setDrawer(false);
     // The drawer exists only in a narrow window, and must not leave a wide one inert.
@@ -50,24 +55,32 @@ export function Layout({ status }: { status: Status }): ReactNode {
         <Icon name="menu" />
         {waiting > 0 && <span className="dot waiting" />}
       </button>
-      <Sidebar status={status} place={place} overview={overview} onLeave={() => setDrawer(false)} />
+      <Sidebar status={status} place={place} waiting={waiting} onLeave={() => setDrawer(false)} />
       <div className="shade" aria-hidden="true" onClick={() => setDrawer(false)} />
       <main tabIndex={-1} inert={drawer}>
-        {screenAt(place, status, overview)}
-        <Problem text={overview.problem} />
+        <DraftsContext value={drafts}>{screenAt(place, status, approvals.value)}</DraftsContext>
+        <Problem text={lost ? reconnecting : approvals.problem} />
       </main>
     </div>
   );
 }
 
-function screenAt(place: Place, status: Status, overview: Overview): ReactNode {
+/** The requests that wait. While they cannot be loaded the last known ones stay, as none of them has been answered. */
+function useRequests(): { value?: Approval[]; problem?: string } {
+  const { value, problem } = useApi("GET /api/overview/requests", {}, useChanges("requests"));
+  const [known, setKnown] = useState(value);
+  if (value && value !== known) setKnown(value);
+  return { value: known, problem };
+}
+
+function screenAt(place: Place, status: Status, approvals?: Approval[]): ReactNode {
   const { thread, view } = place;
-  if (thread) return <Thread key={thread} thread={thread} place={place} overview={overview} demo={status.demo} />;
-  if (view === "inbox") return <Inbox approvals={overview.approvals} onAnswered={overview.refresh} />;
+  if (thread) return <Thread key={thread} thread={thread} place={place} approvals={approvals} demo={status.demo} />;
+  if (view === "inbox") return <Inbox approvals={approvals} />;
   if (view === "skills") return <Skills mayChange={!status.user} />;
   if (view === "schedules") return <Schedules />;
   if (view === "settings") return <Settings status={status} />;
-  if (view !== "files") return <Welcome status={status} onStarted={overview.refresh} />;
+  if (view !== "files") return <Welcome status={status} />;
   return (
     <>
       <header className="bar">

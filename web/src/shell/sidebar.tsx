@@ -6,17 +6,17 @@ import { say } from "../say.js";
 import { useModelName } from "../settings/model-name.js";
 import { Preferences } from "./preferences.js";
 import { ThreadList } from "./thread-list.js";
-import type { Overview } from "./use-overview.js";
 
 interface Props {
   status: Status;
   place: Place;
-  overview: Overview;
+  /** How many requests wait. */
+  waiting: number;
   /** Called when a link is followed. */
   onLeave(): void;
 }
 
-export function Sidebar({ status, place, overview: { threads, approvals = [] }, onLeave }: Props): ReactNode {
+export function Sidebar({ status, place, waiting, onLeave }: Props): ReactNode {
   const screens: [view: string | undefined, IconName, string][] = [
     [undefined, "plus", say("New thread", "新会话")],
     ["inbox", "inbox", say("Inbox", "待批准")],
@@ -36,11 +36,11 @@ export function Sidebar({ status, place, overview: { threads, approvals = [] }, 
           <a key={label} href={linkTo({ view })} aria-current={!place.thread && place.view === view} onClick={onLeave}>
             <Icon name={icon} />
             <span className="grow">{label}</span>
-            {view === "inbox" && approvals.length > 0 && <span className="badge">{approvals.length}</span>}
+            {view === "inbox" && waiting > 0 && <span className="badge">{waiting}</span>}
           </a>
         ))}
       </nav>
-      <ThreadList threads={threads} current={place.thread} onLeave={onLeave} />
+      <ThreadList current={place.thread} onLeave={onLeave} />
       <footer className="row">
         <div className="grow">
           {status.user && <strong className="cut">{status.user}</strong>}
