@@ -94,5 +94,8 @@ async function compare(browser: Browser, small: Served, large: Served): Promise<
   let requests = 0;
   tab.on("request", () => requests++);
   await sleep(IDLE_MS);
-  return [...figures, { name: `Requests of an idle page in ${IDLE_MS / 1000} s`, value: requests, unit: "", target: 0 }];
+  return [
+    ...figures,
+    { name: `Requests of an idle page in ${IDLE_MS / 1000} s`, value: requests, unit: "", target: 0 },
+  ];
 }

@@ -42,7 +42,7 @@ test("seven tabs share one stream, which tells of a terminal's request, notifies
   expect(await first.getAttribute("body", "data-notified")).toBe("Approval needed: shell: From the terminal");
 
   // The last of them holds the stream.
-  for (const tab of tabs.slice(1)) await tab.close({ runBeforeUnload: true });
+  for (const tab of tabs.slice(1)) await tab.close();
   await restart();
   await expect.poll(async () => (await call("/ok").catch(() => undefined))?.ok).toBe(true);
   await call("/chat", { message: "After the restart" });
@@ -90,7 +90,10 @@ test("inbox cards stay in place, take no early click, show an edit, and report a
   const approve = () => call(`/api/threads/${thread}/decisions`, { decisions: { [pending[0].id]: "approve" } });
   expect((await Promise.all([approve(), approve()])).map(({ status }) => status).sort()).toEqual([200, 409]);
   release();
-  await card(page, "c.txt").getByRole("alert").getByText(/did not count. The call was approved elsewhere/).waitFor();
+  await card(page, "c.txt")
+    .getByRole("alert")
+    .getByText(/did not count. The call was approved elsewhere/)
+    .waitFor();
   expect(await places()).toEqual([...before, third]);
 
   await button(page, "a.txt", "Edit").click();
@@ -104,7 +107,9 @@ test("inbox cards stay in place, take no early click, show an edit, and report a
 });
 
 test("a thread is renamed, found by its words alone, told from its fork, and goes on without its folder", async (t) => {
-  const reads: Reply = { calls: Array.from({ length: 120 }, (_, at) => ["read_file", { path: "web.txt", offset: at + 1 }]) };
+  const reads: Reply = {
+    calls: Array.from({ length: 120 }, (_, at) => ["read_file", { path: "web.txt", offset: at + 1 }]),
+  };
   const { link, call, workspace } = await testServer([reads, "The ÉCOLE 发票 is paid.", "Still here."], {
     workspace: tempFolder({ "web.txt": "text" }),
     hooks: [{ name: "web", aroundTool: async () => ({ text: outsideText("From a stranger") }) }],
@@ -125,9 +130,17 @@ test("a thread is renamed, found by its words alone, told from its fork, and goe
   await page.getByLabel("Title").fill(" 学费  bills ");
   await press(page, "Rename");
   await page.getByRole("heading", { name: "学费 bills" }).waitFor();
-  for (const [words, found] of [["hidden-id"], ["école 发票", /ÉCOLE 发票 is paid/], ["usage_metadata"], ["BILLS", /学费/]]) {
+  for (const [words, found] of [
+    ["hidden-id"],
+    ["école 发票", /ÉCOLE 发票 is paid/],
+    ["usage_metadata"],
+    ["BILLS", /学费/],
+  ]) {
     await page.getByLabel("Search threads").fill(words);
-    await page.locator(".threads").getByText(found ?? "No thread matches.").waitFor();
+    await page
+      .locator(".threads")
+      .getByText(found ?? "No thread matches.")
+      .waitFor();
   }
 
   const [{ checkpoint }] = await (await call("/api/threads/hidden-id/history")).json();
@@ -145,7 +158,7 @@ test("a thread is renamed, found by its words alone, told from its fork, and goe
 test("drafts and attachments are their user's alone, as are changes, and the operator sees whose is whose", async (t) => {
   const { link, home, workspace, call } = await testServer(["Seen.", "Own.", shell("echo hi")]);
   const cli = await testCli([], { home, workspace });
-  const { token: ann } = await cli.json("users", "add", "ann");
+  const [ann] = (await cli.clawgraph(["users", "add", "ann"])).stdout.match(/cg_\S+/);
   const page = await open(t, link);
   const attach = (name: string) => page.locator("[type=file]").setInputFiles(textFile(name, name));
   await attach("first.txt");
@@ -162,7 +175,9 @@ test("drafts and attachments are their user's alone, as are changes, and the ope
   expect(readFileSync(join(workspace, "attachments", "first.txt"), "utf8")).toBe("first.txt");
 
   const headers = { authorization: `Bearer ${ann}` };
-  const stream = (await call("/api/changes", undefined, { headers })).body.pipeThrough(new TextDecoderStream()).getReader();
+  const stream = (await call("/api/changes", undefined, { headers })).body
+    .pipeThrough(new TextDecoderStream())
+    .getReader();
   expect((await stream.read()).value).toBe("data: []\n\n");
   await call("/chat", { message: "The operator's", thread: "own" });
   await call("/chat", { message: "Ann's task", thread: "anns" }, { headers });

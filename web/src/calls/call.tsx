@@ -28,7 +28,7 @@ interface Props {
 export function CallView({ call, thread, workspace, className = "" }: Props): ReactNode {
   const { callId, name, args, summary = "", showsDiff, result, output } = call;
   const [open, setOpen] = useState(false);
-  const text = result?.text.replace(OUTSIDE_TEXT_LINE, "") ?? "";
+  const text = result ? textForPeople(result) : "";
   const wasStopped = result?.details?.cancelled;
   return (
     <div className={`call ${className}`}>
@@ -66,6 +66,14 @@ export function CallView({ call, thread, workspace, className = "" }: Props): Re
       ))}
     </div>
   );
+}
+
+/** A result is written for the model. A stopped process's last line cannot tell a person's Stop from the server's end. */
+function textForPeople({ text, details }: NonNullable<Call["result"]>): string {
+  const bare = text.replace(OUTSIDE_TEXT_LINE, "");
+  return details?.cancelled
+    ? bare.replace(/^\[Cancelled .*\]$/m, say("[Stopped before it ended]", "[未运行完就停止了]"))
+    : bare;
 }
 
 function Field({ name, text }: { name: string; text: string }): ReactNode {

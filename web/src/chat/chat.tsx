@@ -41,7 +41,9 @@ export function Chat({ view, approvals, demo, onChanged, onEarlier }: ChatProps)
       .flatMap((entry) => (entry.type === "call" && entry.agent !== "sub-agent" ? [entry.result?.details?.plan] : []))
       .findLast(Array.isArray) ?? view.plan;
 
-  const whyPaused = stopped ? say("This turn was stopped.", "这一轮已被停止。") : say("This turn stopped part-way.", "这一轮中途停下了。");
+  const whyPaused = stopped
+    ? say("This turn was stopped.", "这一轮已被停止。")
+    : say("This turn stopped part-way.", "这一轮中途停下了。");
 
   function sent(): void {
     toBottom();
@@ -81,8 +83,8 @@ export function Chat({ view, approvals, demo, onChanged, onEarlier }: ChatProps)
           {status === "paused" && (
             <div className="card row">
               <div className="grow">
-{failure ? <Problem text={failure} /> : whyPaused}
-{view.curable && <a href={linkTo({ view: "settings" })}>{say("Open the settings", "打开设置")}</a>}
+                {failure ? <Problem text={failure} /> : whyPaused}
+                {view.curable && <a href={linkTo({ view: "settings" })}>{say("Open the settings", "打开设置")}</a>}
               </div>
               <button type="button" disabled={action.busy} onClick={() => ask("resume")}>
                 {failure ? say("Try again", "重试") : say("Go on", "继续")}

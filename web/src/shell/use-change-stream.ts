@@ -5,11 +5,13 @@ import { type Change, eventsIn, request } from "../api.js";
 import { tellChanges } from "../parts/changes.js";
 
 type News = { changes?: Change[]; lost?: boolean };
-/** A tab takes the stream over, gives it up, or passes on news. */
-type Message = { claim: number } | { left: true } | News;
+/** A tab takes the stream over, gives it up, asks whether its holder is still there, or passes on news. */
+type Message = { claim: number } | "left" | "ping" | "pong" | News;
 
 const RETRY_MS = 1500;
-/** The server sends a heartbeat every 15 seconds. Without any, the connection or the tab that holds it is dead. */
+/** A tab that is closed, frozen or killed may not get to say so. */
+const PING_MS = 2000;
+/** The server sends a heartbeat every 15 seconds. Without any, the connection is dead. */
 const SILENCE_MS = 40_000;
 
 /** Feeds `useChanges`, and gives whether the connection is lost at the moment. */
@@ -20,11 +22,11 @@ export function useChangeStream(): boolean {
     const unmounted = new AbortController();
     const { signal } = unmounted;
     let held: { claim: number; stop: AbortController } | undefined;
-    let watchdog: number | undefined;
+    let heardAt = 0;
+    let answered = true;
 
     function hear({ changes, lost = false }: News): void {
-      clearTimeout(watchdog);
-      watchdog = window.setTimeout(take, SILENCE_MS);
+      heardAt = Date.now();
       setLost(lost);
       if (changes) tellChanges(changes);
     }
@@ -34,8 +36,7 @@ export function useChangeStream(): boolean {
       // Of two tabs that claim it in one millisecond, the fraction picks one.
       held = { claim: Date.now() + Math.random(), stop: new AbortController() };
       tabs.postMessage({ claim: held.claim });
-      clearTimeout(watchdog);
-      watchdog = window.setTimeout(take, SILENCE_MS);
+      heardAt = Date.now();
       void listen(held.stop.signal, (news) => {
         tabs.postMessage(news);
         hear(news);
@@ -48,15 +49,24 @@ export function useChangeStream(): boolean {
     }
 
     function leave(): void {
-      if (held) tabs.postMessage({ left: true });
+      if (held) tabs.postMessage("left");
       drop();
     }
 
     tabs.onmessage = ({ data }: MessageEvent<Message>) => {
-      if ("left" in data) take();
+      if (data !== "ping") answered = true;
+      if (data === "left") take();
+      else if (data === "ping" && held) tabs.postMessage("pong");
+      else if (typeof data === "string") return;
       else if (!("claim" in data)) hear(data);
       else if (held && data.claim > held.claim) drop();
     };
+    const watchdog = setInterval(() => {
+      if (held ? Date.now() - heardAt > SILENCE_MS : !answered) take();
+      if (held) return;
+      answered = false;
+      tabs.postMessage("ping");
+    }, PING_MS);
     const takeIfShown = (): unknown => document.hidden || held || take();
     document.addEventListener("visibilitychange", takeIfShown, { signal });
     addEventListener("pageshow", takeIfShown, { signal });
@@ -64,7 +74,7 @@ export function useChangeStream(): boolean {
     take();
     return () => {
       unmounted.abort();
-      clearTimeout(watchdog);
+      clearInterval(watchdog);
       leave();
       tabs.close();
     };
