@@ -21,6 +21,7 @@ function script({ messages }) {
   const { role, content } = messages.at(-1);
   const [, word] = (role === "user" && /run (\w+)/.exec(JSON.stringify(content))) || [];
   if (word === "tally") return { calls: [["tally", { count: 1, tags: ["a"], label: "x" }]] };
+  if (word === "outside") return { calls: [["write_file", { path: "../outside.txt", content: "x" }]] };
   return word ? { calls: [mark(word)] } : ANSWER;
 }
 
@@ -90,7 +91,7 @@ test("agent-chat-ui's bodies approve, edit, reject, type past a request and reso
   expect(marks(workspace)).toEqual(["a", "edited"]);
 });
 
-test("threads.stream drives a turn with an approval, once, and only for the thread's owner", async () => {
+test("threads.stream drives a turn with an approval, once, and within the rights of a named user", async () => {
   const { client, clientFor, call, home, workspace } = await connect();
   const thread = client.threads.stream({ assistantId: "agent" });
   await thread.run.start({ input: say("run a") });
@@ -124,6 +125,13 @@ test("threads.stream drives a turn with an approval, once, and only for the thre
   await expect(stranger.run.start({ input: say("hello") })).rejects.toThrow("404");
   expect([stranger.interrupts, await clientFor(token).threads.count()]).toEqual([[], 0]);
   await stranger.close();
+
+  const own = clientFor(token).threads.stream({ assistantId: "agent" });
+  await own.run.start({ input: say("run outside") });
+  await expect.poll(() => own.interrupted).toBe(true);
+  const beyond = { ...answer, interrupt_id: own.interrupts[0].interruptId };
+  await expect(own.input.respond(beyond)).rejects.toMatchObject({ code: "permission_denied" });
+  await own.close();
   expect(marks(workspace)).toEqual(["a"]);
 });
 
