@@ -1,5 +1,6 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { StructuredToolInterface } from "@langchain/core/tools";
+import type { InteropZodType } from "@langchain/core/utils/types";
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import { APPROVAL_MODES, type ApprovalMode } from "./approval/modes.js";
 import { createJudge } from "./approval/policy.js";
@@ -25,10 +26,12 @@ import { instructionsFor, SUB_AGENT_ROLE } from "./graph/instructions.js";
 import type { AgentSetup } from "./graph/step.js";
 import { runSubAgent } from "./graph/workflows.js";
 import type { Hook } from "./hooks/hook.js";
+import type { Middleware } from "./hooks/middleware/types.js";
 import { maskOf, redactSecrets } from "./hooks/redact.js";
 import { ruleWarnings } from "./hooks/rule-warnings.js";
 import { openTelemetry } from "./hooks/telemetry/index.js";
-import { createModel } from "./model/ask.js";
+import { type ChatModel, createModel } from "./model/ask.js";
+import { modelNamed } from "./model/named.js";
 import type { Model } from "./model/types.js";
 import { type Agent, agentOf } from "./runs/agent.js";
 import { createCatalog } from "./skills/catalog.js";
@@ -38,7 +41,7 @@ import { createSandbox } from "./tools/sandbox/index.js";
 import type { SkillDefinition } from "./tools/skills/skill.js";
 import type { Tool } from "./tools/tool.js";
 
-export interface AgentOptions {
+export interface CreateAgentOptions<Structured = unknown> {
   /** Names the graph, and is the `agent` of its events. */
   name?: string;
   /** Replaces the butler's role. The facts about the computer and the safety rules stay. */
@@ -47,7 +50,8 @@ export interface AgentOptions {
   workspace?: string;
   /** Holds settings, threads and snapshots. Defaults to `CLAWGRAPH_HOME`, or `~/.clawgraph`. */
   home?: string;
-  model?: BaseChatModel | ModelSettings;
+  /** A string is `"preset:name"`, or a name alone. */
+  model?: string | ChatModel | ModelSettings;
   /** Added to the built-in ones, and replacing any of the same name. A LangChain tool always asks. */
   tools?: (Tool | StructuredToolInterface)[];
   /** The names of the built-in tools to keep. Defaults to all. */
@@ -55,6 +59,10 @@ export interface AgentOptions {
   /** Skills in code, and folders of skills. They win over those found, and work without the built-in `read_skill`. */
   skills?: (SkillDefinition | string)[];
   hooks?: Hook[];
+  /** LangChain's middleware. It runs inside `hooks`, and cannot get around approval either. */
+  middleware?: readonly Middleware[];
+  /** A zod schema that each turn's answer must fit. The parsed answer is the result's `structured`. */
+  responseFormat?: InteropZodType<Structured, unknown>;
   checkpointer?: BaseCheckpointSaver;
   /** Model calls per turn; the last one is spent on a summary. Defaults to 100. */
   maxSteps?: number;
@@ -62,14 +70,21 @@ export interface AgentOptions {
   approval?: ApprovalMode;
 }
 
+/** The options as our own front ends pass them. The page reads the model's settings, and so takes no string. */
+export interface AgentOptions extends CreateAgentOptions {
+  model?: BaseChatModel | ModelSettings;
+}
+
 /** Makes a butler. Every option has a default, from the environment and the home's `config.yaml`. */
-export function createAgent(options: AgentOptions = {}): Promise<Agent> {
-  return assembleAgent(options);
+export function createAgent<Structured = unknown>(
+  options: CreateAgentOptions<Structured> = {},
+): Promise<Agent<Structured>> {
+  return assembleAgent(options) as Promise<Agent<Structured>>;
 }
 
 /** `createAgent` for our own programs. They may force `metrics` on, or pass in a `model` that they close themselves. */
 export async function assembleAgent(
-  options: AgentOptions,
+  options: CreateAgentOptions,
   { metrics = false, model: shared }: { metrics?: boolean; model?: Model } = {},
 ): Promise<Agent> {
   const settings = await loadSettings(options.home && absolutePath(options.home));
@@ -83,7 +98,8 @@ export async function assembleAgent(
   if (!APPROVAL_MODES.includes(approval)) throw new UsageError(`approval is one of: ${APPROVAL_MODES.join(", ")}.`);
   if (!(maxSteps >= 1)) throw new UsageError("maxSteps is at least 1.");
   const workspace = await existingFolder(options.workspace ?? ".");
-  const secrets = secretsOf(settings).concat((options.model as ModelSettings | undefined)?.apiKey ?? []);
+  const given = typeof options.model === "string" ? modelNamed(options.model, env) : options.model;
+  const secrets = secretsOf(settings).concat((given as ModelSettings | undefined)?.apiKey ?? []);
 
   const own = await withModules(options, settings);
   const opened: Pick<Feature, "close">[] = [own];
@@ -94,8 +110,20 @@ export async function assembleAgent(
     const catalog = createCatalog(say, { folders, discover: discoversSkills(builtinTools) });
     const skillFolders = catalog.folders;
     const boundary = createBoundary({ home, skillFolders });
-    const model = shared ?? createModel(options.model, settings);
-    if (!shared) opened.push(model);
+    const ownModel = shared ?? createModel(given, settings);
+    if (!shared) opened.push(ownModel);
+    const chatModel = given && "invoke" in given ? given : undefined;
+    const middleware = options.middleware?.length
+      ? await (await import("./graph/middleware/index.js")).adaptMiddleware(options.middleware, {
+          model: ownModel,
+          chatModel,
+          say,
+        })
+      : undefined;
+    const model = middleware?.model ?? ownModel;
+    const structured =
+      options.responseFormat && (await import("./hooks/structured.js")).structuredAnswers(options.responseFormat, say);
+    own.hooks.push(...[middleware, structured].flatMap((each) => each?.hook ?? []));
     const snapshots = { leavesOut: boundary.leavesOut, budgetBytes: (config.undo.keepMegabytes ?? Infinity) * 1e6 };
     const store = await openStore(home, snapshots, postgresOf(env, config.cluster));
     database = store.db;
@@ -135,6 +163,7 @@ export async function assembleAgent(
       ask: model.ask,
       tools,
       hooks: telemetry.around(name),
+      aroundStep: middleware?.aroundStep,
       judge: createJudge({
         mode: approval,
         rulebook,
@@ -152,7 +181,9 @@ export async function assembleAgent(
     /** The same butler with a fresh context, which cannot delegate in its turn. */
     function subAgent(): AgentGraph {
       const name = "sub-agent";
-      const changes = { name, instructions: instructionsFor(SUB_AGENT_ROLE), hooks: telemetry.around(name) };
+      // It answers its caller, in words.
+      const hooks = telemetry.around(name).filter((hook) => hook !== structured?.hook);
+      const changes = { name, instructions: instructionsFor(SUB_AGENT_ROLE), hooks };
       return buildGraph({ ...setup, ...changes, tools: tools.filter(({ delegates }) => !delegates) }, saver);
     }
 
@@ -173,6 +204,7 @@ export async function assembleAgent(
         say,
         prices,
         model,
+        parseAnswer: structured?.parse,
         metrics: telemetry.metrics,
         releaseIdle,
         releaseThread,

@@ -16,7 +16,7 @@ import type { Store } from "./store/store.js";
 import { delegateTool } from "./tools/delegate.js";
 import type { Tool } from "./tools/tool.js";
 
-interface Named {
+export interface NameOption {
   /** Names the graph, and its node where it is nested. */
   name?: string;
 }
@@ -24,17 +24,21 @@ interface Named {
 /**
  * Runs agents one after another. Each sees the request and the answers before its own; the last one's is the answer.
  */
-export function sequence(steps: Agent[], { name = "sequence" }: Named = {}): Agent {
+export function sequence(steps: Agent[], { name = "sequence" }: NameOption = {}): Agent {
   return workflow(name, steps, (store) => buildSequence(store, graphsOf(steps)));
 }
 
 /** Runs agents side by side and joins their answers. With `split`, each runs once for every part of the text before. */
-export function parallel(branches: Agent[], { name = "parallel", split }: Named & { split?: Split } = {}): Agent {
+export function parallel(branches: Agent[], { name = "parallel", split }: NameOption & { split?: Split } = {}): Agent {
   return workflow(name, branches, (store) => buildParallel(store, graphsOf(branches), split));
 }
 
 /** Runs the one agent whose key is chosen, by a function of the text before or by another agent. */
-export function route(chooser: Choose | Agent, routes: Record<string, Agent>, { name = "route" }: Named = {}): Agent {
+export function route(
+  chooser: Choose | Agent,
+  routes: Record<string, Agent>,
+  { name = "route" }: NameOption = {},
+): Agent {
   const graphs = Object.fromEntries(Object.entries(routes).map(([key, agent]) => [key, agent.graph]));
   const members = Object.values(routes);
   if (typeof chooser === "function") return workflow(name, members, (store) => buildRoute(store, chooser, graphs));
@@ -42,13 +46,13 @@ export function route(chooser: Choose | Agent, routes: Record<string, Agent>, { 
 }
 
 /** Runs an agent again, with its earlier answers, until one passes or `maxRounds` (by default 5) are used. */
-export function loop(body: Agent, options: Named & { until: Until; maxRounds?: number }): Agent {
+export function loop(body: Agent, options: NameOption & { until: Until; maxRounds?: number }): Agent {
   const { name = "loop", until, maxRounds = 5 } = options;
   return workflow(name, [body], (store) => buildLoop(store, body.graph, until, maxRounds));
 }
 
 /** Makes an agent or a workflow into a tool for another agent with the same home. */
-export function agentTool(agent: Agent, options: Named & { description: string }): Tool {
+export function agentTool(agent: Agent, options: NameOption & { description: string }): Tool {
   const { name = agent.graph.getName(), description } = options;
   const { home } = runnerOf(agent).store;
   return delegateTool({ name, description, home, runAgent: (...call) => runSubAgent(agent.graph, ...call) }) as Tool;
@@ -65,7 +69,11 @@ function workflow(name: string, members: Agent[], build: (store: Store) => Workf
   const releaseIdle = (): Promise<unknown> => Promise.all([resources, ...others].map((each) => each.releaseIdle()));
   const releaseThread = (thread: string): Promise<unknown> =>
     Promise.all([resources, ...others].map((each) => each.releaseThread(thread)));
-  return agentOf(graph as unknown as AgentGraph, { ...resources, releaseIdle, releaseThread }, releaseIdle);
+  return agentOf(
+    graph as unknown as AgentGraph,
+    { ...resources, parseAnswer: undefined, releaseIdle, releaseThread },
+    releaseIdle,
+  );
 }
 
 function graphsOf(agents: Agent[]): AgentGraph[] {

@@ -97,3 +97,21 @@ test("a real model's thread replays the same without it, and differently once a 
   expect([lines[0], requests]).toEqual(["As recorded: the same", []]);
   expect(lines[1]).toMatch(/^With a changed edit_file: step \d+, the result of edit_file$/);
 });
+
+test("the middleware example hides an address from the model, and stops at its limit", async () => {
+  const { lines, requests } = await example("middleware", () => ({ calls: [["look_up", { order: "1001" }]] }));
+  expect(lines).toEqual([
+    ...Array(3).fill("Calling look_up"),
+    expect.stringContaining("limit reached with 3 model calls"),
+  ]);
+  expect(requests[2].messages.at(-1).content).toContain("[REDACTED_EMAIL]");
+  expect(JSON.stringify(requests)).not.toContain("@example.com");
+});
+
+test("the structured example reads a file, and prints fields of the parsed answer", async () => {
+  const { lines } = await example("structured", [
+    { calls: [["read_file", { path: "receipt.txt" }]] },
+    { calls: [["structured_answer", { shop: "Corner Tea", items: [{ name: "Longjing", price: 58 }] }]] },
+  ]);
+  expect(lines).toEqual(["Corner Tea", "Longjing: 58.00"]);
+});

@@ -1,3 +1,4 @@
+import { runErrorOf } from "../base/errors.js";
 import type { Say } from "../base/text.js";
 import type { RunResult } from "../service/types.js";
 import { showAnswerHints, showWaiting } from "./approval/show.js";
@@ -27,8 +28,8 @@ export async function singleTurn(flags: Flags, say: Say, prepare: (session: Sess
   } catch (error) {
     const usage = { input: 0, cached: 0, output: 0 };
     const answer = explain(error, say);
-    if (flags.json)
-      printJson({ thread: flags.thread ?? "", status: "failed", answer, pending: [], usage, changes: [] });
+    const failure = { status: "failed", answer, error: { ...runErrorOf(error), message: answer } };
+    if (flags.json) printJson({ thread: flags.thread ?? "", ...failure, pending: [], usage, changes: [] });
     throw error;
   }
 }

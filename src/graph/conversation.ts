@@ -26,6 +26,8 @@ export interface Artifact {
   charges?: object[];
   /** The versions of files that it showed the model. */
   seen?: SeenFile[];
+  /** Changes to middleware's state, which the next step of the model applies. */
+  updates?: Record<string, unknown>[];
   outcomeUnknown?: boolean;
   /** How long it ran. */
   ms?: number;
@@ -73,6 +75,7 @@ export function resultMessage(
 ): ToolMessage {
   const { details, images, charges, seen, outcomeUnknown, ms, decision } = rest;
   const grants = rest.grants?.length ? rest.grants : undefined;
+  const updates = rest.updates?.length ? rest.updates : undefined;
   return new ToolMessage({
     id: `result_${call.id}`,
     tool_call_id: call.id,
@@ -80,7 +83,17 @@ export function resultMessage(
     content: (whole ? text.toWellFormed() : clip(text)) || "(no output)",
     status: failed ? "error" : "success",
     artifact: JSON.parse(
-      JSON.stringify({ details, images, grants, charges, seen, outcomeUnknown, ms, decision } satisfies Artifact),
+      JSON.stringify({
+        details,
+        images,
+        grants,
+        charges,
+        seen,
+        updates,
+        outcomeUnknown,
+        ms,
+        decision,
+      } satisfies Artifact),
     ),
   });
 }

@@ -1,6 +1,7 @@
 import type { FileDiff } from "../store/snapshots/types.js";
 
-type Event =
+/** An event without the name of its agent. */
+export type EventFields =
   /** A `transient` notice, such as that of a retry, holds only until the agent's next event. */
   | { type: "text" | "reasoning" | "notice"; text: string; transient?: boolean }
   /** A message that was sent to the turn in progress is now going to the model. */
@@ -30,6 +31,6 @@ type Event =
   | { type: "diff"; callId: string; files: FileDiff[] };
 
 /** What happens during a run, as it happens. More types may come: ignore those that you do not know. */
-export type AgentEvent = Event & { agent: string };
+export type AgentEvent = EventFields & { agent: string };
 
-export type Emit = (event: Event) => void;
+export type Emit = (event: EventFields) => void;

@@ -1,5 +1,7 @@
 import { AIMessage, type BaseMessage, HumanMessage, SystemMessage, ToolMessage } from "@langchain/core/messages";
-import { type HookStates, throughModelHooks } from "../hooks/chain.js";
+import { throughModelHooks } from "../hooks/chain.js";
+import type { HookStates } from "../hooks/hook.js";
+import { isRemoved } from "../hooks/turns.js";
 import { flatSchema } from "../model/schema.js";
 import type { AskOptions, Prompt, ToolSpec } from "../model/types.js";
 import type { BuiltinTool } from "../tools/builtin.js";
@@ -8,7 +10,9 @@ import {
   callLine,
   callsOf,
   displayedCalls,
+  lastReply,
   newId,
+  openCalls,
   repliesOfTurn,
   resultMessage,
   revised,
@@ -16,7 +20,7 @@ import {
 import { withFewerPaths } from "./instructions.js";
 import { closeCalls } from "./recovery.js";
 import { converted, type Reviewed, requestFor, reviewCall, withCalls } from "./review.js";
-import type { Update } from "./state.js";
+import { type Update, updateTo } from "./state.js";
 import type { AgentSetup, Step } from "./step.js";
 
 /** Every request holds every tool, and converting a schema is slow. */
@@ -36,13 +40,13 @@ export async function callModel(agent: AgentSetup, given: Step): Promise<Update>
   const replies = repliesOfTurn(state.messages);
   if (replies.length === 0) for (const hook of hooks) await hook.beforeRun?.(context);
 
-  const prompt = await promptFor(agent, step, [...state.messages, ...added]);
   const states = structuredClone(state.hooks ?? {});
-  const last = replies.length + 1 >= agent.maxSteps;
-  const received = await (last ? summarize : ask)(agent, step, prompt, states);
-  const reply = await withCalls(step, received, received.tool_calls);
+  const received = await withReply(agent, step, [...state.messages, ...added], states, agent.maxSteps - replies.length);
+  const last = lastReply(received) as AIMessage;
+  const reply = await withCalls(step, last, last.tool_calls);
+  const messages = received.with(received.lastIndexOf(last), reply);
 
-  const calls = callsOf(reply);
+  const calls = openCalls(messages);
   const reviews = await Promise.all(calls.map((call) => reviewCall(step, reply, call)));
   // A call that may only look is tried when its turn comes, and asks then if it needs more.
   const asking = reviews.filter(
@@ -50,16 +54,31 @@ export async function callModel(agent: AgentSetup, given: Step): Promise<Update>
   );
   const requests = await Promise.all(asking.map((call) => requestFor(agent, call)));
   if (calls.length === 0) {
-    const messages = [...state.messages, ...added, reply];
     for (const hook of hooks.toReversed()) await hook.afterRun?.({ ...context, messages });
   }
   // Only what changed is written, as every write is a stored row.
   return {
-    messages: [...added, reply],
+    messages: updateTo(state.messages, messages),
     ...((requests.length > 0 || state.requests?.length) && { requests }),
     ...(Object.keys(state.answers ?? {}).length > 0 && { answers: {} }),
     ...(JSON.stringify(states) !== JSON.stringify(state.hooks ?? {}) && { hooks: states }),
   };
+}
+
+/** The conversation with the model's next reply, and with whatever middleware has changed. */
+async function withReply(
+  agent: AgentSetup,
+  step: Step,
+  messages: BaseMessage[],
+  states: HookStates,
+  stepsLeft: number,
+): Promise<BaseMessage[]> {
+  const replyTo = async (step: Step, messages: BaseMessage[], isLast: boolean): Promise<AIMessage> =>
+    (isLast ? summarize : ask)(agent, step, await promptFor(agent, step, messages), states);
+  if (!agent.aroundStep) return [...messages, await replyTo(step, messages, stepsLeft <= 1)];
+  return agent.aroundStep({ ...step.context, messages }, states, stepsLeft, (messages, isLast) =>
+    replyTo({ ...step, context: { ...step.context, messages } }, messages, isLast),
+  );
 }
 
 function stoppedEarly(messages: BaseMessage[]): AIMessage {
@@ -76,7 +95,7 @@ async function promptFor(
   { context, tools }: Pick<Step, "context" | "tools">,
   stored: BaseMessage[],
 ): Promise<Prompt> {
-  const { instructions, messages } = transcriptOf(stored);
+  const { instructions, messages } = transcriptOf(stored.filter((message) => !isRemoved(message)));
   const sections: (string | undefined)[] = [await agent.instructions(context.row), ...instructions];
   for (const hook of agent.hooks) {
     sections.push(typeof hook.prompt === "function" ? await hook.prompt(context) : hook.prompt);
@@ -98,7 +117,7 @@ function specOf({ name, description, schema, advanced, actions, oneOf }: Builtin
 }
 
 async function ask(
-  agent: Pick<AgentSetup, "ask" | "hooks">,
+  agent: Pick<AgentSetup, "ask" | "hooks" | "aroundStep">,
   step: Pick<Step, "context" | "tools" | "emit">,
   prompt: Prompt,
   states: HookStates,
@@ -108,7 +127,8 @@ async function ask(
     const convert: AskOptions["convert"] = (call) => converted(step.tools, call);
     const { signal, workspace, messages } = step.context;
     const simplify = (system: string): string => withFewerPaths(system, workspace, messages);
-    const streamed = await agent.ask(request, { signal, onProgress: step.emit, convert, simplify });
+    const sent = agent.aroundStep ? { ...request, messages: withResults(request.messages) } : request;
+    const streamed = await agent.ask(sent, { signal, onProgress: step.emit, convert, simplify });
     for (const { id } of [streamed, ...callsOf(streamed)]) fresh.add(id);
     return streamed;
   })(prompt);
@@ -122,7 +142,7 @@ async function ask(
 
 /** Spends the turn's last step on a summary. Calls that the model makes all the same are dropped. */
 async function summarize(
-  agent: Pick<AgentSetup, "ask" | "hooks" | "maxSteps" | "say">,
+  agent: Pick<AgentSetup, "ask" | "hooks" | "aroundStep" | "maxSteps" | "say">,
   step: Pick<Step, "context" | "tools" | "emit">,
   prompt: Prompt,
   states: HookStates,
@@ -155,6 +175,13 @@ function transcriptOf(stored: readonly BaseMessage[]): { instructions: string[];
     } else if (!ToolMessage.isInstance(message)) messages.push(message);
   }
   return { instructions, messages };
+}
+
+/** Middleware that trims a request may part a call from its result, which providers refuse. */
+function withResults(messages: BaseMessage[]): BaseMessage[] {
+  return messages.flatMap((message, index) =>
+    message.type === "tool" ? [] : [message, ...resultsAfter(messages, index)],
+  );
 }
 
 /** What the model is told when we end its turn. It is not stored as a message, because the user never wrote it. */

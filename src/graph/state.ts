@@ -1,8 +1,15 @@
-import { AIMessage, type BaseMessage, HumanMessage, ToolMessage } from "@langchain/core/messages";
-import { type Interrupt, type Messages, messagesStateReducer, ReducedValue, StateSchema } from "@langchain/langgraph";
+import { AIMessage, type BaseMessage, HumanMessage, RemoveMessage, ToolMessage } from "@langchain/core/messages";
+import {
+  type Interrupt,
+  type Messages,
+  messagesStateReducer,
+  REMOVE_ALL_MESSAGES,
+  ReducedValue,
+  StateSchema,
+} from "@langchain/langgraph";
 import { z } from "zod";
 import type { ApprovalRequest, InterruptValue } from "../approval/request.js";
-import type { HookStates } from "../hooks/chain.js";
+import type { HookStates } from "../hooks/hook.js";
 
 /** What a person said of a call. `grant` is only a key: the ledger decides whether it is good. */
 export type Answer = { grant: string; edited?: boolean } | { rejected: string };
@@ -11,6 +18,7 @@ export type Answer = { grant: string; edited?: boolean } | { rejected: string };
 function addMessages(left: BaseMessage[], right: Messages): BaseMessage[] {
   // The usual step adds one reply or result, and LangGraph's reducer would inspect the whole thread for it.
   const merged = isOneNewMessage(left, right) ? left.concat(right) : messagesStateReducer(left, right);
+  if (merged[left.length - 1]?.id !== left.at(-1)?.id) return merged;
   const calls = left.findLastIndex((message) => !HumanMessage.isInstance(message)) + 1;
   let late = left.length;
   while (ToolMessage.isInstance(merged[late])) late++;
@@ -49,3 +57,10 @@ export const AgentState = new StateSchema({
 
 export type State = typeof AgentState.State;
 export type Update = typeof AgentState.Update;
+
+/** The smallest update that turns the stored messages into the wanted ones. */
+export function updateTo(stored: readonly BaseMessage[], wanted: BaseMessage[]): BaseMessage[] {
+  const isInPlace = stored.every(({ id }, index) => wanted[index]?.id === id);
+  if (!isInPlace) return [new RemoveMessage({ id: REMOVE_ALL_MESSAGES }), ...wanted];
+  return wanted.filter((message, index) => message !== stored[index]);
+}

@@ -1,9 +1,9 @@
-import type { BaseMessage } from "@langchain/core/messages";
+import type { AIMessage, BaseMessage } from "@langchain/core/messages";
 import type { Runtime } from "@langchain/langgraph";
 import { type Judge, stricterOf } from "../approval/policy.js";
 import { outputFolder } from "../base/files.js";
 import type { Say } from "../base/text.js";
-import type { Hook, ThreadContext } from "../hooks/hook.js";
+import type { Hook, HookContext, HookStates, ThreadContext } from "../hooks/hook.js";
 import type { Ask } from "../model/types.js";
 import { OPERATOR, type Origin } from "../store/audit.js";
 import type { Store } from "../store/store.js";
@@ -24,11 +24,24 @@ export interface AgentSetup {
   ask: Ask;
   tools: BuiltinTool[];
   hooks: Hook[];
+  /** Only an agent with middleware has it. */
+  aroundStep?: AroundStep;
   judge: Judge;
   maxSteps: number;
   store: Store;
   say: Say;
 }
+
+/**
+ * Makes a step of the model, asking it any number of times up to `stepsLeft`. It returns the whole conversation, which
+ * then has calls that are open or the turn's answer, and changes `states` in place.
+ */
+export type AroundStep = (
+  context: HookContext,
+  states: HookStates,
+  stepsLeft: number,
+  ask: (messages: BaseMessage[], isLast: boolean) => Promise<AIMessage>,
+) => Promise<BaseMessage[]>;
 
 /** One run of one node. */
 export interface Step {
@@ -73,9 +86,12 @@ export async function beginStep(agent: AgentSetup, state: State, runtime: Runtim
   if (!task) throw new Error("Clawgraph needs @langchain/langgraph 1.7.5 or newer.");
   const thread = await agent.store.threads.touch({ id, workspace: agent.workspace, title: titleOf(state.messages) });
   const emit = (event: object): void => runtime.writer({ agent: agent.name, ...event });
+  const tools = new Map<string, BuiltinTool>();
   const context: ThreadContext = {
     row: thread,
     outputFolder: outputFolder(agent.store.home, id),
+    hookStates: state.hooks ?? {},
+    tools,
     agent: agent.name,
     thread: id,
     workspace: thread.workspace,
@@ -84,7 +100,6 @@ export async function beginStep(agent: AgentSetup, state: State, runtime: Runtim
     runContext: runtime.context ?? {},
     emit: (event) => emit(typeof event === "string" ? { type: "notice", text: event } : event),
   };
-  const tools = new Map<string, BuiltinTool>();
   for (const tool of agent.tools) {
     const variant = tool.variantFor && (await tool.variantFor(thread));
     tools.set(tool.name, variant ? { ...tool, ...variant } : tool);

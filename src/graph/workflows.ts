@@ -3,6 +3,7 @@ import { END, type Runtime, Send, START, StateGraph } from "@langchain/langgraph
 import { UsageError } from "../base/errors.js";
 import { cut } from "../base/text.js";
 import { chargesByModel, turnOf } from "../hooks/charges.js";
+import type { Awaitable } from "../hooks/hook.js";
 import { asNodeName, subgraphOfCall } from "../store/langgraph-internals.js";
 import type { Store } from "../store/store.js";
 import type { BuiltinContext, BuiltinResult } from "../tools/builtin.js";
@@ -12,7 +13,6 @@ import { Conversation } from "./state.js";
 import { CALLER, type CallContext } from "./step.js";
 
 type State = { messages: BaseMessage[] };
-type Awaitable<T> = T | Promise<T>;
 
 /** A workflow before it is compiled. Its nodes are named at run time, after its members. */
 export type WorkflowBuilder = StateGraph<typeof Conversation, State, Partial<State>, string>;

@@ -2,10 +2,10 @@ import { AIMessage } from "@langchain/core/messages";
 import { isGraphBubbleUp } from "@langchain/langgraph";
 import { messageOf, ThreadBusyError } from "../base/errors.js";
 import type { Prompt } from "../model/types.js";
-import type { CallResult, Hook, HookContext, HookedCall } from "./hook.js";
+import type { CallResult, Hook, HookContext, HookedCall, HookStates } from "./hook.js";
 
-/** Each hook's state, by its name. */
-export type HookStates = Record<string, Record<string, unknown>>;
+/** Holds what was thrown, in the failed result that stands for it. */
+const CAUSE = Symbol("cause");
 
 /** Sends a prompt through every `aroundModel` to `ask`. Hooks change their entries of `states` in place. */
 export function throughModelHooks(
@@ -54,8 +54,20 @@ export async function resultOrError(work: () => unknown): Promise<CallResult> {
     return toResult(await work());
   } catch (error) {
     if (isGraphBubbleUp(error) || error instanceof ThreadBusyError) throw error;
-    return { text: `Error: ${messageOf(error)}`, failed: true };
+    return { text: `Error: ${messageOf(error)}`, failed: true, [CAUSE]: error } as CallResult;
   }
+}
+
+/** The error behind a failed result. It gets the result's text, from which hooks may have redacted secrets. */
+export function causeOf(result: CallResult): Error | undefined {
+  const thrown = result.failed && Reflect.get(result, CAUSE);
+  if (!thrown) return undefined;
+  const message = result.text.replace(/^Error: /, "");
+  if (!(thrown instanceof Error)) return new Error(message);
+  return Object.defineProperties(thrown, {
+    message: { value: message, configurable: true, writable: true },
+    stack: { value: `${thrown.name}: ${message}`, configurable: true, writable: true },
+  });
 }
 
 /** Plain JavaScript may return anything, and the model still needs text. */

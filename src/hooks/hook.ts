@@ -4,7 +4,10 @@ import type { ThreadRow } from "../store/threads.js";
 import type { BuiltinTool } from "../tools/builtin.js";
 import type { Effect, Tool, ToolContext, ToolResult } from "../tools/tool.js";
 
-type Awaitable<T> = T | Promise<T>;
+export type Awaitable<T> = T | Promise<T>;
+
+/** Each hook's state, by its name. */
+export type HookStates = Record<string, Record<string, unknown>>;
 
 /** The run that a hook is called in. */
 export interface HookContext extends Omit<ToolContext, "callId"> {
@@ -18,6 +21,10 @@ export interface HookContext extends Omit<ToolContext, "callId"> {
 export interface ThreadContext extends HookContext {
   row: ThreadRow;
   outputFolder: string;
+  /** As the step found them. */
+  hookStates: Readonly<HookStates>;
+  /** Those on offer, once every hook has added its own. */
+  tools: ReadonlyMap<string, BuiltinTool>;
 }
 
 export interface ModelRequest extends Prompt {

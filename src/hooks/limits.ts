@@ -58,7 +58,7 @@ export function timeout(seconds: number, { tools }: { tools?: string[] } = {}): 
   };
 }
 
-interface RetryOptions {
+export interface RetryOptions {
   /** The wait before the first retry, which doubles each time. Defaults to 0.5. */
   delaySeconds?: number;
   /** Only calls of these tools. */

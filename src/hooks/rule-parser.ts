@@ -2,12 +2,12 @@ import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import { turnOf } from "./charges.js";
 import type { Hook, HookContext } from "./hook.js";
 
-interface ParsedCall {
+export interface ParsedCall {
   name: string;
   args?: Record<string, unknown>;
 }
 
-interface Rule {
+export interface ParserRule {
   /** Tried on the user's message, without the space around it. */
   match: RegExp;
   calls(match: RegExpExecArray, context: HookContext): ParsedCall[];
@@ -16,7 +16,7 @@ interface Rule {
 }
 
 /** Turns a request into the calls of the first rule that matches, with no model call. They are approved as any are. */
-export function ruleParser(rules: Rule[]): Hook {
+export function ruleParser(rules: ParserRule[]): Hook {
   return {
     name: "rule-parser",
     aroundModel({ context }, next) {

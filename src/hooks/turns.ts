@@ -12,3 +12,8 @@ export function isSteering(message: BaseMessage): boolean {
 export function startsTurn(message: BaseMessage): boolean {
   return message.type === "human" && !isSteering(message);
 }
+
+/** Middleware removed it. It stays stored, for undo, but the model does not see it. */
+export function isRemoved(message: BaseMessage): boolean {
+  return "removed" in message.response_metadata;
+}

@@ -19,10 +19,12 @@ const callBlocks = ["tool_use", "tool_call", "tool_call_chunk", "input_json_delt
 /** Any LangChain chat model, with our ids and our strict reading of calls. Retries are left to that model. */
 export class ChatAdapter extends BaseChatModel<ReplyOptions & { tools?: ToolDefinition[] }> {
   readonly #model: BaseChatModel;
+  readonly #callOptions: object;
 
-  constructor(model: BaseChatModel) {
+  constructor(model: BaseChatModel, callOptions: object = {}) {
     super({});
     this.#model = model;
+    this.#callOptions = callOptions;
   }
 
   _llmType(): string {
@@ -39,12 +41,16 @@ export class ChatAdapter extends BaseChatModel<ReplyOptions & { tools?: ToolDefi
     run?: CallbackManagerForLLMRun,
   ): Promise<ChatResult> {
     const relay = new Relay(onProgress, run, convert);
-    const model = (tools && this.#model.bindTools?.(tools)) ?? this.#model;
+    const model = (tools && this.#model.bindTools?.(tools, this.#callOptions)) ?? this.#model;
     const name = nameOf(this.#model);
     const history = messages.map((message, position) => sendable(message, position, name));
     let reply: AIMessageChunk | undefined;
     // Without the graph's callbacks, or its `messages` stream would get each token twice, under two ids.
-    for await (const chunk of await model.stream(history, { signal, callbacks: [] })) {
+    for await (const chunk of await model.stream(history, {
+      ...(model === this.#model && this.#callOptions),
+      signal,
+      callbacks: [],
+    })) {
       reply = reply ? reply.concat(chunk) : chunk;
       for (const block of chunk.contentBlocks) {
         if (block.type === "reasoning") await relay.send("reasoning", block.reasoning);

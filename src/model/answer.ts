@@ -43,6 +43,7 @@ export function withAnswers(model: Model, say: Say): Model {
         "Put the request another way, or use another model. If it spent its output on reasoning, raise maxTokens.",
         "请换一种说法，或换一个模型。如果是思考过程用完了输出额度，请调高 maxTokens。",
       ),
+      { code: "no_answer" },
     );
   };
   return { ...model, ask };

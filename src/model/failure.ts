@@ -1,9 +1,11 @@
-import { codeOf, messageOf } from "../base/errors.js";
+import { codeOf, type ErrorCode, messageOf, withCode } from "../base/errors.js";
 import type { Say } from "../base/text.js";
 import { overflowIn } from "./overflow.js";
 import type { ResolvedModel } from "./resolve.js";
 
 interface Facts {
+  /** Where the other facts do not tell it. */
+  code?: ErrorCode;
   /** The HTTP status, where there was one. */
   status?: number;
   /** How many more tries are worth making. */
@@ -39,7 +41,17 @@ export class ModelError extends Error {
     this.kind = facts.kind;
     this.window = facts.window;
     this.keyRefused = facts.keyRefused ?? false;
+    withCode(this, facts.code ?? codeFor(facts));
   }
+}
+
+/** The kind of a failed request, as far as its facts tell. With no status, the provider was not reached. */
+export function codeFor({ kind, keyRefused, status }: Facts): ErrorCode {
+  if (kind) return kind === "overflow" ? "context_overflow" : "content_filter";
+  if (keyRefused || status === 401) return "model_auth";
+  if (status === 402) return "model_quota";
+  if (status === 429) return "model_rate_limit";
+  return status && status < 500 && status !== 408 ? "model_request" : "model_unavailable";
 }
 
 /** The fields of OpenAI's and Anthropic's errors that tell failures apart. */
@@ -75,11 +87,15 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
   const detail = quote(message, model.apiKey);
   const clues = `${code} ${type} ${detail}`;
   const what = say(`The request to ${host} failed: ${detail}`, `请求 ${host} 失败：${detail}`);
-  const failure = (english: string, chinese: string, retries = 0): ModelError =>
-    new ModelError(what, say(english, chinese), { status, retries, waitSeconds: retryAfter(headers) });
+  const failure = (code: ErrorCode, english: string, chinese: string, retries = 0): ModelError =>
+    new ModelError(what, say(english, chinese), { code, status, retries, waitSeconds: retryAfter(headers) });
 
   if (status === 402 || noCredit.test(clues) || (code === "insufficient_quota" && model.preset?.quotaIsCredit)) {
-    return failure("The account is out of credit. Top it up, then try again.", "账户余额不足或已欠费，请充值后重试。");
+    return failure(
+      "model_quota",
+      "The account is out of credit. Top it up, then try again.",
+      "账户余额不足或已欠费，请充值后重试。",
+    );
   }
   if (status === 401 || badKey.test(clues)) {
     return new ModelError(what, keyAdvice(model, say), { keyRefused: true });
@@ -97,66 +113,82 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
   }
   if (badRegion.test(clues)) {
     return failure(
+      "model_request",
       "The provider does not serve your region. Choose another.",
       "该服务商不向你所在的地区提供服务，请换一家。",
     );
   }
   if ((planLimit.test(clues) && retryAfter(headers) === undefined) || lastingGlmLimit.test(clues)) {
     return failure(
+      "model_quota",
       "The account's plan does not allow this now. Wait until its limit is reset, or change the plan.",
       "账户的套餐目前不允许这次请求。请等额度重置后再试，或更换套餐。",
     );
   }
   if (needsResponses.test(clues)) {
     return failure(
+      "model_request",
       `"${model.name}" needs the Responses API. Set api: responses for the model in config.yaml.`,
       `“${model.name}”需要使用 Responses API。请在 config.yaml 中为它设置 api: responses。`,
     );
   }
   if (badSchema.test(clues)) {
     return failure(
+      "model_request",
       "The provider refused a tool's schema. If it is an MCP tool, list it under disabledTools in config.yaml.",
       "服务商不接受某个工具的参数定义。如果是 MCP 工具，可以把它列入 config.yaml 的 disabledTools。",
     );
   }
   if (noTools.test(clues)) {
     return failure(
+      "model_request",
       `"${model.name}" cannot call tools there. Choose a model that can, or turn tool calling on in the server.`,
       `“${model.name}”在该服务上不支持工具调用。请换一个支持的模型，或在服务端开启工具调用。`,
     );
   }
   if (status === 403 || badName.test(clues)) {
     return failure(
+      "model_request",
       `Check that there is a model named "${model.name}", and that your key may use it.`,
       `请检查模型名“${model.name}”是否正确，并确认密钥有权使用该模型。`,
     );
   }
   if (detail === "unexpected redirect") {
     return failure(
+      "model_request",
       `${model.baseURL} redirects, which is not followed. Give its final address as the base URL.`,
       `${model.baseURL} 返回了重定向，Clawgraph 不会跟随。请把 base URL 改为最终地址。`,
     );
   }
   if ((status === 404 || status === 405) && model.api !== "chat") {
     return failure(
+      "model_request",
       `Check the base URL: ${model.baseURL} does not serve the "${model.api}" format. For Chat Completions, set api: chat for the model in config.yaml.`,
       `请检查 base URL：${model.baseURL} 不提供“${model.api}”格式的接口。如需使用 Chat Completions，请在 config.yaml 中为模型设置 api: chat。`,
     );
   }
   if (status === 404 || status === 405) {
     return failure(
+      "model_request",
       `Check the base URL: ${model.baseURL} has no chat endpoint. Most end in /v1.`,
       `请检查 base URL：${model.baseURL} 下没有对话接口。这类地址多以 /v1 结尾。`,
     );
   }
   const wait = Math.ceil(retryAfter(headers) ?? 0);
-  if (wait > longestWaitSeconds) return failure(`Try again in ${wait} seconds.`, `请在 ${wait} 秒后重试。`);
+  if (wait > longestWaitSeconds)
+    return failure("model_rate_limit", `Try again in ${wait} seconds.`, `请在 ${wait} 秒后重试。`);
   if (status === 529 || type === "overloaded_error") {
-    return failure("The provider is overloaded. Try again later.", "服务商负载过高，请稍后重试。", 6);
+    return failure(
+      "model_unavailable",
+      "The provider is overloaded. Try again later.",
+      "服务商负载过高，请稍后重试。",
+      6,
+    );
   }
   if (status === 429 || /^rate_limit/.test(`${code ?? type}`)) {
     // Six waits add up to just over a minute, which outlasts a per-minute limit.
     return failure(
+      "model_rate_limit",
       "Wait a while, or check the account's rate limit and quota.",
       "请稍后重试，或检查账户的限流和额度。",
       // A 413 is for one request that is over the whole limit, which no wait mends.
@@ -165,13 +197,20 @@ export function explain(error: unknown, model: ResolvedModel, say: Say): ModelEr
   }
   if ((status && status < 500 && status !== 408) || /invalid_(request|parameter)/i.test(clues)) {
     return failure(
+      "model_request",
       "The provider refused the request. Check the model's settings.",
       "服务商拒绝了这次请求，请检查模型设置。",
     );
   }
   if (status || body)
-    return failure("The provider is in trouble. Try again later.", "服务商暂时出了故障，请稍后重试。", 4);
+    return failure(
+      "model_unavailable",
+      "The provider is in trouble. Try again later.",
+      "服务商暂时出了故障，请稍后重试。",
+      4,
+    );
   return failure(
+    "model_unavailable",
     `Check your network and any proxy, and that a model is served at ${model.baseURL}`,
     `请检查网络和代理，并确认模型服务的地址是 ${model.baseURL}`,
     3,

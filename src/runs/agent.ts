@@ -4,9 +4,9 @@ import { createThreads } from "./threads.js";
 import type { Threads } from "./types.js";
 
 /** A butler, or a workflow made of them. */
-export interface Agent {
+export interface Agent<Structured = unknown> {
   graph: AgentGraph;
-  threads: Threads;
+  threads: Threads<Structured>;
   /** The metrics of all agents in this process, in Prometheus's text format. Only where the settings switch them on. */
   metrics?(): Promise<string>;
   /** Cancels runs, ends background jobs and closes the database, so that the process can exit. */

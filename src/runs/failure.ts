@@ -1,15 +1,22 @@
-import { messageOf, UsageError } from "../base/errors.js";
-import { ModelError } from "../model/failure.js";
+import { type ErrorCode, type RunError, runErrorOf } from "../base/errors.js";
 import type { RunResult } from "./types.js";
 
+const DUE_TO_SETTINGS: ErrorCode[] = [
+  "usage",
+  "model_auth",
+  "model_quota",
+  "model_request",
+  "model_unavailable",
+  "no_answer",
+];
+
 /** The part of a run's result that says how it failed. */
-export function failureOf(error: unknown): Pick<RunResult, "status" | "answer" | "error"> {
-  const message = messageOf(error);
-  return { status: "failed", answer: message, error: { code: isDueToSettings(error) ? "settings" : "other", message } };
+export function failureOf(cause: unknown): Pick<RunResult, "status" | "answer" | "error"> {
+  const error = runErrorOf(cause);
+  return { status: "failed", answer: error.message, error };
 }
 
-/** No model, a refusal that waiting does not cure (of the key, the name or the account), or an address that is silent. */
-function isDueToSettings(error: unknown): boolean {
-  if (!(error instanceof ModelError)) return error instanceof UsageError;
-  return !error.kind && (error.retries === 0 || error.status === undefined);
+/** Whether a setting can cure the failure, such as another key, address or model. */
+export function remedyFor({ code }: RunError): "settings" | "other" {
+  return DUE_TO_SETTINGS.includes(code) ? "settings" : "other";
 }

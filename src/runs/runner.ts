@@ -15,6 +15,7 @@ import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
 import { waitingNotice } from "../graph/snapshots.js";
 import { ORIGIN, originOf, STEERABLE } from "../graph/step.js";
 import { turnOf } from "../hooks/charges.js";
+import type { StructuredAnswers } from "../hooks/structured.js";
 import type { Model } from "../model/types.js";
 import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";
@@ -43,6 +44,8 @@ export interface Resources {
   say: Say;
   prices: Prices;
   model: Pick<Model, "name" | "contextWindow">;
+  /** Only an agent with `responseFormat` has it. */
+  parseAnswer?: StructuredAnswers["parse"];
   /** In the text format of Prometheus. */
   metrics?(): Promise<string>;
   /** Lets the process exit although the agent stays open: stops its idle browser and servers, and sends its traces. */
@@ -273,6 +276,7 @@ export class Runner {
     const replies = repliesOfTurn(messages);
     const status = pending.length > 0 ? "waiting" : "done";
     const usage = usageOf(turnOf(messages), this.resources.prices);
+    if (!ending && status === "done") ending = await this.structuredOf(replies.at(-1));
     // A run that stopped before its message was read must not claim the changes of the turn before.
     const sent = (input as { messages?: BaseMessage[] } | null)?.messages?.at(-1)?.id;
     const isUnread = ending && sent && !messages.some(({ id }) => id === sent);
@@ -312,6 +316,19 @@ export class Runner {
     const { next } = await this.graph.getState(configFor(thread));
     if (next.join() === "approval") await this.graph.invoke(null, configFor(thread));
     return (await this.position(thread)).pending;
+  }
+
+  /** A limit or a hook may have ended the turn with words of its own, which a caller must not take for success. */
+  private async structuredOf(reply: AIMessage | undefined): Promise<Partial<RunResult> | undefined> {
+    const parsed = reply && (await this.resources.parseAnswer?.(reply.text));
+    if (!parsed) return undefined;
+    if ("value" in parsed) return { structured: parsed.value };
+    const what = this.say(
+      "The turn ended with no answer that fits responseFormat.",
+      "本轮结束时没有得到符合 responseFormat 的回答。",
+    );
+    const message = `${what}\n${reply.text}`;
+    return { status: "failed", answer: message, error: { code: "structured_output", message } };
   }
 
   /** Passes an event on, and follows an edit's result with its diff. `edits` holds the ids of those under way. */

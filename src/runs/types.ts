@@ -1,6 +1,7 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import type { Decision } from "../approval/decision.js";
 import type { RequestOptions } from "../approval/request.js";
+import type { RunError } from "../base/errors.js";
 import type { AgentEvent } from "../graph/events.js";
 import type { FileChange, FileDiff, FileReport } from "../store/snapshots/types.js";
 
@@ -21,24 +22,20 @@ export interface Usage {
   cost?: number;
 }
 
-/** Why a run failed. With the code `settings`, a setting can cure it, such as the model's key. */
-export interface RunError {
-  code: "settings" | "other";
-  message: string;
-}
-
-export interface RunResult {
+export interface RunResult<Structured = unknown> {
   thread: string;
   status: "done" | "waiting" | "cancelled" | "failed";
   /** The model's last words; for a failed run, what went wrong. */
   answer: string;
+  /** With `responseFormat`, the parsed answer of a run that is done. */
+  structured?: Structured;
+  /** Only a failed run has it. */
+  error?: RunError;
   pending: PendingRequest[];
   /** Of the whole turn so far. */
   usage: Usage;
   /** The net effect on files of the whole turn so far, less what was taken back. */
   changes: FileChange[];
-  /** Set where it failed. */
-  error?: RunError;
 }
 
 export interface ResumeOptions {
@@ -144,17 +141,17 @@ export interface ForkResult extends Pick<FileReport, "skipped"> {
  * An agent's threads. A run that fails resolves with status `failed`; only one that cannot start rejects, as on
  * a busy thread (`ThreadBusyError`), an unknown thread or a request that is no longer pending.
  */
-export interface Threads {
+export interface Threads<Structured = unknown> {
   /** Runs one turn. On a waiting thread, it rejects what was pending and goes on. */
-  run(message: string, options?: RunOptions): Promise<RunResult>;
+  run(message: string, options?: RunOptions): Promise<RunResult<Structured>>;
   /** Answers requests by id. The calls of one reply start once all of its requests are answered. */
   decide(
     thread: string,
     decisions: Record<string, Decision | "approve" | "reject">,
     options?: ResumeOptions,
-  ): Promise<RunResult>;
+  ): Promise<RunResult<Structured>>;
   /** Goes on from the last checkpoint. It answers no request. */
-  resume(thread: string, options?: ResumeOptions): Promise<RunResult>;
+  resume(thread: string, options?: ResumeOptions): Promise<RunResult<Structured>>;
   /**
    * Gives the thread's turn a message, from any process, and resolves once it is stored. The model reads it at its next
    * step, and the calls that have not started by then are skipped. It rejects if the thread is idle.

@@ -55,6 +55,8 @@ export interface BuiltinResult extends ToolResult {
   charges?: object[];
   /** Stored with the result, so that a later write can tell whether the model knows what it replaces. */
   seen?: SeenFile[];
+  /** The updates of the LangGraph `Command`s that it gave, as JSON. */
+  updates?: Record<string, unknown>[];
 }
 
 /** A version of a file that a call read (`range`), changed (`from`), or wrote whole (neither). */

@@ -218,3 +218,17 @@ test("a key that one region refuses is tried in the other, which is then kept to
   expect(seen).toEqual([expect.stringContaining(`Trying ${second.settings.baseURL}`), "One.", "Two."]);
   expect(first.requests).toHaveLength(1);
 });
+
+test.each<[string, Reply]>([
+  ["model_auth", refuse(401, "", "No.")],
+  ["model_quota", refuse(402, "", "No.")],
+  ["model_rate_limit", refuse(429, "", "No.", now)],
+  ["model_unavailable", refuse(503, "", "No.", now)],
+  ["model_request", refuse(400, "", "No.")],
+  ["content_filter", refuse(400, "content_filter", "No.")],
+  ["context_overflow", refuse(400, "context_length_exceeded", "No.")],
+  ["no_answer", ""],
+])("a failed run has the code %s", async (code, reply) => {
+  const { run } = await runAs("deepseek", () => reply);
+  expect(run).toMatchObject({ status: "failed", error: { code, message: run.answer } });
+});

@@ -7,6 +7,7 @@ import { ModelError } from "../../model/failure.js";
 import type { Model, Prompt } from "../../model/types.js";
 import { RECALL, recallSpec, recallTool } from "../../tools/recall.js";
 import type { Hook, ModelRequest } from "../hook.js";
+import { isRemoved } from "../turns.js";
 import { compact, dropSnapshots, withhold } from "./compact.js";
 import { applyCuts, type Cuts, combined, cutsIn } from "./cuts.js";
 import { updateNotes } from "./summary.js";
@@ -24,7 +25,14 @@ export function contextWindow(model: Model, say: Say): Hook {
     name: "context",
     tools({ messages }) {
       const cuts = cutsIn(messages);
-      return cuts ? [recallTool(messages, cuts.withheld)] : [];
+      return cuts
+        ? [
+            recallTool(
+              messages.filter((message) => !isRemoved(message)),
+              cuts.withheld,
+            ),
+          ]
+        : [];
     },
     async aroundModel(request, next) {
       const fitter = new RequestFitter(request, model, say);

@@ -4,7 +4,6 @@ import type { Decision } from "../../approval/decision.js";
 import type { Language } from "../../base/language.js";
 import { decode, encode } from "../../store/messages.js";
 import type { RunRow } from "../../store/runs.js";
-import type { RunError } from "../types.js";
 import type { RunEvent } from "./events.js";
 
 /** What a stored run is to do: add messages, answer requests or, with neither, go on. It is the row's `job` column. */
@@ -26,7 +25,7 @@ export interface RunInput {
   /** The language that it speaks to people, where its request named one. */
   language?: Language;
   /** Set once it has failed. */
-  errorCode?: RunError["code"];
+  errorCode?: "settings" | "other";
   /** Set as the run ends, if its first process had stopped in the middle of it. */
   recovered?: boolean;
 }
