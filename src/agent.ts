@@ -10,6 +10,7 @@ import { unknownToolCheck } from "./approval/unknown-tools.js";
 import { UsageError } from "./base/errors.js";
 import { absolutePath, existingFolder } from "./base/files.js";
 import { postgresOf } from "./config/cluster.js";
+import { loginTokens } from "./config/mcp.js";
 import { loadSettings, type ModelSettings, secretsOf } from "./config/settings.js";
 import {
   closeAll,
@@ -133,7 +134,7 @@ export async function assembleAgent(
     const features = builtinFeatures({
       ...settings,
       secrets,
-      mask: maskOf([...own.hooks, redactSecrets(secrets)]),
+      mask: maskOf([...own.hooks, redactSecrets(secrets, loginTokens(home))]),
       store,
       model,
       rulebook,

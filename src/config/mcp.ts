@@ -1,5 +1,6 @@
+import { readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { sep } from "node:path";
+import { join, sep } from "node:path";
 import { z } from "zod";
 
 /** YAML reads `8080` and `true` as what they look like. */
@@ -16,6 +17,14 @@ const seconds = z.coerce
 /** The names that clients give the transports, in lower case and without hyphens. */
 const TRANSPORTS = { stdio: "stdio", http: "http", streamablehttp: "http", sse: "sse" } as const;
 
+/** For an issuer that does not let clients register themselves. */
+const oauthSchema = z.object({
+  clientId: text.optional(),
+  clientSecret: text.optional(),
+  callbackPort: z.coerce.number().int().min(1).max(65_535).optional(),
+  scopes: z.union([z.array(text), text.transform((scope) => [scope])]).optional(),
+});
+
 /** Not strict, as every client adds keys of its own. `autoApprove` is one that is dropped on purpose. */
 const entrySchema = z
   .object({
@@ -29,7 +38,10 @@ const entrySchema = z
     url: z.string().optional(),
     baseUrl: z.string().optional(),
     serverUrl: z.string().optional(),
+    httpUrl: z.string().optional(),
     headers: table,
+    // Some clients write `true` or `false` here.
+    oauth: z.preprocess((value) => (isTable(value) ? withoutNulls(value) : undefined), oauthSchema.optional()),
     disabled: z.boolean().optional(),
     enabled: z.boolean().optional(),
     isActive: z.boolean().optional(),
@@ -37,11 +49,12 @@ const entrySchema = z
     timeout: seconds.default(120),
     startTimeout: seconds.default(60),
   })
-  .transform(({ type, transportType, url, baseUrl, serverUrl, disabled, enabled, isActive, ...entry }, context) => {
+  .transform((fields, context) => {
+    const { type, transportType, url, baseUrl, serverUrl, httpUrl, disabled, enabled, isActive, ...entry } = fields;
     const off = disabled === true || enabled === false || isActive === false;
-    const address = (url || baseUrl || serverUrl || "").trim();
+    const address = (httpUrl || url || baseUrl || serverUrl || "").trim();
     const command = entry.command ?? "";
-    const written = (type || transportType)?.toLowerCase().replace(/[-_]/g, "");
+    const written = (type || transportType || (httpUrl && "http"))?.toLowerCase().replace(/[-_]/g, "");
     const named = Object.entries(TRANSPORTS).find(([name]) => name === written)?.[1];
     // With an address and no type, the server's first answer tells which of the two it speaks.
     const transport = named ?? (command ? ("stdio" as const) : ("either" as const));
@@ -96,6 +109,7 @@ export function expandEntry(entry: McpEntry, env: NodeJS.ProcessEnv): McpEntry &
     });
   const fillAll = (pairs: Record<string, string>): Record<string, string> =>
     Object.fromEntries(Object.entries(pairs).map(([name, value]) => [name, fill(value)]));
+  const { oauth } = entry;
   const filled =
     entry.transport === "stdio"
       ? {
@@ -104,7 +118,15 @@ export function expandEntry(entry: McpEntry, env: NodeJS.ProcessEnv): McpEntry &
           env: fillAll(entry.env),
           cwd: fill(entry.cwd ?? ""),
         }
-      : { url: fill(entry.url), headers: fillAll(entry.headers) };
+      : {
+          url: fill(entry.url),
+          headers: fillAll(entry.headers),
+          oauth: oauth && {
+            ...oauth,
+            clientId: fill(oauth.clientId ?? ""),
+            clientSecret: fill(oauth.clientSecret ?? "") || undefined,
+          },
+        };
   return { ...entry, ...filled, missing: [...missing] };
 }
 
@@ -127,7 +149,7 @@ export function mcpSecrets(servers: McpServers, env: NodeJS.ProcessEnv): string[
 }
 
 function secretsIn(written: McpEntry, variables: NodeJS.ProcessEnv): string[] {
-  const { env, headers, args, url } = expandEntry(written, variables);
+  const { env, headers, args, url, oauth } = expandEntry(written, variables);
   const used = [...JSON.stringify(written).matchAll(VARIABLE)].map(([, name = ""]) => [name, variables[name]]);
   const options = args.map((arg, at) =>
     arg.startsWith("-") ? (arg.match(/^(.*?)=(.*)$/s)?.slice(1) ?? [arg, args[at + 1]]) : [],
@@ -141,11 +163,37 @@ function secretsIn(written: McpEntry, variables: NodeJS.ProcessEnv): string[] {
   const sent = Object.entries(headers).flatMap(([name, value]) => (PLAIN_HEADER.test(name) ? [] : value));
   const values = [url, ...args, ...Object.values(env), ...sent];
   const tokens = values.flatMap((value) => value.match(/\b(?:Bearer|Basic|Token) +([\w.~+/=-]{12,})/i)?.[1] ?? []);
-  return [...named, ...sent, ...tokens, ...values.flatMap(secretsInUrl)];
+  return [...named, ...sent, ...tokens, ...values.flatMap(secretsInUrl), oauth?.clientSecret ?? ""];
 }
 
 function secretsInUrl(value: string): string[] {
   if (!value.includes("://") || !URL.canParse(value)) return [];
   const { password, searchParams } = new URL(value);
   return [password, ...[...searchParams].flatMap(([name, each]) => (SECRET_NAME.test(name) ? each : []))];
+}
+
+/** Holds the tokens of the servers that the user has logged in to. */
+export function loginsFile(home: string): string {
+  return join(home, "mcp-logins.json");
+}
+
+/** Gives every token that this process has seen in that file. Any process may change it, so each call looks. */
+export function loginTokens(home: string): () => string[] {
+  const file = loginsFile(home);
+  const tokens = new Set<string>();
+  let read = "";
+  return () => {
+    try {
+      const stats = statSync(file, { throwIfNoEntry: false });
+      const stamp = stats ? `${stats.ino} ${stats.mtimeMs}` : read;
+      if (stamp !== read) {
+        const fields = /"(?:(?:access|refresh|id)_token|client_secret)": ?("(?:[^"\\]|\\.)*")/g;
+        for (const [, quoted = ""] of readFileSync(file, "utf8").matchAll(fields)) tokens.add(JSON.parse(quoted));
+        read = stamp;
+      }
+    } catch {
+      // What cannot be read is not sent to a server either.
+    }
+    return [...tokens];
+  };
 }

@@ -1,6 +1,7 @@
 import { hostCheckOf } from "../approval/addresses.js";
 import type { Rulebook } from "../approval/rulebook.js";
 import { remotesOf } from "../config/a2a.js";
+import { loginTokens } from "../config/mcp.js";
 import type { Settings } from "../config/settings.js";
 import { contextWindow } from "../hooks/context/index.js";
 import { tokenBudget } from "../hooks/limits.js";
@@ -53,6 +54,7 @@ export interface FeatureContext extends Settings {
 export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
   const { home, config, env, say, secrets, mask, store, model, rulebook, boundary, sandbox, runAgent } = context;
   const hostCheck = hostCheckOf(rulebook);
+  const redaction = redactSecrets(secrets, loginTokens(home));
   return [
     { tools: fileTools(context) },
     shellTools(context),
@@ -69,13 +71,13 @@ export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
     { skills: [{ name: "memory", tools: [rememberTool(context)] }], hooks: [memoryPrompt(home)] },
     { skills: [{ name: "memory", tools: [searchThreadsTool(store)] }] },
     { skills: [{ name: "schedules", tools: scheduleTools(context) }] },
-    mcpSkills(context, maskOf([redactSecrets(secrets)])),
+    mcpSkills(context, maskOf([redaction])),
     { hooks: [workspaceInstructions(boundary, say)] },
     { hooks: [tokenBudget(config.spending.tokensPerTurn, say)] },
     { hooks: [loopBreaker(say)] },
     { hooks: [messageNotes([localTime, workspaceListing(boundary, rulebook), repeatedCalls, filesTakenBack], mask)] },
     // After every hook that adds to a request, so that it measures what is really sent.
     { hooks: [contextWindow(model, say)] },
-    { hooks: [redactSecrets(secrets)] },
+    { hooks: [redaction] },
   ];
 }

@@ -13,8 +13,10 @@ export function redact(secrets: (string | RegExp | undefined)[]): Hook {
     .filter((secret) => secret instanceof RegExp)
     .map(({ source, flags }) => new RegExp(source, `${flags.replace(/[gy]/g, "")}g`));
   const all = [...strings.filter(Boolean), ...patterns];
-  const mask: Mask = (text) => all.reduce<string>((masked, secret) => masked.replaceAll(secret, "[redacted]"), text);
+  return masking((text) => all.reduce<string>((masked, secret) => masked.replaceAll(secret, "[redacted]"), text));
+}
 
+function masking(mask: Mask): Hook {
   const hook: Hook & { mask: Mask } = {
     name: "redact",
     mask,
@@ -27,9 +29,9 @@ export function redact(secrets: (string | RegExp | undefined)[]): Hook {
   return hook;
 }
 
-/** For the keys in the settings. */
-export function redactSecrets(keys: string[]): Hook {
-  return redact(keys.filter((key) => key.length >= SHORTEST_KEY));
+/** For the keys in the settings, and for `tokens`, which change while we run. */
+export function redactSecrets(keys: string[], tokens: () => string[] = () => []): Hook {
+  return masking((text) => maskOf([redact([...keys, ...tokens()].filter((key) => key.length >= SHORTEST_KEY))])(text));
 }
 
 /** All that the `redact` hooks among these would hide. */
