@@ -3,6 +3,7 @@ import { packageVersion } from "../base/files.js";
 import type { Say } from "../base/text.js";
 import type { AddCommand } from "./commands/command.js";
 import { diff, fork, history, rewind, undo } from "./commands/history.js";
+import { mcp } from "./commands/mcp.js";
 import { audit, rules } from "./commands/rules.js";
 import { approve, chat, reject, resume, run, steer } from "./commands/run.js";
 import { schedules } from "./commands/schedules.js";
@@ -35,6 +36,7 @@ const COMMANDS: AddCommand[] = [
   audit,
   rules,
   skills,
+  mcp,
   schedules,
   serve,
   service,

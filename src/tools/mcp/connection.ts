@@ -1,6 +1,7 @@
 import {
   type CallToolResult,
   Client,
+  InsufficientScopeError,
   type Progress,
   ProtocolError,
   SdkError,
@@ -11,31 +12,39 @@ import {
   type Tool,
   type Transport,
 } from "@modelcontextprotocol/client";
+import { prettifyError, ZodError } from "zod";
 import { abortable } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
 import { packageVersion } from "../../base/files.js";
 import { clip } from "../clip.js";
 import { plain } from "../process/output.js";
 import { within } from "../process/start.js";
+import { LoginNeeded } from "./login-needed.js";
+import { RESOURCE_TOOLS, type ResourceTool } from "./resources.js";
 import { ChildTransport } from "./stdio.js";
-import type { ServerOptions } from "./transports.js";
-import { transportsFor } from "./transports.js";
+import { type Attempt, attemptsFor, hasOwnToken, type ServerOptions } from "./transports.js";
 
 const PING_MS = 5000;
 const TERMINATE_MS = 1000;
 /** However much progress a call reports. */
 const LONGEST_CALL_MS = 3_600_000;
-/** How a server of the old SSE kind answers a POST to its address. */
-const NOT_STREAMABLE = [400, 404, 405];
+/** How a server answers a POST of a kind that it does not speak. */
+const NOT_SPOKEN = [400, 404, 405];
+const MODERN_REVISION = "2026-07-28";
 
 /** One session with a server. Once it has closed, it stays closed. */
 export class Connection {
   /** The server has said that its tools changed since they were last listed. */
   stale = false;
-  readonly #client = new Client({
-    name: "clawgraph",
-    version: packageVersion,
-  });
+  readonly #client = new Client(
+    { name: "clawgraph", version: packageVersion },
+    {
+      // Used only where an attempt is modern. The server has answered once by then, so it need not be waited for long.
+      versionNegotiation: { mode: { pin: MODERN_REVISION }, probe: { timeoutMs: PING_MS } },
+      listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged: () => this.#markStale() } },
+    },
+  );
+  #resourceTools: ResourceTool[] = [];
   #calls = 0;
   #probing = false;
   #closing: Promise<void> | undefined;
@@ -50,19 +59,27 @@ export class Connection {
     const { startTimeout } = options.entry;
     const late = AbortSignal.timeout(Math.ceil(startTimeout * 1000));
     const signal = AbortSignal.any([closing, late]);
-    let first: string | undefined;
-    for (const transport of await transportsFor(options)) {
-      if (!transport || signal.aborted) break;
-      const connection = new Connection(transport, options);
+    let failure: Error | undefined;
+    let connection: Connection | undefined;
+    for (const attempt of await attemptsFor(options)) {
+      if (signal.aborted) break;
+      // Attempts at a local server share its process.
+      if (connection?.transport !== attempt.transport) await connection?.close();
+      connection = new Connection(attempt.transport, options);
+      let connected = false;
       try {
-        return { connection, tools: await abortable(connection.#initialize(), signal) };
+        await abortable(connection.#initialize(attempt), signal);
+        connected = true;
+        return { connection, tools: await abortable(connection.list(startTimeout * 2000), signal) };
       } catch (error) {
-        await connection.close();
-        first ??= connection.#explain(late.aborted ? `It did not answer in ${startTimeout} s.` : error);
-        if (!(error instanceof SdkHttpError && NOT_STREAMABLE.includes(error.status))) break;
+        const why = late.aborted ? `It did not answer in ${startTimeout} s.` : error;
+        if (connection.#needsLogin(error)) failure = new LoginNeeded(options.name);
+        else if (connected || !failure) failure = new Error(connection.#explain(why));
+        if (connected || !isRefusal(error)) break;
       }
     }
-    throw new Error(first ?? "It was stopped.");
+    await connection?.close();
+    throw failure ?? new Error("It was stopped.");
   }
 
   get instructions(): string | undefined {
@@ -72,8 +89,12 @@ export class Connection {
   async list(ms: number = PING_MS): Promise<Tool[]> {
     this.stale = false;
     if (this.#closing) throw new Error("The connection has closed.");
-    if (!this.#client.getServerCapabilities()?.tools) return [];
-    return (await this.#client.listTools(undefined, { timeout: ms, cacheMode: "bypass" })).tools;
+    const has = this.#client.getServerCapabilities() ?? {};
+    const own = has.tools ? (await this.#client.listTools(undefined, { timeout: ms, cacheMode: "bypass" })).tools : [];
+    this.#resourceTools = RESOURCE_TOOLS.filter(
+      ({ name, capability }) => has[capability] && !own.some((tool) => tool.name === name),
+    );
+    return [...own, ...this.#resourceTools];
   }
 
   /** Asked before a call, as a call that went to a lost session could not safely be sent again. */
@@ -93,11 +114,15 @@ export class Connection {
     const timeouts = { timeout, resetTimeoutOnProgress: true, maxTotalTimeout: Math.max(timeout, LONGEST_CALL_MS) };
     this.#calls++;
     try {
-      return await this.#client.callTool(params, { ...timeouts, signal, onprogress });
+      const how = { ...timeouts, signal, onprogress };
+      const ours = this.#resourceTools.find((tool) => tool.name === params.name);
+      return await (ours ? ours.run(this.#client, params.arguments, how) : this.#client.callTool(params, how));
     } catch (error) {
       if (signal.aborted) throw new Error("The call was cancelled. It may have partly happened.");
       // It did answer, so it keeps running.
       if (error instanceof ProtocolError || hasCode(error, SdkErrorCode.InvalidResult)) throw error;
+      if (error instanceof ZodError) throw new Error(prettifyError(error));
+      if (this.#needsLogin(error)) throw new LoginNeeded(name);
       await this.close();
       const why = this.#explain(isTimeout(error) ? `It did not answer in time (timeout: ${entry.timeout} s).` : error);
       const next = "The call may or may not have taken effect. The next call connects afresh.";
@@ -114,20 +139,22 @@ export class Connection {
       if (transport instanceof StreamableHTTPClientTransport) {
         await within(TERMINATE_MS, transport.terminateSession()).catch(() => {});
       }
-      await transport.close();
+      await (transport instanceof ChildTransport ? transport.stop() : transport.close());
     });
     return this.#closing;
   }
 
-  async #initialize(): Promise<Tool[]> {
+  async #initialize({ modern }: Attempt): Promise<void> {
     const timeout = this.options.entry.startTimeout * 2000;
-    this.#client.setNotificationHandler("notifications/tools/list_changed", () => {
-      this.stale = true;
-    });
-    await this.#client.connect(this.transport, { timeout });
+    // Also for a server that does not say that it sends these.
+    this.#client.setNotificationHandler("notifications/tools/list_changed", () => this.#markStale());
+    await this.#client.connect(this.transport, { timeout, prior: modern ? undefined : { kind: "legacy" } });
     this.#client.onclose = () => void this.close();
     this.#client.onerror = (error) => void this.#probe(error);
-    return this.list(timeout);
+  }
+
+  #markStale(): void {
+    this.stale = true;
   }
 
   /** When an HTTP server dies, the library reports a broken stream and leaves its calls waiting. */
@@ -140,23 +167,40 @@ export class Connection {
   }
 
   #ping(): Promise<"answered" | "silent" | "failed"> {
-    return this.#client.ping({ timeout: PING_MS }).then(
+    // The modern revision has no ping.
+    const method = this.#client.getProtocolEra() === "modern" ? "discover" : "ping";
+    return this.#client[method]({ timeout: PING_MS }).then(
       () => "answered",
       (error) => (error instanceof ProtocolError ? "answered" : isTimeout(error) ? "silent" : "failed"),
     );
   }
 
+  #needsLogin(error: unknown): boolean {
+    return (statusOf(error) === 401 || error instanceof InsufficientScopeError) && !hasOwnToken(this.options.entry);
+  }
+
   #explain(error: unknown): string {
-    const status = error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined;
+    const status = statusOf(error);
     const lines = [
       [status && `HTTP ${status}`, messageOf(error), error instanceof Error && error.cause && messageOf(error.cause)]
         .filter(Boolean)
         .join(": "),
-      (status === 401 || status === 403) && "It needs a valid token in its headers. OAuth sign-in is not supported.",
+      (status === 401 || status === 403) &&
+        "It needs a valid token in its headers, or a log-in and no Authorization header.",
       this.transport instanceof ChildTransport && plain(this.transport.log).trim(),
     ];
     return clip(this.options.mask(lines.filter(Boolean).join("\n")), 2000);
   }
+}
+
+function statusOf(error: unknown): number | undefined {
+  return error instanceof SdkHttpError ? error.status : error instanceof SseError ? error.code : undefined;
+}
+
+/** Whether the server is there, and may take another way of speaking. */
+function isRefusal(error: unknown): boolean {
+  const unanswered = hasCode(error, SdkErrorCode.EraNegotiationFailed);
+  return unanswered || error instanceof ProtocolError || NOT_SPOKEN.includes(statusOf(error) ?? 0);
 }
 
 function isTimeout(error: unknown): boolean {

@@ -1,9 +1,10 @@
 import type { Fetch } from "../../model/fetch.js";
 import { quoteBigNumbers } from "../../model/json.js";
+import { addsTo } from "./structured.js";
 
 /**
- * The client parses a message with `JSON.parse`, which rounds a 64-bit id. So a result that is only structured is given
- * a text first, with such numbers as strings. The structured part stays, as it is checked against the tool's schema.
+ * The client parses a message with `JSON.parse`, which rounds a 64-bit id. So a structured part that the text does not
+ * repeat is added to it first, with such numbers as strings. The part stays, as it is checked against the tool's schema.
  */
 export function keepDigits(json: string): string {
   const quoted = json.includes('"structuredContent"') ? quoteBigNumbers(json) : json;
@@ -11,8 +12,11 @@ export function keepDigits(json: string): string {
   try {
     const message = JSON.parse(json);
     const { content = [], structuredContent } = JSON.parse(quoted).result;
-    if (content.length > 0 || structuredContent === undefined) return json;
-    message.result.content = [{ type: "text", text: JSON.stringify(structuredContent) }];
+    if (!addsTo(content, structuredContent)) return json;
+    message.result.content = [
+      ...(message.result.content ?? []),
+      { type: "text", text: JSON.stringify(structuredContent) },
+    ];
     return JSON.stringify(message);
   } catch {
     // The client says what is wrong with it.

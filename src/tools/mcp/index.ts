@@ -8,6 +8,7 @@ import { clip } from "../clip.js";
 import type { Skill } from "../skills/skill.js";
 import type { Connection } from "./connection.js";
 import { type Listing, listingOf, MAX_TOOLS, savedListing, saveListing } from "./listing.js";
+import { announceLogin, LoginNeeded } from "./login-needed.js";
 import { SKILL_PREFIX } from "./names.js";
 import { mcpTool } from "./tool.js";
 import type { ServerOptions } from "./transports.js";
@@ -49,7 +50,11 @@ export function mcpSkills(
       description: mask(server.options.entry.description || `The tools of the MCP server ${server.options.name}.`),
       // So the bare name finds it too, where no other skill has that.
       folder: server.options.name,
-      read: async ({ signal }) => `Skill: ${name}\n\n${await server.introduce(signal)}`,
+      read: (context) =>
+        server.introduce(context.signal).then(
+          (text) => `Skill: ${name}\n\n${text}`,
+          (error) => announceLogin(error, context, say),
+        ),
       tools: (context) => offered(server, context),
     }),
   );
@@ -140,6 +145,7 @@ class McpServer {
       await this.#keep(tools);
       return connection;
     } catch (error) {
+      if (error instanceof LoginNeeded) throw error;
       const advice = "Nothing was called. If it fails again, tell the user to check mcpServers in config.yaml.";
       throw new Error(`The MCP server ${this.options.name} is not available. ${messageOf(error)}\n${advice}`);
     }

@@ -34,6 +34,7 @@ export class ChildTransport implements Transport {
   constructor(private readonly launch: Pick<Launch, "argv" | "cwd" | "env">) {}
 
   async start(): Promise<void> {
+    if (this.#stop) return;
     const { argv, cwd, env } = this.launch;
     const [program = "", ...args] = argv;
     const how = { ...TREE_ROOT, cwd, env, extendEnv: false, buffer: false, reject: false, cleanup: false } as const;
@@ -54,7 +55,7 @@ export class ChildTransport implements Transport {
         await within(DRAIN_MS, child);
         if (!this.#closing) this.#note(`\n[It ended with ${signal ?? `exit code ${code}`}.]`);
         resolve();
-        void this.close();
+        void this.stop();
       });
     });
     this.#stop = async () => {
@@ -74,10 +75,17 @@ export class ChildTransport implements Transport {
     if (this.#input?.writable) this.#input.write(serializeMessage(message));
   }
 
-  close(): Promise<void> {
+  /** Lets go of the client. The process stays, so that after a refused handshake another client can try it. */
+  async close(): Promise<void> {
+    const { onclose } = this;
+    this.onclose = this.onerror = this.onmessage = undefined;
+    onclose?.();
+  }
+
+  stop(): Promise<void> {
     if (this.#closing) return this.#closing;
     this.#closing = this.#stop?.() ?? Promise.resolve();
-    this.onclose?.();
+    void this.close();
     return this.#closing;
   }
 
@@ -88,7 +96,7 @@ export class ChildTransport implements Transport {
     if (this.#unfinished.length > MESSAGE_MB * 2 ** 20) {
       this.#unfinished = "";
       this.#note(`\n[It was stopped for sending a message of over ${MESSAGE_MB} MB.]`);
-      void this.close();
+      void this.stop();
     }
     for (const line of lines) {
       try {

@@ -6,7 +6,9 @@ import type { BuiltinResult, BuiltinTool } from "../builtin.js";
 import { plain } from "../process/output.js";
 import type { Connection } from "./connection.js";
 import type { ListedTool } from "./listing.js";
+import { announceLogin } from "./login-needed.js";
 import { fingerprint } from "./names.js";
+import { addsTo } from "./structured.js";
 import type { ServerOptions } from "./transports.js";
 
 /**
@@ -40,7 +42,7 @@ export function mcpTool(
       const params = { name: original, arguments: args as Record<string, unknown> };
       const result = await call(params, signal, ({ message, progress, total }) =>
         emit(`${message ? cut(plain(mask(message)), 0, 200) : `${progress}/${total ?? "?"}`}\n`),
-      );
+      ).catch((error) => announceLogin(error, { emit }, say));
       return resultOf(result, new Attachments(outputFolder));
     },
   };
@@ -60,7 +62,6 @@ async function resultOf(
 
   const parts: string[] = [];
   for (const block of content) parts.push(await textOf(block));
-  // A server that sends both is meant to say the same in each.
-  if (parts.length === 0 && structuredContent !== undefined) parts.push(JSON.stringify(structuredContent));
+  if (addsTo(content, structuredContent)) parts.push(JSON.stringify(structuredContent));
   return { text: parts.join("\n"), failed: isError, images: files.images };
 }

@@ -8,6 +8,7 @@ import { fetchFor } from "../../model/fetch.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { keepingDigits } from "./digits.js";
 import { serverSlug } from "./names.js";
+import { withLogin } from "./oauth/fetch.js";
 import { ChildTransport } from "./stdio.js";
 
 /** One server of the settings, and what it is run with. */
@@ -24,23 +25,52 @@ export interface ServerOptions {
   mask(text: string): string;
 }
 
-/** The way to a server and, where its entry leaves that open, the one to try next. Neither has started. */
-export async function transportsFor(options: ServerOptions): Promise<[Transport, Transport?]> {
-  const entry = expandEntry(options.entry, options.env);
-  if (entry.missing.length > 0) {
-    const names = entry.missing.map((name) => `\${${name}}`).join(", ");
-    const file = join(options.home, ".env");
-    throw new Error(`Its entry uses ${names}, with no value. Write the value in its place, or set it in ${file}.`);
-  }
-  if (entry.transport === "stdio") return [await childFor(entry, options)];
+/** One way to speak to a server. `modern` is revision 2026-07-28, which has no `initialize` handshake. */
+export interface Attempt {
+  transport: Transport;
+  modern?: boolean;
+}
 
+/**
+ * The ways to try, each for a server that refused the one before. None has started. The handshake comes first, as an
+ * older server may ignore a request that it does not know, or end on it.
+ */
+export async function attemptsFor(options: ServerOptions): Promise<Attempt[]> {
+  const entry = filledEntry(options);
+  if (entry.transport === "stdio") {
+    const transport = await childFor(entry, options);
+    return [{ transport }, { transport, modern: true }];
+  }
+
+  const url = addressOf(entry);
+  const fetch = keepingDigits(fetchFor(options.env, { patient: true }));
+  const how = {
+    requestInit: { headers: entry.headers },
+    fetch: hasOwnToken(entry) ? fetch : withLogin(fetch, url, options),
+  };
+  const http = [false, true].map((modern) => ({ transport: new StreamableHTTPClientTransport(url, how), modern }));
+  const sse = [{ transport: new SSEClientTransport(url, how) }];
+  return { http, sse, either: [...http, ...sse] }[entry.transport];
+}
+
+export function filledEntry({ entry: written, env, home }: ServerOptions): McpEntry {
+  const entry = expandEntry(written, env);
+  if (entry.missing.length === 0) return entry;
+  const names = entry.missing.map((name) => `\${${name}}`).join(", ");
+  const file = join(home, ".env");
+  throw new Error(`Its entry uses ${names}, with no value. Write the value in its place, or set it in ${file}.`);
+}
+
+export function addressOf(entry: McpEntry): URL {
   const url = URL.canParse(entry.url) ? new URL(entry.url) : undefined;
   if (!url || !/^https?:$/.test(url.protocol)) throw new Error("Its url is not an http or https address.");
   if (url.username || url.password) throw new Error("Its url holds a login. Give that as an Authorization header.");
-  const fetch = keepingDigits(fetchFor(options.env, { patient: true }));
-  const how = { requestInit: { headers: entry.headers }, fetch };
-  const [http, sse] = [new StreamableHTTPClientTransport(url, how), new SSEClientTransport(url, how)];
-  return entry.transport === "either" ? [http, sse] : [entry.transport === "sse" ? sse : http];
+  return url;
+}
+
+/** Such an entry takes no log-in. */
+export function hasOwnToken({ headers }: McpEntry): boolean {
+  return Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 }
 
 async function childFor({ command, args, cwd, env }: McpEntry, options: ServerOptions): Promise<ChildTransport> {
