@@ -172,6 +172,11 @@ function secretsInUrl(value: string): string[] {
   return [password, ...[...searchParams].flatMap(([name, each]) => (SECRET_NAME.test(name) ? each : []))];
 }
 
+/** A remote server may, unless its entry brings a token. */
+export function takesLogin({ transport, headers }: McpEntry): boolean {
+  return transport !== "stdio" && !Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
+}
+
 /** Holds the tokens of the servers that the user has logged in to. */
 export function loginsFile(home: string): string {
   return join(home, "mcp-logins.json");

@@ -1,9 +1,11 @@
 // The MCP servers in the settings, for the terminal's `mcp` command and the page. No agent is needed.
 import { messageOf, UsageError } from "../base/errors.js";
 import { loginTokens } from "../config/mcp.js";
+import { saveServers } from "../config/save-mcp.js";
 import { type Settings, secretsOf } from "../config/settings.js";
 import { maskOf, redactSecrets } from "../hooks/redact.js";
 import { LoginNeeded } from "../tools/mcp/login-needed.js";
+import { logOut } from "../tools/mcp/oauth/saved.js";
 import type { ServerOptions } from "../tools/mcp/transports.js";
 
 export type ServerCheck =
@@ -18,7 +20,10 @@ export function serverOptions(name: string, settings: Settings): ServerOptions {
 }
 
 /** Starts a server or connects to it, lists its tools, and ends it. */
-export async function checkServer(options: ServerOptions, signal = new AbortController().signal): Promise<ServerCheck> {
+export async function checkServer(
+  options: ServerOptions,
+  signal: AbortSignal = new AbortController().signal,
+): Promise<ServerCheck> {
   const { Connection } = await import("../tools/mcp/connection.js");
   try {
     const { connection, tools } = await Connection.open(options, signal);
@@ -28,4 +33,10 @@ export async function checkServer(options: ServerOptions, signal = new AbortCont
     if (error instanceof LoginNeeded) return { status: "needs-login" };
     return { status: "failed", problem: options.mask(messageOf(error)) };
   }
+}
+
+/** Its tokens go with it. */
+export async function removeServer(options: ServerOptions): Promise<void> {
+  await saveServers(options.home, { [options.name]: undefined });
+  await logOut(options);
 }

@@ -1,8 +1,9 @@
-import { readFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { getRequestListener } from "@hono/node-server";
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { expect, test } from "vitest";
+import { testCli } from "../support/cli.js";
 import { tempFolder } from "../support/folders.js";
 import { startSite } from "../support/web.js";
 import { everything, mcpAgent } from "../tools/mcp.js";
@@ -71,4 +72,27 @@ test("a server's resources and prompts are listed and read, and ask like its too
   expect((await call("mcp__demo__get_prompt")).text).toContain("args-prompt(city, state?)");
   const prompt = await call("mcp__demo__get_prompt", { name: "args-prompt", arguments: { city: "杭州" } });
   expect(prompt.text).toMatch(/^\[user\]\n.*杭州/);
+});
+
+test("mcp add, list and remove keep the rest of config.yaml, and a wrong entry is not written", async () => {
+  const config = "# Mine\r\nmaxSteps: 7 # few\r\nmcpServers:\r\n  # Later\r\n  off: { command: x, disabled: true }\r\n";
+  const home = tempFolder({ "config.yaml": config });
+  const { clawgraph, workspace } = await testCli(undefined, { home });
+  const mcp = (...args: string[]) => clawgraph(["mcp", ...args]);
+  writeFileSync(join(workspace, "dies.cjs"), "console.error('No entry with', process.env.API_KEY); process.exit(3)");
+  await mcp("add", "演示", "--", everything.command, ...everything.args);
+  await mcp("add", "dies", "-e", "API_KEY=sk-0123456789=abcdef", "--", "node", "dies.cjs", "--flag");
+  for (const wrong of [
+    ["OFF", "x"],
+    ["a", "-t", "ws", "x"],
+    ["a", "-H", "X: y", "x"],
+    ["a", "-e", "KEY", "x"],
+  ]) {
+    expect((await mcp("add", ...wrong)).exitCode).toBe(2);
+  }
+  const { stdout, exitCode } = await mcp("list");
+  expect(stdout).toMatch(/^- off: disabled\n✓ 演示: \d+ tools\n✗ dies: failed\n.*No entry with \[redacted\]/s);
+  expect(exitCode).toBe(1);
+  for (const name of ["演示", "dies"]) await mcp("remove", name);
+  expect(readFileSync(join(home, "config.yaml"), "utf8")).toBe(config);
 });

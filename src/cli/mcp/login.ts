@@ -3,7 +3,8 @@ import { messageOf } from "../../base/errors.js";
 import { loadSettings } from "../../config/settings.js";
 import { openAddress } from "../../platform/open-address.js";
 import { serverOptions } from "../../service/mcp.js";
-import { logOut, startLogin } from "../../tools/mcp/oauth/login.js";
+import { startLogin } from "../../tools/mcp/oauth/login.js";
+import { logOut } from "../../tools/mcp/oauth/saved.js";
 import { hasTerminal } from "../flags.js";
 import { inline } from "../screen/printable.js";
 
@@ -29,7 +30,12 @@ export async function login(name: string, { browser }: { browser: boolean }): Pr
       console.error(messageOf(error));
     }
   });
-  await done.finally(() => input.close());
+  // The browser may still come back after the input has ended.
+  const keepAlive = setInterval(() => {}, 60_000);
+  await done.finally(() => {
+    clearInterval(keepAlive);
+    input.close();
+  });
   console.log(inline(say(`Logged in to ${name}.`, `已登录 ${name}。`)));
 }
 

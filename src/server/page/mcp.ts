@@ -1,11 +1,10 @@
 // The settings screen's routes for MCP servers.
-import { type Document, isMap } from "yaml";
 import { z } from "zod";
-import { messageOf } from "../../base/errors.js";
-import { type McpEntry, mcpServersSchema, VARIABLE } from "../../config/mcp.js";
-import { editConfig, setFields } from "../../config/save.js";
-import { loadSettings, type Settings, secretsOf } from "../../config/settings.js";
-import { maskOf, redactSecrets } from "../../hooks/redact.js";
+import { type McpEntry, mcpServersSchema, takesLogin, VARIABLE } from "../../config/mcp.js";
+import { saveServerFields, saveServers } from "../../config/save-mcp.js";
+import { loadSettings, type Settings } from "../../config/settings.js";
+import { checkServer, removeServer, serverOptions } from "../../service/mcp.js";
+import { isLoggedIn } from "../../tools/mcp/oauth/saved.js";
 import { refusal, route } from "../route.js";
 
 export interface McpServerView {
@@ -13,6 +12,8 @@ export interface McpServerView {
   /** Its program or its host. Arguments and the rest of an address are left out, as either may hold a key. */
   place: string;
   disabled: boolean;
+  /** Undefined for a server that takes no log-in. */
+  loggedIn?: boolean;
 }
 
 export const mcpRoutes = [
@@ -21,12 +22,15 @@ export const mcpRoutes = [
     callers: "operator",
     summary: "List MCP servers",
     async handle(_request, { settings }): Promise<McpServerView[]> {
-      const { mcpServers } = (await loadSettings(settings.home)).config;
-      return Object.entries(mcpServers).map(([name, entry]) => ({
-        name,
-        place: placeOf(entry),
-        disabled: entry.disabled,
-      }));
+      const current = await loadSettings(settings.home);
+      return Promise.all(
+        Object.entries(current.config.mcpServers).map(async ([name, entry]) => ({
+          name,
+          place: placeOf(entry),
+          disabled: entry.disabled,
+          loggedIn: takesLogin(entry) ? await isLoggedIn(serverOptions(name, current)) : undefined,
+        })),
+      );
     },
   }),
   route({
@@ -37,7 +41,7 @@ export const mcpRoutes = [
     handle: ({ body: { servers } }, { settings: { home }, changeSettings }) =>
       changeSettings(async () => {
         checkNew(servers, await loadSettings(home));
-        await editConfig(home, (document) => setFields(document, sectionIn(document), servers));
+        await saveServers(home, servers);
       }),
   }),
   route({
@@ -52,7 +56,7 @@ export const mcpRoutes = [
         // An entry is not checked while it is off, and a wrong one would keep every setting from being read.
         if (!body.disabled) parseServers({ [name]: { ...entry, type: typeOf(entry), disabled: false } });
         const fields = { disabled: body.disabled || undefined, enabled: undefined, isActive: undefined };
-        await editConfig(home, (document) => setFields(document, [...sectionIn(document), name], fields));
+        await saveServerFields(home, name, fields);
       }),
   }),
   route({
@@ -61,8 +65,9 @@ export const mcpRoutes = [
     summary: "Remove an MCP server",
     handle: ({ params: { name } }, { settings: { home }, changeSettings }) =>
       changeSettings(async () => {
-        entryOf(name, await loadSettings(home));
-        await editConfig(home, (document) => setFields(document, sectionIn(document), { [name]: undefined }));
+        const settings = await loadSettings(home);
+        entryOf(name, settings);
+        await removeServer(serverOptions(name, settings));
       }),
   }),
   route({
@@ -71,20 +76,13 @@ export const mcpRoutes = [
     summary: "Start an MCP server, list its tools and stop it",
     async handle({ params: { name }, c }, service) {
       const settings = await loadSettings(service.settings.home);
-      const secrets = secretsOf(settings);
-      const options = {
-        ...settings,
-        name,
-        entry: entryOf(name, settings),
-        secrets,
-        mask: maskOf([redactSecrets(secrets)]),
-      };
-      const { Connection } = await import("../../tools/mcp/connection.js");
-      const { connection, tools } = await Connection.open(options, c.req.raw.signal).catch((error) => {
-        throw refusal(502, options.mask(messageOf(error)));
-      });
-      await connection.close();
-      return { tools: tools.map((tool) => options.mask(tool.name)) };
+      entryOf(name, settings);
+      const check = await checkServer(serverOptions(name, settings), c.req.raw.signal);
+      if (check.status === "connected") return { tools: check.tools };
+      throw refusal(
+        502,
+        check.status === "failed" ? check.problem : service.say("It needs you to log in.", "需要先登录。"),
+      );
     },
   }),
 ];
@@ -122,13 +120,4 @@ function checkNew(servers: object, { config, env, say }: Settings): void {
   // A variable would carry a stored key to an address that was only just typed.
   const [used] = [...JSON.stringify(servers).matchAll(VARIABLE)].find(([, name = ""]) => env[name]) ?? [];
   if (used) throw refusal(400, say(`Type the value itself in place of ${used}.`, `请把 ${used} 换成它的实际值。`));
-}
-
-/** Another client's whole file, pasted under our key, has the servers one level down. */
-function sectionIn(document: Document): string[] {
-  const wrapper = ["mcpServers", "servers"].find((key) => {
-    const inner = document.getIn(["mcpServers", key]);
-    return isMap(inner) && inner.items.every(({ value }) => isMap(value));
-  });
-  return wrapper ? ["mcpServers", wrapper] : ["mcpServers"];
 }

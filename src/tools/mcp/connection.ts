@@ -16,13 +16,14 @@ import { prettifyError, ZodError } from "zod";
 import { abortable } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
 import { packageVersion } from "../../base/files.js";
+import { takesLogin } from "../../config/mcp.js";
 import { clip } from "../clip.js";
 import { plain } from "../process/output.js";
 import { within } from "../process/start.js";
 import { LoginNeeded } from "./login-needed.js";
 import { RESOURCE_TOOLS, type ResourceTool } from "./resources.js";
 import { ChildTransport } from "./stdio.js";
-import { type Attempt, attemptsFor, hasOwnToken, type ServerOptions } from "./transports.js";
+import { type Attempt, attemptsFor, type ServerOptions } from "./transports.js";
 
 const PING_MS = 5000;
 const TERMINATE_MS = 1000;
@@ -176,7 +177,7 @@ export class Connection {
   }
 
   #needsLogin(error: unknown): boolean {
-    return (statusOf(error) === 401 || error instanceof InsufficientScopeError) && !hasOwnToken(this.options.entry);
+    return (statusOf(error) === 401 || error instanceof InsufficientScopeError) && takesLogin(this.options.entry);
   }
 
   #explain(error: unknown): string {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { SSEClientTransport, StreamableHTTPClientTransport, type Transport } from "@modelcontextprotocol/client";
 import { absolutePath, existingFolder } from "../../base/files.js";
 import type { Say } from "../../base/text.js";
-import { expandEntry, type McpEntry } from "../../config/mcp.js";
+import { expandEntry, type McpEntry, takesLogin } from "../../config/mcp.js";
 import { fetchFor } from "../../model/fetch.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { keepingDigits } from "./digits.js";
@@ -46,7 +46,7 @@ export async function attemptsFor(options: ServerOptions): Promise<Attempt[]> {
   const fetch = keepingDigits(fetchFor(options.env, { patient: true }));
   const how = {
     requestInit: { headers: entry.headers },
-    fetch: hasOwnToken(entry) ? fetch : withLogin(fetch, url, options),
+    fetch: takesLogin(entry) ? withLogin(fetch, url, options) : fetch,
   };
   const http = [false, true].map((modern) => ({ transport: new StreamableHTTPClientTransport(url, how), modern }));
   const sse = [{ transport: new SSEClientTransport(url, how) }];
@@ -66,11 +66,6 @@ export function addressOf(entry: McpEntry): URL {
   if (!url || !/^https?:$/.test(url.protocol)) throw new Error("Its url is not an http or https address.");
   if (url.username || url.password) throw new Error("Its url holds a login. Give that as an Authorization header.");
   return url;
-}
-
-/** Such an entry takes no log-in. */
-export function hasOwnToken({ headers }: McpEntry): boolean {
-  return Object.keys(headers).some((name) => name.toLowerCase() === "authorization");
 }
 
 async function childFor({ command, args, cwd, env }: McpEntry, options: ServerOptions): Promise<ChildTransport> {

@@ -50,9 +50,15 @@ export function issuerFetch({ home, env }: ServerOptions): Fetch {
     const refusal = await guard.refusal(url);
     if (refusal) throw new Error(`${url.host} may not be reached: ${refusal}.`);
     const fetch = fetchFor(env, { lookup: guard.lookupFor(url) });
-    return fetch(url, { ...init, redirect: "manual", signal: deadline(ISSUER_SECONDS * 1000) }).catch((error) => {
+    const { body, status, headers } = await fetch(url, {
+      ...init,
+      redirect: "manual",
+      signal: deadline(ISSUER_SECONDS * 1000),
+    }).catch((error) => {
       throw new Error(`${url.host} could not be reached: ${reasonOf(error, ISSUER_SECONDS)}.`);
     });
+    // The library reads an issuer's error only from the global kind of `Response`.
+    return new Response(body, { status, headers: [...headers] });
   };
 }
 

@@ -3,11 +3,10 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { abortable, deadline } from "../../../base/deadline.js";
 import { messageOf, UsageError } from "../../../base/errors.js";
-import { expandEntry } from "../../../config/mcp.js";
+import { takesLogin } from "../../../config/mcp.js";
 import { oneLine } from "../../clip.js";
-import { filledEntry, hasOwnToken, type ServerOptions } from "../transports.js";
+import { filledEntry, type ServerOptions } from "../transports.js";
 import { type Grant, requestGrant } from "./grant.js";
-import { changeLogin, savedLogin } from "./saved.js";
 
 const LOGIN_MINUTES = 10;
 
@@ -25,7 +24,7 @@ export interface PendingLogin {
 export async function startLogin(options: ServerOptions, signal?: AbortSignal): Promise<PendingLogin> {
   const { name, say, mask } = options;
   const entry = filledEntry(options);
-  if (entry.transport === "stdio" || hasOwnToken(entry)) {
+  if (!takesLogin(entry)) {
     throw new UsageError(
       say(
         `${name} takes no log-in: that is for a server with a url and no Authorization header.`,
@@ -73,8 +72,8 @@ export async function startLogin(options: ServerOptions, signal?: AbortSignal): 
       response.writeHead(400).end(messageOf(error));
     }
   });
-  // A browser opens spare connections, which would keep the command from ending.
-  listener.on("connection", (socket) => socket.unref());
+  // Neither a log-in that was left open nor a browser's spare connections may keep the process from ending.
+  listener.unref().on("connection", (socket) => socket.unref());
   return { url: grant.url.href, paste, done };
 }
 
@@ -92,22 +91,4 @@ function answerIn(address: string, { state }: Grant, { say }: ServerOptions): UR
 
 function refusalIn(params: URLSearchParams, { say }: ServerOptions): string {
   return say("It was refused: ", "登录被拒绝：") + (params.get("error_description") ?? params.get("error"));
-}
-
-export async function isLoggedIn(options: ServerOptions): Promise<boolean> {
-  const server = serverOf(options);
-  return Boolean(server && (await savedLogin(options.home, server)));
-}
-
-/** Forgets the tokens, and says whether there were any. */
-export async function logOut(options: ServerOptions): Promise<boolean> {
-  const server = serverOf(options);
-  if (!server || !(await isLoggedIn(options))) return false;
-  await changeLogin(options.home, server, () => undefined);
-  return true;
-}
-
-function serverOf({ entry, env }: ServerOptions): URL | undefined {
-  const { url } = expandEntry(entry, env);
-  return URL.canParse(url) ? new URL(url) : undefined;
 }

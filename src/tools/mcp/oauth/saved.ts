@@ -5,7 +5,8 @@ import type {
   OAuthTokens,
 } from "@modelcontextprotocol/client";
 import { readText, rewrite } from "../../../base/files.js";
-import { loginsFile } from "../../../config/mcp.js";
+import { expandEntry, loginsFile } from "../../../config/mcp.js";
+import type { ServerOptions } from "../transports.js";
 
 /** What one issuer gave us for one server. It is renewed with that issuer, whichever the server may name later. */
 export interface Login {
@@ -53,6 +54,24 @@ export async function changeLogin(
 /** Tokens are renewed a little early, so that they do not expire on the way. */
 export function withTokens(login: Omit<Login, "tokens">, tokens: OAuthTokens): Login {
   return { ...login, tokens, renewAt: tokens.expires_in ? Date.now() + tokens.expires_in * 900 : undefined };
+}
+
+export async function isLoggedIn(options: ServerOptions): Promise<boolean> {
+  const server = serverOf(options);
+  return Boolean(server && (await savedLogin(options.home, server)));
+}
+
+/** Forgets the tokens, and says whether there were any. */
+export async function logOut(options: ServerOptions): Promise<boolean> {
+  const server = serverOf(options);
+  if (!server || !(await isLoggedIn(options))) return false;
+  await changeLogin(options.home, server, () => undefined);
+  return true;
+}
+
+function serverOf({ entry, env }: ServerOptions): URL | undefined {
+  const { url } = expandEntry(entry, env);
+  return URL.canParse(url) ? new URL(url) : undefined;
 }
 
 /** By the server's whole address, so an entry that comes to mean another server has none. */
