@@ -66,7 +66,7 @@ export function builtinFeatures(context: FeatureContext): BuiltinFeature[] {
     { tools: [delegateTool({ home, runAgent })] },
     { tools: remotesOf(config.agents, env).map((remote) => remoteTool(remote, context)) },
     { skills: [{ name: "file-organizer", tools: [moveFilesTool(context), deleteFilesTool(context)] }] },
-    { skills: [{ name: "find-skills", tools: installTools(context) }] },
+    { skills: [{ name: "find-skills", tools: installTools({ ...context, hostCheck }) }] },
     { tools: [sendFileTool(context)] },
     { skills: [{ name: "memory", tools: [rememberTool(context)] }], hooks: [memoryPrompt(home)] },
     { skills: [{ name: "memory", tools: [searchThreadsTool(store)] }] },

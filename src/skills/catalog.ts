@@ -3,7 +3,9 @@ import { basename, join } from "node:path";
 import { messageOf } from "../base/errors.js";
 import { absolutePath, isInside, packageRoot } from "../base/files.js";
 import type { Say } from "../base/text.js";
+import { installedPrograms } from "../platform/installed.js";
 import { readSkillFile } from "./parse.js";
+import { type Requirements, requirementsIn, unmet } from "./requirements.js";
 import { findSkillFiles, SKILL_FILE, type SkillLocation } from "./walk.js";
 
 export type Origin = "option" | "workspace" | "user" | "bundled";
@@ -17,10 +19,10 @@ export interface Listed {
   folder: string;
   origin: Origin;
   allowedTools: string[];
-  status: "active" | "shadowed" | "broken";
+  status: "active" | "shadowed" | "broken" | "unavailable";
   /** The path of the skill of the same name that takes precedence. */
   shadowedBy?: string;
-  /** Why it is broken. */
+  /** Why it is broken, or what this computer lacks for it. */
   problem?: string;
 }
 
@@ -31,7 +33,13 @@ export interface Catalog {
   folders(workspace: string): string[];
 }
 
-type Cached = Map<string, { location: SkillLocation; listed: Listed }>;
+interface Loaded {
+  location: SkillLocation;
+  listed: Listed;
+  requirements?: Requirements;
+}
+
+type Cached = Map<string, Loaded>;
 
 /** Where `npx skills` and other agents keep skills too: the user's own, or a project's. */
 export function skillsFolder(project?: string): string {
@@ -65,23 +73,30 @@ export function createCatalog(say: Say, { folders = [] as string[], discover = t
     return roots.set(join(packageRoot, "skills"), "bundled");
   }
 
-  async function scan(root: string, origin: Origin, workspace: string): Promise<Listed[]> {
+  async function scan(root: string, origin: Origin, workspace: string): Promise<Loaded[]> {
     const [before, now]: [Cached | undefined, Cached] = [cache.get(root), new Map()];
     for (const location of findSkillFiles(root)) {
       const old = before?.get(location.path);
       if (old?.location.stamp === location.stamp) now.set(location.path, old);
-      else now.set(location.path, { location, listed: await load(location, origin, workspace, say) });
+      else now.set(location.path, await load(location, origin, workspace, say));
     }
     if (now.size > 0) cache.set(root, now);
     else cache.delete(root);
-    return Array.from(now.values(), ({ listed }) => listed);
+    return [...now.values()];
   }
 
   return {
     async list(workspace) {
-      const found: Listed[][] = [];
+      const found: Loaded[][] = [];
       for (const [root, origin] of rootsOf(workspace)) found.push(await scan(root, origin, workspace));
-      return markShadowed(found.flat());
+      // Judged each time, so that a skill appears once its program is installed.
+      const isInstalled = installedPrograms();
+      return markShadowed(
+        found.flat().map(({ listed, requirements }) => {
+          const problem = requirements && unmet(requirements, isInstalled, say);
+          return problem ? { ...listed, status: "unavailable", problem } : listed;
+        }),
+      );
     },
     folders: (workspace) =>
       [...rootsOf(workspace).keys()].flatMap((root) => {
@@ -91,18 +106,20 @@ export function createCatalog(say: Say, { folders = [] as string[], discover = t
   };
 }
 
-async function load(location: SkillLocation, origin: Origin, workspace: string, say: Say): Promise<Listed> {
+async function load(location: SkillLocation, origin: Origin, workspace: string, say: Say): Promise<Loaded> {
   const { path, folder } = location;
   const where = { path, folder, origin };
   try {
     if (linksOutside(location, origin, workspace)) {
       throw new Error(say("It is a link to a file outside the skill.", "它是一个链接，指向技能之外的文件。"));
     }
-    const { name, description, allowedTools } = await readSkillFile(path, basename(folder), say);
-    return { name, description, ...where, allowedTools, status: "active" };
+    const { name, description, allowedTools, fields } = await readSkillFile(path, basename(folder), say);
+    const listed: Listed = { name, description, ...where, allowedTools, status: "active" };
+    return { location, listed, requirements: requirementsIn(fields.metadata) };
   } catch (error) {
     const problem = messageOf(error);
-    return { name: basename(folder), description: "", ...where, allowedTools: [], status: "broken", problem };
+    const name = basename(folder);
+    return { location, listed: { name, description: "", ...where, allowedTools: [], status: "broken", problem } };
   }
 }
 
@@ -115,7 +132,7 @@ function linksOutside({ target, realFolder, folder }: SkillLocation, origin: Ori
 function markShadowed(skills: Listed[]): Listed[] {
   const winners = new Map<string, string>();
   return skills.map((skill) => {
-    if (skill.status === "broken") return skill;
+    if (skill.status !== "active") return skill;
     const key = nameKey(skill.name);
     const shadowedBy = winners.get(key);
     if (shadowedBy) return { ...skill, status: "shadowed", shadowedBy };

@@ -7,8 +7,8 @@ import { readSkillFile, type SkillFile } from "./parse.js";
 const FIELDS = ["name", "description", "license", "compatibility", "metadata", "allowed-tools"];
 
 /** What the Agent Skills format forbids in a skill. We load most such skills, but other agents may not. */
-export async function checkSkill({ path, folder, problem }: Listed, say: Say): Promise<string[]> {
-  if (problem) return [problem];
+export async function checkSkill({ path, folder, status, problem }: Listed, say: Say): Promise<string[]> {
+  if (problem && status === "broken") return [problem];
   try {
     return faultsOf(await readSkillFile(path, basename(folder), say), path, basename(folder), say);
   } catch (error) {

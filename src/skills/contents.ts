@@ -5,8 +5,10 @@ import { UsageError } from "../base/errors.js";
 import { isInside } from "../base/files.js";
 import type { Say } from "../base/text.js";
 
-const MAX_ENTRIES = 5000;
-const MAX_BYTES = 50e6;
+export const MAX_ENTRIES = 5000;
+export const MAX_BYTES = 50e6;
+/** Names that Windows keeps for devices, in lower case. */
+export const DEVICE: RegExp = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/;
 const LEFT_OUT = /^(\.git|node_modules|__pycache__|\.DS_Store)$/i;
 
 export interface Content {
@@ -28,9 +30,7 @@ export async function readContents(folder: string, say: Say): Promise<Content[]>
       const path = prefix + entry.name;
       const stats = await stat(join(root, path)).catch(() => undefined);
       size += stats?.isFile() ? stats.size : 0;
-      if (size > MAX_BYTES || queue.length + contents.length > MAX_ENTRIES) {
-        throw new UsageError(say("A skill may hold 5,000 files and 50 MB.", "一个技能最多 5000 个文件、50 MB。"));
-      }
+      if (size > MAX_BYTES || queue.length + contents.length > MAX_ENTRIES) throw tooLarge(say);
       if (entry.isDirectory()) queue.push(`${path}/`);
       else if (stats?.isFile() && isOwn(root, await realpath(join(root, path)))) {
         contents.push({ path, bytes: await readFile(join(root, path)), executable: (stats.mode & 0o100) !== 0 });
@@ -45,6 +45,10 @@ export async function readContents(folder: string, say: Say): Promise<Content[]>
     }
   }
   return contents.sort((a, b) => (a.path < b.path ? -1 : 1));
+}
+
+export function tooLarge(say: Say): Error {
+  return new UsageError(say("A skill may hold 5,000 files and 50 MB.", "一个技能最多 5000 个文件、50 MB。"));
 }
 
 /** Whether a file belongs to the skill. Nothing in `.git` does: it may hold the token that fetched the clone. */

@@ -5,14 +5,14 @@ import { messageOf, UsageError } from "../base/errors.js";
 import { existingFolder, isInside } from "../base/files.js";
 import { cut, type Say, visible } from "../base/text.js";
 import { named, nameKey } from "./catalog.js";
-import { type Content, readContents } from "./contents.js";
+import { type Content, DEVICE, readContents, writeContents } from "./contents.js";
 import { decodeSkillFile, parseSkillFile, readSkillFile } from "./parse.js";
-import { clone, describeSource, type Source } from "./source.js";
+import type { Get } from "./site.js";
+import { chooseOne, clone, describeSource, type Source, shortened } from "./source.js";
 import { findSkillFiles, SKILL_FILE } from "./walk.js";
 
 const SCRIPT = /(^|\/)(scripts|bin)\/|\.(py|[cm]?[jt]s|sh|bash|zsh|ps1|bat|cmd|vbs|rb|pl|php|exe|jar)$/i;
-const DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)(\.|$)/;
-const SHOWN = 100;
+const MAYBE_SITE = /^https?:\/\/(?!github\.com\/)(?!.*\.git\/?$)/i;
 
 /** A skill that has been fetched, and could be installed. */
 export interface Candidate {
@@ -26,20 +26,54 @@ export interface Candidate {
   contents: Content[];
 }
 
+interface InspectOptions {
+  say: Say;
+  secrets: string[];
+  get: Get;
+  signal?: AbortSignal;
+}
+
 /** Fetches one skill into memory. It installs and runs nothing. */
-export async function inspectSkill(
-  source: Source,
-  options: { say: Say; secrets: string[]; signal?: AbortSignal },
-): Promise<Candidate> {
+export async function inspectSkill(source: Source, options: InspectOptions): Promise<Candidate> {
   const { say } = options;
   if (source.kind === "folder") return pick(await existingFolder(source.location), source, source.location, say);
   const temporary = await realpath(await mkdtemp(join(tmpdir(), "clawgraph-skill-")));
   try {
-    const commit = await clone(source, temporary, options);
+    if (source.kind === "site") return await fromSite(source, temporary, options);
+    let commit: string;
+    try {
+      commit = await clone(source, temporary, options);
+    } catch (error) {
+      // An address with a path may be either, and a repository is the more usual.
+      if (!MAYBE_SITE.test(source.location) || source.ref) throw error;
+      return await fromSite(source, temporary, options, error);
+    }
     return await pick(temporary, source, `${describeSource(source)} (${commit})`, say);
   } finally {
     await rm(temporary, { recursive: true, force: true, maxRetries: 3 });
   }
+}
+
+/** Where the site has no index, `notCloned` is the more telling error. */
+async function fromSite(
+  source: Source,
+  folder: string,
+  options: InspectOptions,
+  notCloned?: unknown,
+): Promise<Candidate> {
+  const { say, get } = options;
+  const { fetchListed, findIndex } = await import("./site.js");
+  const index = await findIndex(source, get).catch((error) => Promise.reject(notCloned ?? error));
+  if (!index) {
+    const site = describeSource(source);
+    throw (
+      notCloned ??
+      new UsageError(say(`${site} has no well-known index of skills.`, `${site} 没有提供 well-known 技能索引。`))
+    );
+  }
+  const { name, label, contents } = await fetchListed(index, source.skill, options);
+  await writeContents(folder, contents);
+  return candidateIn(folder, name, label, say);
 }
 
 async function pick(root: string, source: Source, label: string, say: Say): Promise<Candidate> {
@@ -56,14 +90,7 @@ async function pick(root: string, source: Source, label: string, say: Say): Prom
   const only = names.length === 1 || skills[0]?.folder === start ? skills[0] : undefined;
   const skill = source.skill ? named(skills, source.skill) : only;
   if (skill) return candidateIn(skill.folder, skill.folderName, label, say);
-  if (names.length === 0) throw new UsageError(say(`${label} holds no SKILL.md.`, `${label} 中没有 SKILL.md。`));
-  const choices = shortened(names).join(", ");
-  throw new UsageError(
-    say(
-      `Add @NAME to the source, to choose one of its skills: ${choices}`,
-      `请在来源后面加上 @名称，从这些技能中选一个：${choices}`,
-    ),
-  );
+  throw chooseOne(names, label, say);
 }
 
 export async function candidateIn(folder: string, folderName: string, source: string, say: Say): Promise<Candidate> {
@@ -115,8 +142,4 @@ export function preview(candidate: Candidate, target: string, say: Say): string 
   ]
     .map((line) => visible(line).replaceAll("\n", "\\n"))
     .join("\n");
-}
-
-function shortened(items: string[]): string[] {
-  return items.length > SHOWN ? [...items.slice(0, SHOWN), `… +${items.length - SHOWN}`] : items;
 }

@@ -7,6 +7,8 @@ const location = "https://github.com/o/r.git";
 
 test.for([
   ["o/r@pdf", { location, skill: "pdf" }],
+  ["github:o/r@gitlab:ci", { location, skill: "gitlab:ci" }],
+  ["gitlab:o/r#v2", { location: "https://gitlab.com/o/r.git", ref: "v2" }],
   ["o/r/skills/pdf#v2", { location, subfolder: "skills/pdf", ref: "v2" }],
   ["https://github.com/o/r/blob/main/skills/pdf/SKILL.md", { location, subfolder: "skills/pdf", ref: "main" }],
   ["https://example.com/r.git#v2@pdf", { location: "https://example.com/r.git", ref: "v2", skill: "pdf" }],

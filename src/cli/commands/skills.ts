@@ -14,7 +14,7 @@ export const skills: AddCommand = (program, say) => {
     );
 
   withFlags(parent.command("list", { isDefault: true }), say, ["workspace", "json"])
-    .description(say("list skills, shadowed and broken ones too", "列出技能，包括被覆盖和已损坏的"))
+    .description(say("list skills, also those that are not used, and why", "列出技能，包括未启用的及其原因"))
     .action(async (_, command) => (await look()).list(command.optsWithGlobals(), say));
 
   withFlags(parent.command("find"), say, ["json"])
@@ -26,7 +26,10 @@ export const skills: AddCommand = (program, say) => {
 
   changer("add")
     .description(say("show a skill, and install it", "预览并安装技能"))
-    .argument("<source>", say("a folder, a Git URL or owner/repo@skill", "文件夹、Git 地址或 owner/repo@skill"))
+    .argument(
+      "<source>",
+      say("a folder, a Git URL, a site or owner/repo@skill", "文件夹、Git 地址、网站或 owner/repo@skill"),
+    )
     .option("-s, --skill <name>", say("which of the source's skills", "来源中的哪一个技能"))
     .option("-y, --yes", say("install without asking", "不经询问直接安装"))
     .action(async (source: string, _, command) => (await change()).add(source, command.optsWithGlobals(), say));

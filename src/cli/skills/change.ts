@@ -2,9 +2,10 @@ import { join } from "node:path";
 import { UsageError } from "../../base/errors.js";
 import { existingFolder } from "../../base/files.js";
 import type { Say } from "../../base/text.js";
-import { loadSettings, secretsOf } from "../../config/settings.js";
+import { loadSettings } from "../../config/settings.js";
+import { inspectForPerson } from "../../service/skills.js";
 import { createCatalog, skillsFolder } from "../../skills/catalog.js";
-import { inspectSkill, preview } from "../../skills/inspect.js";
+import { preview } from "../../skills/inspect.js";
 import { addSkill, existingSkill, type Outcome, removeSkill } from "../../skills/install.js";
 import { parseSource } from "../../skills/source.js";
 import { EXIT } from "../exit.js";
@@ -23,8 +24,7 @@ export async function add(written: string, flags: ChangeFlags, say: Say): Promis
   const { workspace, root } = await placesOf(flags);
   const destination = { root, home: settings.home, say };
   const source = parseSource(written, process.cwd(), say);
-  const options = { say, secrets: secretsOf(settings) };
-  const candidate = await inspectSkill({ ...source, skill: flags.skill ?? source.skill }, options);
+  const candidate = await inspectForPerson({ ...source, skill: flags.skill ?? source.skill }, settings, say);
   const { name, slug } = candidate;
   const folder = join(root, slug);
   const found = await existingSkill(candidate, destination);
@@ -44,7 +44,9 @@ export async function add(written: string, flags: ChangeFlags, say: Say): Promis
   }
   const outcome = await addSkill(candidate, destination);
   report(outcome, say(`Installed ${name} in ${folder}`, `已将 ${name} 安装到 ${folder}`), flags, say);
-  const nearer = (await createCatalog(say).list(workspace)).find((skill) => skill.folder === folder)?.shadowedBy;
+  const listed = (await createCatalog(say).list(workspace)).find((skill) => skill.folder === folder);
+  const { shadowedBy: nearer, problem } = listed ?? {};
+  if (problem) screen.print(inline(say(`It is not offered here. ${problem}`, `它在这里不可用。${problem}`)));
   if (nearer) screen.print(inline(say(`Here it is shadowed by ${nearer}`, `在这里，它被 ${nearer} 覆盖`)));
 }
 

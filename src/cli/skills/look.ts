@@ -30,7 +30,8 @@ export function skillTable(skills: Listed[], width: number, say: Say): string {
   const rows = skills
     .filter(({ status }) => status === "active")
     .map(({ name, origin, description }) => [inline(name), origins[origin], oneLine(description, 100)]);
-  const notes = skills.flatMap(({ path, shadowedBy, problem }) => {
+  const notes = skills.flatMap(({ name, path, status, shadowedBy, problem }) => {
+    if (status === "unavailable") return say(`Unavailable: ${name}: ${problem}`, `不可用：${name}：${problem}`);
     if (problem) return say(`Broken: ${path}: ${problem}`, `已损坏：${path}：${problem}`);
     return shadowedBy ? say(`Shadowed: ${path}, by ${shadowedBy}`, `被覆盖：${path}，生效的是 ${shadowedBy}`) : [];
   });

@@ -3,11 +3,12 @@ import { join } from "node:path";
 import { z } from "zod";
 import { messageOf } from "../../base/errors.js";
 import { isInside, readText } from "../../base/files.js";
-import { secretsOf } from "../../config/settings.js";
+import { loadSettings } from "../../config/settings.js";
+import { inspectForPerson } from "../../service/skills.js";
 import type { ServerService } from "../../service/types.js";
 import { createCatalog, named, nameKey, skillsFolder } from "../../skills/catalog.js";
 import { findSkills } from "../../skills/directory.js";
-import { type Candidate, inspectSkill, preview, textOf } from "../../skills/inspect.js";
+import { type Candidate, preview, textOf } from "../../skills/inspect.js";
 import { addSkill, digestAt, existingSkill, removeSkill } from "../../skills/install.js";
 import { parseSource } from "../../skills/source.js";
 import { refusal, route } from "../route.js";
@@ -71,10 +72,8 @@ export function skillRoutes() {
       body: z.strictObject({ source: z.string() }),
       async handle({ body }, service): Promise<SkillPreview> {
         const { say, workspace, settings } = service;
-        const candidate = await inspectSkill(parseSource(body.source, workspace, say), {
-          say,
-          secrets: secretsOf(settings),
-        });
+        const source = parseSource(body.source, workspace, say);
+        const candidate = await inspectForPerson(source, await loadSettings(settings.home), say);
         const ticket = randomUUID();
         const folder = join(skillsFolder(), candidate.slug);
         previewed.set(ticket, { candidate, folder, found: await digestAt(folder, say) });

@@ -10,10 +10,11 @@ import { type Candidate, candidateIn, inspectSkill, preview } from "../../skills
 import { addSkill, existingSkill } from "../../skills/install.js";
 import { describeSource, parseSource } from "../../skills/source.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
+import type { GuardOptions } from "../web/guard.js";
+import { siteGetter } from "./download.js";
 import { inEnglish } from "./skill.js";
 
-interface Settings {
-  home: string;
+interface Settings extends GuardOptions {
   say: Say;
   secrets: string[];
   env: NodeJS.ProcessEnv;
@@ -42,22 +43,29 @@ function searchTool({ env, say }: Settings): BuiltinTool {
   });
 }
 
-function inspectTool({ home, say, secrets }: Settings): BuiltinTool {
+function inspectTool({ home, say, secrets, env, hostCheck }: Settings): BuiltinTool {
   return defineBuiltin({
     name: "inspect_skill",
     description: "Fetch a skill to look at, without installing it.",
-    schema: z.object({ source: z.string().describe("owner/repo@skill, a Git URL or a folder") }),
+    schema: z.object({ source: z.string().describe("owner/repo@skill, a Git URL, a site or a folder") }),
     effect: "write",
     neverOfferedWhole: true,
     summary: ({ source }) => source,
+    touches({ source }) {
+      const address = source.trim().replace(/@[^@/]+$/, "");
+      return /^https?:\/\//i.test(address) ? { address } : {};
+    },
     review({ source: written }, { workspace }) {
       const from = describeSource(parseSource(written, workspace, say));
       const description = say(`Fetch a skill to look at, from ${from}`, `从 ${from} 获取技能以供查看`);
       // The directory's skills are on GitHub. Anything else reads the user's own files, or reaches some other host.
       return { ask: !from.startsWith("https://github.com/"), description, onlyPaths: true, facts: [from] };
     },
-    async run({ source }, { workspace, thread, signal }) {
-      const candidate = await inspectSkill(parseSource(source, workspace, say), { say, secrets, signal });
+    async run({ source: written }, context) {
+      const { workspace, thread, signal } = context;
+      const source = parseSource(written, workspace, say);
+      const get = siteGetter(source.location, { home, env, checkHost: await hostCheck(context, "web_fetch") }, signal);
+      const candidate = await inspectSkill(source, { say, secrets, get, signal });
       const id = idOf(candidate);
       const stage = stageOf(home, thread, id);
       await rm(stage, { recursive: true, force: true });
