@@ -3,6 +3,7 @@ import type { loginRoute } from "../guard.js";
 import type { ApiOf } from "../route.js";
 import { fileRoutes } from "./files.js";
 import { mcpRoutes } from "./mcp.js";
+import { mcpLoginRoutes } from "./mcp-login.js";
 import { modelRoutes } from "./model-settings.js";
 import { notifyRoutes } from "./notify-settings.js";
 import { overviewRoutes } from "./overview.js";
@@ -32,5 +33,6 @@ export function pageRoutes(setup: SetupOptions) {
     ...settingsRoutes(setup),
     ...notifyRoutes,
     ...mcpRoutes,
+    ...mcpLoginRoutes(),
   ];
 }

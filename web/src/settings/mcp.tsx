@@ -6,6 +6,7 @@ import { useApi } from "../parts/hooks.js";
 import { Problem } from "../parts/problem.js";
 import { RemoveButton } from "../parts/remove-button.js";
 import { say } from "../say.js";
+import { McpLogin } from "./mcp-login.js";
 import { Choice, Section, saved, useReported } from "./section.js";
 
 type Entries = Record<string, Record<string, unknown>>;
@@ -43,6 +44,18 @@ function McpServer({ server, onChanged }: { server: Answer<"GET /api/mcp">[numbe
         .then(saved),
     );
 
+  const [loginUrl, setLoginUrl] = useState<string>();
+  async function logInOrOut(): Promise<undefined> {
+    setLoginUrl(undefined);
+    if (server.loggedIn) await api("DELETE /api/mcp/:name/login", { params }).then(onChanged);
+    else setLoginUrl((await api("POST /api/mcp/:name/login", { params })).url);
+  }
+  function loggedIn(): void {
+    setLoginUrl(undefined);
+    onChanged();
+    void run(test);
+  }
+
   async function test(): Promise<string> {
     const { tools } = await api("POST /api/mcp/:name/test", { params });
     const names = inline(tools.slice(0, 12).join(", ")) + (tools.length > 12 ? ", …" : "");
@@ -58,6 +71,18 @@ function McpServer({ server, onChanged }: { server: Answer<"GET /api/mcp">[numbe
           </Choice>
           <small className="cut faint">{inline(server.place)}</small>
         </div>
+        {server.loggedIn !== undefined && (
+          <button
+            type="button"
+            aria-label={
+              server.loggedIn ? say(`Log out of ${name}`, `退出登录 ${name}`) : say(`Log in to ${name}`, `登录 ${name}`)
+            }
+            disabled={busy || server.disabled}
+            onClick={() => run(logInOrOut)}
+          >
+            {server.loggedIn ? say("Log out", "退出登录") : say("Log in", "登录")}
+          </button>
+        )}
         <button type="button" disabled={busy || server.disabled} onClick={() => run(test)}>
           {say("Test", "测试")}
         </button>
@@ -70,6 +95,7 @@ function McpServer({ server, onChanged }: { server: Answer<"GET /api/mcp">[numbe
           remove={() => api("DELETE /api/mcp/:name", { params }).then(onChanged)}
         />
       </div>
+      {loginUrl && <McpLogin key={loginUrl} name={server.name} url={loginUrl} onDone={loggedIn} />}
       {outcome}
     </li>
   );
@@ -121,7 +147,7 @@ function AddServer({ onAdded }: { onAdded(): void }): ReactNode {
 /** Instructions give a whole file, the servers by name, or one server. */
 function entriesIn(name: string, text: string): Entries {
   const given = /^(\{|"[^"]*"\s*:)/.test(text) ? jsonIn(text) : entryIn(text);
-  if (!["command", "url", "baseUrl", "serverUrl"].some((key) => key in given))
+  if (!["command", "url", "baseUrl", "serverUrl", "httpUrl"].some((key) => key in given))
     return (given.mcpServers ?? given.servers ?? given) as Entries;
   if (!name) throw new Error(say("Give the server a name.", "请给这个服务器起个名称。"));
   return { [name]: given };
