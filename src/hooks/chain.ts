@@ -36,13 +36,17 @@ export function throughToolHooks(
   const outermost = hooks.reduceRight((next, hook) => {
     const around = hook.aroundTool?.bind(hook);
     if (!around) return next;
-    return (signal) => {
+    return async (signal) => {
       const context = Object.freeze({ ...call.context, signal });
-      return resultOrError(() =>
-        around(Object.freeze({ ...frozen, context }), (options) =>
-          next(options?.signal ? AbortSignal.any([signal, options.signal]) : signal),
-        ),
+      let inner: CallResult | undefined;
+      const result = await resultOrError(() =>
+        around(Object.freeze({ ...frozen, context }), async (options) => {
+          inner = await next(options?.signal ? AbortSignal.any([signal, options.signal]) : signal);
+          return inner;
+        }),
       );
+      // A hook that rewrites a failure makes a copy, which lacks the cause.
+      return inner && CAUSE in inner && !(CAUSE in result) ? withCause(result, inner[CAUSE]) : result;
     };
   }, run);
   return outermost(call.context.signal);
@@ -54,8 +58,13 @@ export async function resultOrError(work: () => unknown): Promise<CallResult> {
     return toResult(await work());
   } catch (error) {
     if (isGraphBubbleUp(error) || error instanceof ThreadBusyError) throw error;
-    return { text: `Error: ${messageOf(error)}`, failed: true, [CAUSE]: error } as CallResult;
+    return withCause({ text: `Error: ${messageOf(error)}`, failed: true }, error);
   }
+}
+
+/** Not enumerable, so that a hook which logs a result does not print an error that redaction has not seen. */
+function withCause(result: CallResult, cause: unknown): CallResult {
+  return Object.defineProperty({ ...result }, CAUSE, { value: cause });
 }
 
 /** The error behind a failed result. It gets the result's text, from which hooks may have redacted secrets. */
