@@ -1,4 +1,3 @@
-import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import type { StructuredToolInterface } from "@langchain/core/tools";
 import type { InteropZodType } from "@langchain/core/utils/types";
 import type { BaseCheckpointSaver } from "@langchain/langgraph";
@@ -42,7 +41,7 @@ import { createSandbox } from "./tools/sandbox/index.js";
 import type { SkillDefinition } from "./tools/skills/skill.js";
 import type { Tool } from "./tools/tool.js";
 
-export interface CreateAgentOptions<Structured = unknown> {
+export interface AgentOptions<Structured = unknown> {
   /** Names the graph, and is the `agent` of its events. */
   name?: string;
   /** Replaces the butler's role. The facts about the computer and the safety rules stay. */
@@ -71,21 +70,14 @@ export interface CreateAgentOptions<Structured = unknown> {
   approval?: ApprovalMode;
 }
 
-/** The options as our own front ends pass them. The page reads the model's settings, and so takes no string. */
-export interface AgentOptions extends CreateAgentOptions {
-  model?: BaseChatModel | ModelSettings;
-}
-
 /** Makes a butler. Every option has a default, from the environment and the home's `config.yaml`. */
-export function createAgent<Structured = unknown>(
-  options: CreateAgentOptions<Structured> = {},
-): Promise<Agent<Structured>> {
+export function createAgent<Structured = unknown>(options: AgentOptions<Structured> = {}): Promise<Agent<Structured>> {
   return assembleAgent(options) as Promise<Agent<Structured>>;
 }
 
 /** `createAgent` for our own programs. They may force `metrics` on, or pass in a `model` that they close themselves. */
 export async function assembleAgent(
-  options: CreateAgentOptions,
+  options: AgentOptions,
   { metrics = false, model: shared }: { metrics?: boolean; model?: Model } = {},
 ): Promise<Agent> {
   const settings = await loadSettings(options.home && absolutePath(options.home));

@@ -1,4 +1,4 @@
-export { type CreateAgentOptions as AgentOptions, createAgent } from "./agent.js";
+export { type AgentOptions, createAgent } from "./agent.js";
 export type { Decision } from "./approval/decision.js";
 export type { ApprovalMode } from "./approval/modes.js";
 export type { RequestOptions } from "./approval/request.js";

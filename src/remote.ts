@@ -1,6 +1,6 @@
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { z } from "zod";
-import { type CreateAgentOptions, createAgent } from "./agent.js";
+import { type AgentOptions, createAgent } from "./agent.js";
 import { UsageError } from "./base/errors.js";
 import { absolutePath } from "./base/files.js";
 import { remoteName, remoteSchema } from "./config/a2a.js";
@@ -10,7 +10,7 @@ import type { Agent } from "./runs/agent.js";
 import { remoteTool } from "./tools/remote/index.js";
 import type { Tool } from "./tools/tool.js";
 
-export interface RemoteOptions extends Pick<CreateAgentOptions, "home" | "workspace" | "checkpointer" | "approval"> {
+export interface RemoteOptions extends Pick<AgentOptions, "home" | "workspace" | "checkpointer" | "approval"> {
   /** The other agent's address, or that of its card. */
   url: string;
   /** Sent as a bearer token, to the origin of `url` alone. */

@@ -50,8 +50,7 @@ test("every type that a public signature mentions is exported", () => {
   }
   for (const declaration of mentioned) visit(declaration);
 
-  // Our front ends' `AgentOptions` only narrows the type that is exported under that name.
-  const missing = [...mentioned].filter((each) => !exported.has(each) && each.name.text !== "AgentOptions");
+  const missing = [...mentioned].filter((each) => !exported.has(each));
   expect(missing.map((each) => `${each.name.text} in ${each.parent.fileName}`)).toEqual([]);
   expect(exported.size).toBeGreaterThan(40);
 });

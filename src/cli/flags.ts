@@ -1,3 +1,5 @@
+import type { ServerAgentOptions } from "../service/types.js";
+
 /** The options that several commands share. */
 export interface Flags {
   thread?: string;
@@ -17,9 +19,7 @@ export function hasTerminal(): boolean {
   return Boolean(process.stdin.isTTY && process.stderr.isTTY);
 }
 
-import type { AgentOptions } from "../agent.js";
-
-export function agentOptionsOf({ workspace, model, yes, sandbox }: Flags): AgentOptions {
+export function agentOptionsOf({ workspace, model, yes, sandbox }: Flags): ServerAgentOptions {
   return {
     workspace,
     model: model ? { name: model } : undefined,

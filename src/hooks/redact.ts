@@ -1,3 +1,5 @@
+import { loginTokens } from "../config/mcp.js";
+import { type Settings, secretsOf } from "../config/settings.js";
 import type { Hook } from "./hook.js";
 
 /** Anything shorter, such as the `ollama` that stands in for a key, would blank ordinary words. */
@@ -32,6 +34,11 @@ function masking(mask: Mask): Hook {
 /** For the keys in the settings, and for `tokens`, which change while we run. */
 export function redactSecrets(keys: string[], tokens: () => string[] = () => []): Hook {
   return masking((text) => maskOf([redact([...keys, ...tokens()].filter((key) => key.length >= SHORTEST_KEY))])(text));
+}
+
+/** Hides the keys in these settings, and the tokens of MCP log-ins. */
+export function maskOfSettings(settings: Settings): Mask {
+  return maskOf([redactSecrets(secretsOf(settings), loginTokens(settings.home))]);
 }
 
 /** All that the `redact` hooks among these would hide. */

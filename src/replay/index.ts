@@ -5,8 +5,8 @@ import { join } from "node:path";
 import { createAgent } from "../agent.js";
 import { UsageError } from "../base/errors.js";
 import { absolutePath } from "../base/files.js";
-import { loadSettings, type Settings, secretsOf } from "../config/settings.js";
-import { maskOf, redactSecrets } from "../hooks/redact.js";
+import { loadSettings, type Settings } from "../config/settings.js";
+import { maskOfSettings } from "../hooks/redact.js";
 import { runnerOf } from "../runs/agent.js";
 import { type Replay, readReplay, writeReplay } from "./file.js";
 import { firstDifference, putFiles } from "./folder.js";
@@ -17,7 +17,7 @@ import type { ReplayDifference, ReplayOptions, ReplayResult } from "./types.js";
 
 /** Writes a thread as a replay file, and returns the list of what that holds. */
 export async function exportReplay(thread: string, file: string): Promise<string[]> {
-  const mask = maskOf([redactSecrets(secretsOf(await loadSettings()))]);
+  const mask = maskOfSettings(await loadSettings());
   const agent = await createAgent();
   const replay = await recordThread(runnerOf(agent), thread, mask).finally(agent.close);
   await writeReplay(file, replay);

@@ -5,6 +5,7 @@ import type { Settings } from "../config/settings.js";
 import type { AgentEvent } from "../graph/events.js";
 import type { Hook } from "../hooks/hook.js";
 import { createModel } from "../model/ask.js";
+import { modelNamed } from "../model/named.js";
 import { type Agent, runnerOf } from "../runs/agent.js";
 import type { PendingRequest } from "../runs/types.js";
 import { LOCAL_TOOLS, type Replay } from "./file.js";
@@ -28,7 +29,9 @@ export async function play(
     places,
     tools.map(({ name }) => name),
   );
-  const model = given ? createModel(given, settings) : script.model;
+  const model = given
+    ? createModel(typeof given === "string" ? modelNamed(given, settings.env) : given, settings)
+    : script.model;
   const offered = [...(given ? script.standIns() : [script.recordTool()]), ...tools];
   const [workspace = ""] = places.folders;
   const agentOptions: AgentOptions = {

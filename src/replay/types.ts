@@ -4,7 +4,7 @@ import type { PendingRequest } from "../runs/types.js";
 
 export interface ReplayOptions extends Pick<AgentOptions, "tools" | "hooks"> {
   /** Takes the recorded model's place, and is judged on the resulting files alone. */
-  model?: Exclude<AgentOptions["model"], string>;
+  model?: AgentOptions["model"];
   /** The home whose model settings, modules and Python packages are used. The replay's own data goes elsewhere. */
   home?: string;
   /** Is asked about a call that cannot run in the sandbox. Without it, the answer is no. */

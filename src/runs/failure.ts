@@ -17,6 +17,6 @@ export function failureOf(cause: unknown): Pick<RunResult, "status" | "answer" |
 }
 
 /** Whether a setting can cure the failure, such as another key, address or model. */
-export function remedyFor({ code }: RunError): "settings" | "other" {
-  return DUE_TO_SETTINGS.includes(code) ? "settings" : "other";
+export function isCurable({ code }: RunError): boolean {
+  return DUE_TO_SETTINGS.includes(code);
 }

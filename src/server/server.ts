@@ -3,7 +3,6 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
-import type { AgentOptions } from "../agent.js";
 import { codeOf, messageOf, UsageError } from "../base/errors.js";
 import { absolutePath } from "../base/files.js";
 import type { Channels } from "../channels/index.js";
@@ -11,7 +10,7 @@ import type { Channel } from "../chat-apps/contract.js";
 import { saveVariable } from "../config/save.js";
 import { loadSettings } from "../config/settings.js";
 import { openServerService, registerServer } from "../service/server.js";
-import type { ServerService } from "../service/types.js";
+import type { ServerAgentOptions, ServerService } from "../service/types.js";
 import { createApp } from "./app.js";
 
 export interface ServerOptions {
@@ -36,7 +35,7 @@ export interface Server {
 /** Puts an agent behind the API and the page. */
 export async function startServer(
   { port, host = "127.0.0.1", demo, report = () => {} }: ServerOptions,
-  options: AgentOptions,
+  options: ServerAgentOptions,
 ): Promise<Server> {
   const { home, env } = await loadSettings(options.home && absolutePath(options.home));
   const token = env.CLAWGRAPH_TOKEN || randomBytes(24).toString("base64url");
@@ -88,7 +87,11 @@ interface Backend {
   close(): Promise<void>;
 }
 
-async function openBackend(home: string, options: AgentOptions, report: (news: unknown) => void): Promise<Backend> {
+async function openBackend(
+  home: string,
+  options: ServerAgentOptions,
+  report: (news: unknown) => void,
+): Promise<Backend> {
   const settings = await loadSettings(home);
   const { service, start, close } = await openServerService(settings, options);
   const stop = new AbortController();

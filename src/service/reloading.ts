@@ -1,5 +1,7 @@
+import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { type AgentOptions, assembleAgent } from "../agent.js";
 import { inLanguage } from "../base/language.js";
+import type { ModelSettings } from "../config/settings.js";
 import { loadSettings, type Settings } from "../config/settings.js";
 import { createModel } from "../model/ask.js";
 import { runnerOf } from "../runs/agent.js";
@@ -22,7 +24,12 @@ interface Generation {
 }
 
 /** A reload also brings `settings` up to date, in place. */
-export async function openReloadingAgent(settings: Settings, options: AgentOptions): Promise<ReloadingAgent> {
+/** The settings screen shows and tests the model, and so takes it in no other form. */
+export interface ServerAgentOptions extends AgentOptions {
+  model?: BaseChatModel | ModelSettings;
+}
+
+export async function openReloadingAgent(settings: Settings, options: ServerAgentOptions): Promise<ReloadingAgent> {
   const first = await openGeneration({ ...settings }, options);
   const { runner } = first;
   const generations = [first];
@@ -49,7 +56,7 @@ export async function openReloadingAgent(settings: Settings, options: AgentOptio
   return { runner, reload, close };
 }
 
-async function openGeneration(settings: Settings, options: AgentOptions): Promise<Generation> {
+async function openGeneration(settings: Settings, options: ServerAgentOptions): Promise<Generation> {
   const model = createModel(options.model, settings);
   const agent = await assembleAgent(options, { metrics: true, model });
   const runner = runnerOf(agent);

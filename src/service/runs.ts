@@ -141,7 +141,7 @@ export function runService(access: Access, queue: Queue, threads: ThreadService)
       const result = started && (await ledger.resultOf(started));
       if (result) results.push(result);
     }
-    const curable = (last && inputOf(last).errorCode === "settings" && access.caller.role === "operator") || undefined;
+    const curable = (last && inputOf(last).curable && access.caller.role === "operator") || undefined;
     const known = { recovered, messages: [...messages, ...results], failure: last?.error || undefined, curable };
     if (current?.status !== "interrupted") return known;
     if (openCalls(messages).length > 0) return { ...known, stopped: { text: "" } };

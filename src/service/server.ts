@@ -1,4 +1,3 @@
-import type { AgentOptions } from "../agent.js";
 import { inLanguage } from "../base/language.js";
 import { postgresOf } from "../config/cluster.js";
 import { type Settings, secretsOf } from "../config/settings.js";
@@ -13,6 +12,7 @@ import { type GraphService, graphService } from "./graph.js";
 import { deliverNotifications } from "./notifications.js";
 import { type OverviewService, overviewService } from "./overview.js";
 import { type PersonalService, personalService } from "./personal.js";
+import type { ServerAgentOptions } from "./reloading.js";
 import { openReloadingAgent } from "./reloading.js";
 import { type RunService, runService } from "./runs.js";
 import { runScheduler } from "./scheduler.js";
@@ -49,7 +49,7 @@ export interface OpenServerService {
   close(): Promise<void>;
 }
 
-export async function openServerService(settings: Settings, options: AgentOptions): Promise<OpenServerService> {
+export async function openServerService(settings: Settings, options: ServerAgentOptions): Promise<OpenServerService> {
   const agent = await openReloadingAgent(settings, options);
   const { runner } = agent;
   const queue = await openQueue(runner, settings).catch(async (error) => {

@@ -7,6 +7,7 @@ export type { Caller } from "./access.js";
 export type { Chat, ChatService } from "./chats.js";
 export type { FileEntry } from "./files.js";
 export type { ListedThread } from "./overview.js";
+export type { ServerAgentOptions } from "./reloading.js";
 export type { Run } from "./runs.js";
 export type { Schedule, ScheduleRun } from "./schedules.js";
 export type { ServerService } from "./server.js";

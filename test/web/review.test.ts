@@ -16,7 +16,7 @@ test("the review card shows diffs, survives a reload, and undoes only what it pr
   await send(page, "Sort");
   await press(page, "Approve");
   await sees(page, "1 file deleted, 1 changed, 2,000 moved");
-  expect(await (await storeOf(home)).ledger.audit()).toMatchObject([{ via: "web" }]);
+  expect(await (await storeOf(home)).audit.ofThreads()).toMatchObject([{ via: "web" }]);
   await press(page, "Keep");
   await page.reload();
   await press(page, "Review");

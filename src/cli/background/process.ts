@@ -4,8 +4,8 @@ import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { inspect } from "node:util";
 import { readText, rewrite } from "../../base/files.js";
-import { defaultHome, loadSettings, secretsOf } from "../../config/settings.js";
-import { maskOf, redactSecrets } from "../../hooks/redact.js";
+import { defaultHome, loadSettings } from "../../config/settings.js";
+import { maskOfSettings } from "../../hooks/redact.js";
 import { pause } from "../../platform/repeat.js";
 
 const LOG_BYTES = 1_000_000;
@@ -43,7 +43,7 @@ export async function logOutput(): Promise<void> {
     process.exit(1);
   });
   // Only now, so that a mistake in the settings is logged too.
-  mask = maskOf([redactSecrets(secretsOf(await loadSettings()))]);
+  mask = maskOfSettings(await loadSettings());
 }
 
 /** Makes this process known as the service, and calls `close` when `signal` aborts or `askToStop` is called. */

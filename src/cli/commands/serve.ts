@@ -1,8 +1,8 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { AgentOptions } from "../../agent.js";
 import { messageOf } from "../../base/errors.js";
 import type { Say } from "../../base/text.js";
 import type { ServerOptions } from "../../server/server.js";
+import type { ServerAgentOptions } from "../../service/types.js";
 import { agentOptionsOf, type Flags } from "../flags.js";
 import { printable } from "../screen/printable.js";
 import { type AddCommand, withFlags } from "./command.js";
@@ -63,7 +63,7 @@ export const migrate: AddCommand = (program, say) => {
 };
 
 /** Works until the process is asked to end. Then it finishes its runs, unless it is asked again. */
-async function workUntilStopped(concurrency: number, options: AgentOptions, say: Say): Promise<void> {
+async function workUntilStopped(concurrency: number, options: ServerAgentOptions, say: Say): Promise<void> {
   const { openWorker } = await import("../../service/cluster.js");
   const worker = await openWorker(options, { concurrency, onError: report });
   const stopped = new Promise(onStopSignal);
@@ -82,7 +82,7 @@ async function workUntilStopped(concurrency: number, options: AgentOptions, say:
 }
 
 /** Serves until the process is asked to end. */
-export async function serveUntilStopped(where: ServerOptions, options: AgentOptions, say: Say): Promise<void> {
+export async function serveUntilStopped(where: ServerOptions, options: ServerAgentOptions, say: Say): Promise<void> {
   const { startServer } = await import("../../server/server.js");
   const { url, link, close } = await startServer({ ...where, report }, options);
   console.log(
@@ -112,7 +112,7 @@ export async function serveUntilStopped(where: ServerOptions, options: AgentOpti
 }
 
 /** Nobody watches a service, so its output goes to a log, which must not hold a login link. */
-async function serveAsService(where: ServerOptions, options: AgentOptions, say: Say): Promise<void> {
+async function serveAsService(where: ServerOptions, options: ServerAgentOptions, say: Say): Promise<void> {
   const { logOutput, announce } = await import("../background/process.js");
   await logOutput();
   const { url, close } = await (await import("../../server/server.js")).startServer({ ...where, report }, options);

@@ -8,7 +8,7 @@ import type { RunRow } from "../../store/runs.js";
 import { hasRoom } from "../../store/spare-room.js";
 import { chatPosts } from "../chat-posts.js";
 import { deltasOf } from "../checkpoints.js";
-import { failureOf, remedyFor } from "../failure.js";
+import { failureOf, isCurable } from "../failure.js";
 import { unattendedPosts } from "../notifications.js";
 import type { DriveOptions, Runner } from "../runner.js";
 import { decide, resume, runTurn } from "../turn.js";
@@ -80,7 +80,7 @@ export async function recordResult(
   posts.push(...(await unattendedPosts(runner, run.id, result)));
   const error = result.status === "failed" ? result.answer : null;
   const recovered = run.status === "running" || undefined;
-  const job = JSON.stringify({ ...rest, errorCode: result.error && remedyFor(result.error), recovered });
+  const job = JSON.stringify({ ...rest, curable: result.error && isCurable(result.error), recovered });
   const ending = { status: STATUS[result.status], error, job };
   await runner.store.runs.finish(run.id, ending, [...posts, ...also]);
 }

@@ -24,8 +24,8 @@ export interface RunInput {
   user?: string | null;
   /** The language that it speaks to people, where its request named one. */
   language?: Language;
-  /** Set once it has failed. */
-  errorCode?: "settings" | "other";
+  /** Set once it has failed: whether a setting can cure that. */
+  curable?: boolean;
   /** Set as the run ends, if its first process had stopped in the middle of it. */
   recovered?: boolean;
 }

@@ -1,11 +1,11 @@
 // The model, as the settings screen shows and changes it.
 import { z } from "zod";
-import type { AgentOptions } from "../../agent.js";
 import { messageOf } from "../../base/errors.js";
 import { type Choice, saveChoice } from "../../config/save.js";
 import { loadSettings, type ModelSettings, type Settings } from "../../config/settings.js";
 import { presets } from "../../model/presets.js";
 import { accountOf, fallbackSettings, resolveModel } from "../../model/resolve.js";
+import type { ServerAgentOptions } from "../../service/types.js";
 import { refusal, route } from "../route.js";
 import { keySchema, overriddenBy, typeKeyAgain } from "./keys.js";
 
@@ -28,7 +28,7 @@ const choiceSchema = z.strictObject({
 
 type Typed = z.infer<typeof choiceSchema>;
 
-export function modelRoutes(option: AgentOptions["model"]) {
+export function modelRoutes(option: ServerAgentOptions["model"]) {
   const given = option && "invoke" in option ? undefined : option;
 
   async function prepare(typed: Typed, { home, say }: Settings): Promise<{ choice: Choice; after: Settings }> {

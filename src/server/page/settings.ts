@@ -1,13 +1,13 @@
 // The settings screen's routes for approvals, rules, search and memory. The model and MCP have files of their own.
 import { z } from "zod";
-import type { AgentOptions } from "../../agent.js";
 import { messageOf } from "../../base/errors.js";
 import { postgresOf } from "../../config/cluster.js";
 import { editConfig, saveSection, saveVariable, setFields } from "../../config/save.js";
 import { SEARCH_PROVIDERS, type SearchSettings } from "../../config/search.js";
-import { loadSettings, type Settings, secretsOf } from "../../config/settings.js";
-import { maskOf, redactSecrets } from "../../hooks/redact.js";
+import { loadSettings, type Settings } from "../../config/settings.js";
+import { maskOfSettings } from "../../hooks/redact.js";
 import { accountOf } from "../../model/resolve.js";
+import type { ServerAgentOptions } from "../../service/types.js";
 import { chooseSearch, searchProviders } from "../../tools/web/providers.js";
 import { refusal, route } from "../route.js";
 import { keySchema, overriddenBy, typeKeyAgain } from "./keys.js";
@@ -22,7 +22,7 @@ const searchSchema = z.strictObject({
   apiKey: keySchema,
 });
 
-export function settingsRoutes({ model, approval }: Pick<AgentOptions, "model" | "approval">) {
+export function settingsRoutes({ model, approval }: Pick<ServerAgentOptions, "model" | "approval">) {
   function searchIn(settings: Settings): ReturnType<typeof chooseSearch> {
     return chooseSearch(settings, model && "invoke" in model ? undefined : accountOf(model, settings));
   }
@@ -111,7 +111,7 @@ export function settingsRoutes({ model, approval }: Pick<AgentOptions, "model" |
         const { search, SearchError } = await import("../../tools/web/search.js");
         const hits = await search(choice, "weather", after).catch((error) => {
           const message = error instanceof SearchError ? `${error.message}\n${error.said}`.trim() : messageOf(error);
-          throw refusal(502, maskOf([redactSecrets(secretsOf(after))])(message));
+          throw refusal(502, maskOfSettings(after)(message));
         });
         return { results: hits.length };
       },

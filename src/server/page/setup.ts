@@ -1,9 +1,8 @@
 import { z } from "zod";
-import type { AgentOptions } from "../../agent.js";
 import { saveChoice } from "../../config/save.js";
 import { presets } from "../../model/presets.js";
 import { resolveModel } from "../../model/resolve.js";
-import type { ServerService } from "../../service/types.js";
+import type { ServerAgentOptions, ServerService } from "../../service/types.js";
 import { refusal, route } from "../route.js";
 import { keySchema } from "./keys.js";
 
@@ -20,8 +19,8 @@ export interface Status {
 }
 
 export interface SetupOptions {
-  model: AgentOptions["model"];
-  approval: AgentOptions["approval"];
+  model: ServerAgentOptions["model"];
+  approval: ServerAgentOptions["approval"];
   demo?: string[];
 }
 

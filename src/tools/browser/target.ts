@@ -60,7 +60,7 @@ async function bySelector(input: PageInput, selector: string): Promise<Target> {
     timeout: APPEAR_MS,
   });
   const reading = await read(input).finally(() =>
-    marked.evaluate((node, name) => node.removeAttribute(name), mark).catch(() => {}),
+    marked.evaluate((node, name) => (node ? node.removeAttribute(name) : undefined), mark).catch(() => {}),
   );
   const node = reading.nodes.find(({ attributes }) => attributes[mark] !== undefined);
   if (!node) throw new Error(`${selector} has left the page, so nothing was done.`);
