@@ -34,10 +34,12 @@ import { type ChatModel, createModel } from "./model/ask.js";
 import { modelNamed } from "./model/named.js";
 import type { Model } from "./model/types.js";
 import { type Agent, agentOf } from "./runs/agent.js";
+import type { Resources } from "./runs/runner.js";
 import { createCatalog } from "./skills/catalog.js";
 import { openStore } from "./store/store.js";
 import { createBoundary } from "./tools/boundary.js";
 import { createSandbox } from "./tools/sandbox/index.js";
+import { Jobs } from "./tools/shell/jobs.js";
 import type { SkillDefinition } from "./tools/skills/skill.js";
 import type { Tool } from "./tools/tool.js";
 
@@ -75,10 +77,19 @@ export function createAgent<Structured = unknown>(options: AgentOptions<Structur
   return assembleAgent(options) as Promise<Agent<Structured>>;
 }
 
-/** `createAgent` for our own programs. They may force `metrics` on, or pass in a `model` that they close themselves. */
+/** What our own programs may add to the options. What they pass in, they close themselves. */
+export interface AssembleOptions {
+  /** Keeps metrics, whatever the settings say. */
+  metrics?: boolean;
+  model?: Model;
+  /** The store and background jobs of an agent that this one takes over from. */
+  inherited?: Pick<Resources, "store" | "jobs">;
+}
+
+/** `createAgent` for our own programs. */
 export async function assembleAgent(
   options: AgentOptions,
-  { metrics = false, model: shared }: { metrics?: boolean; model?: Model } = {},
+  { metrics = false, model: shared, inherited }: AssembleOptions = {},
 ): Promise<Agent> {
   const settings = await loadSettings(options.home && absolutePath(options.home));
   const { home, say, config, env } = settings;
@@ -118,8 +129,12 @@ export async function assembleAgent(
       options.responseFormat && (await import("./hooks/structured.js")).structuredAnswers(options.responseFormat, say);
     own.hooks.push(...[middleware, structured].flatMap((each) => each?.hook ?? []));
     const snapshots = { leavesOut: boundary.leavesOut, budgetBytes: (config.undo.keepMegabytes ?? Infinity) * 1e6 };
-    const store = await openStore(home, snapshots, postgresOf(env, config.cluster));
-    database = store.db;
+    const store = inherited?.store ?? (await openStore(home, snapshots, postgresOf(env, config.cluster)));
+    const jobs = inherited?.jobs ?? new Jobs(store.locks);
+    if (!inherited) {
+      database = store.db;
+      opened.push(jobs);
+    }
     const rulebook = new Rulebook(store);
     const saver = options.checkpointer ?? store.saver;
 
@@ -128,6 +143,7 @@ export async function assembleAgent(
       secrets,
       mask: maskOf([...own.hooks, redactSecrets(secrets, loginTokens(home))]),
       store,
+      jobs,
       model,
       rulebook,
       boundary,
@@ -189,6 +205,7 @@ export async function assembleAgent(
       buildGraph(setup, saver),
       {
         store,
+        jobs,
         rulebook,
         approval,
         checkRules,

@@ -29,6 +29,7 @@ import { scheduleTools } from "../tools/schedules/index.js";
 import { searchThreadsTool } from "../tools/search-threads.js";
 import { sendFileTool } from "../tools/send-file.js";
 import { shellTools } from "../tools/shell/index.js";
+import type { Jobs } from "../tools/shell/jobs.js";
 import { installTools } from "../tools/skills/install.js";
 import { webTools } from "../tools/web/index.js";
 import type { BuiltinFeature } from "./feature.js";
@@ -40,6 +41,7 @@ export interface FeatureContext extends Settings {
   /** Hides those, and whatever the user's own `redact` hooks hide. */
   mask: Mask;
   store: Store;
+  jobs: Jobs;
   model: Model;
   rulebook: Rulebook;
   boundary: Boundary;

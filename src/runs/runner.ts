@@ -21,6 +21,7 @@ import { unreadInput } from "../store/langgraph-internals.js";
 import type { Release } from "../store/locks.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
+import type { Jobs } from "../tools/shell/jobs.js";
 import { failureOf } from "./failure.js";
 import { configFor, hasNextStep, type Position, positionOf, statusAt } from "./position.js";
 import { callDiff, grantsOfTurn } from "./review.js";
@@ -35,6 +36,7 @@ const LONGEST_SKEW_MS = 30_000;
 /** What an agent's runs need besides its graph. A workflow uses its first member's. */
 export interface Resources {
   store: Store;
+  jobs: Jobs;
   rulebook: Rulebook;
   checkRules: RuleCheck;
   approval: ApprovalMode;

@@ -1,8 +1,9 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
-import { type AgentOptions, assembleAgent } from "../agent.js";
+import { type AgentOptions, type AssembleOptions, assembleAgent } from "../agent.js";
 import { inLanguage } from "../base/language.js";
 import type { ModelSettings } from "../config/settings.js";
 import { loadSettings, type Settings } from "../config/settings.js";
+import { closeAll } from "../features/feature.js";
 import { createModel } from "../model/ask.js";
 import { runnerOf } from "../runs/agent.js";
 import type { Runner } from "../runs/runner.js";
@@ -18,7 +19,7 @@ export interface ReloadingAgent {
 
 interface Generation {
   runner: Runner;
-  /** Stops its model, and its idle browser and MCP servers. Its background jobs go on, and its database stays open. */
+  /** Stops its model, and its idle browser and MCP servers. It is not closed, as all share the user's modules. */
   retire(): Promise<unknown>;
   close(): Promise<void>;
 }
@@ -37,7 +38,7 @@ export async function openReloadingAgent(settings: Settings, options: ServerAgen
   async function reload(): Promise<void> {
     const current = await loadSettings(settings.home);
     // What an agent words as it opens is for everyone, and not only for whoever changed a setting.
-    const next = await inLanguage(undefined, () => openGeneration(current, options));
+    const next = await inLanguage(undefined, () => openGeneration(current, options, runner.resources));
     const previous = generations.at(-1);
     generations.push(next);
     Object.assign(settings, current);
@@ -50,15 +51,20 @@ export async function openReloadingAgent(settings: Settings, options: ServerAgen
 
   async function close(): Promise<void> {
     await runner.cancelAll();
-    await Promise.all(generations.map((each) => each.close()));
+    // The first has the database, which the others use until they have closed.
+    await closeAll(generations.slice(1)).finally(first.close);
   }
 
   return { runner, reload, close };
 }
 
-async function openGeneration(settings: Settings, options: ServerAgentOptions): Promise<Generation> {
+async function openGeneration(
+  settings: Settings,
+  options: ServerAgentOptions,
+  inherited?: AssembleOptions["inherited"],
+): Promise<Generation> {
   const model = createModel(options.model, settings);
-  const agent = await assembleAgent(options, { metrics: true, model });
+  const agent = await assembleAgent(options, { metrics: true, model, inherited });
   const runner = runnerOf(agent);
   return {
     runner,

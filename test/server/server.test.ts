@@ -136,3 +136,13 @@ test("a body of unstated length is read, and is held to the same limit", async (
   expect(await (await chunked("hi")).json()).toMatchObject({ answer: "Hello." });
   expect((await chunked("x".repeat(10e6))).status).toBe(413);
 });
+
+test("a run after a change of settings still has the background jobs from before", async () => {
+  const start = ["shell", { command: "sleep 100 & echo up" }];
+  const script = [{ calls: [start] }, "Started.", { calls: [["job", { action: "stop", id: 1 }]] }, "Stopped."];
+  const { call, model } = await testServer(script, { approval: "auto" });
+  await call("/chat", { message: "start", thread: "t" });
+  expect((await call("/api/settings/reload", {})).ok).toBe(true);
+  await call("/chat", { message: "stop", thread: "t" });
+  expect(model.requests[3].messages.at(-1).content).toContain("Job 1: Stopped");
+});

@@ -77,8 +77,8 @@ test("--continue finds this folder's thread, @ completes names, and /jobs stops 
   await chat.see("Serving.");
   expect(saidIn(cli.model.requests[3])).toEqual(["first", '看@"我的 资料/Report 一.txt"']);
   await chat.send("/jobs");
-  await chat.see(/\n\d+ +sleep 100/);
-  await chat.send(`/jobs stop ${(await chat.screen()).match(/\n(\d+) +sleep 100/)[1]}`);
+  await chat.see(/\n1 +sleep 100/);
+  await chat.send("/jobs stop 1");
   await chat.see("Stopped: sleep 100");
   await chat.send("/jobs");
   await chat.see("no background jobs");

@@ -160,7 +160,7 @@ export function settingsRoutes({ model, approval }: Pick<ServerAgentOptions, "mo
 /** All that a reload takes up. Rules hold without one, and the rest needs a restart. */
 function essenceOf({
   env,
-  config: { rules: _rules, server: _server, channels: _channels, cluster: _cluster, ...rest },
+  config: { rules: _rules, server: _server, channels: _channels, cluster: _cluster, undo: _undo, ...rest },
 }: Settings): string {
   return JSON.stringify([env, rest]);
 }

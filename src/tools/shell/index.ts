@@ -3,7 +3,6 @@ import { absolutePath } from "../../base/files.js";
 import { childEnvironment } from "../../platform/environment.js";
 import { activeEnvironment } from "../../platform/python.js";
 import { findShell } from "../../platform/shell.js";
-import type { Store } from "../../store/store.js";
 import { type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { respell } from "../files/locate.js";
 import { trackingKnownFiles } from "../files/seen.js";
@@ -19,7 +18,7 @@ import {
 } from "../process/run.js";
 import { PythonEnvironment } from "../python/environment.js";
 import { outsideShape, type Sandbox } from "../sandbox/index.js";
-import { Jobs, jobTool } from "./jobs.js";
+import { type Jobs, jobTool } from "./jobs.js";
 
 /** Long enough to see a server announce its port, or fail. */
 const STARTUP_SECONDS = 1.5;
@@ -40,26 +39,24 @@ const schemaWithSandbox = schema.extend(outsideShape);
 
 const DESCRIPTION = "Run a shell command. No input, no state kept. Use background for servers.";
 
-type Settings = ProcessSettings & { sandbox: Sandbox; store: Pick<Store, "locks"> };
+type Settings = ProcessSettings & { sandbox: Sandbox; jobs: Jobs };
 
-/** The `shell` and `job` tools. `close` stops every job. */
+/** The `shell` and `job` tools. */
 export function shellTools(settings: Settings): {
   tools: BuiltinTool[];
   heldThreads(): string[];
   releaseThread(thread: string): Promise<void>;
-  close(): Promise<void>;
 } {
-  const jobs = new Jobs(settings.store.locks);
+  const { jobs } = settings;
   return {
-    tools: [trackingKnownFiles(shellTool(settings, jobs)), jobTool(jobs)],
+    tools: [trackingKnownFiles(shellTool(settings)), jobTool(jobs)],
     heldThreads: () => jobs.threadsWithRunningJobs(),
     releaseThread: (thread) => jobs.remove(thread),
-    close: () => jobs.stopAll(),
   };
 }
 
-function shellTool(settings: Settings, jobs: Jobs): BuiltinTool {
-  const { say, sandbox } = settings;
+function shellTool(settings: Settings): BuiltinTool {
+  const { say, sandbox, jobs } = settings;
   const shell = findShell();
   const python = new PythonEnvironment(settings);
   return defineBuiltin<z.ZodType<z.infer<typeof schema> & { outside?: string }>>({

@@ -30,6 +30,8 @@ interface RunningJob {
 
 /** A job and its process. In a cluster, the `host` may be another computer. */
 export interface JobProcess extends RunningJob {
+  /** The number that the model knows it by. */
+  id: string;
   pid: number;
   host: string;
 }
@@ -78,8 +80,11 @@ export class Jobs {
     watched: WatchedProcess,
     timeout?: number,
   ): Promise<string> {
+    // Another process may be running jobs of this thread too, and no two may share a number.
+    const running = await jobProcesses(this.locks, thread);
     const earlier = this.of(thread);
-    const job: Job = { ...watched, command, id: String(Number(earlier.at(-1)?.id ?? 0) + 1) };
+    const highest = Math.max(0, ...[...earlier, ...running].map(({ id }) => Number(id)));
+    const job: Job = { ...watched, command, id: String(highest + 1) };
     void job.started.exited.then((exit) => {
       job.exit = exit;
     });
@@ -88,6 +93,7 @@ export class Jobs {
     this.#byThread.set(thread, [...kept, job]);
     const { pid, ended } = job.started;
     const shown: JobProcess = {
+      id: job.id,
       call: callId,
       command: oneLine(command, 200),
       stop: killCommand(pid),
@@ -111,7 +117,8 @@ export class Jobs {
     this.#byThread.delete(thread);
   }
 
-  async stopAll(): Promise<void> {
+  /** Stops every job. */
+  async close(): Promise<void> {
     await Promise.all([...this.#byThread.values()].flat().map((job) => stop(job)));
   }
 }
