@@ -24,7 +24,9 @@ export async function answerRequests(
   // A bare "yes" may be meant for the conversation, so it never answers another thread's request, such as a schedule's.
   const meant = open.filter(({ code, thread }) => (answer.code ? code === answer.code : thread === chat.thread));
   const [first] = meant;
-  if (!first) return answer.code !== undefined && say("That request is no longer waiting.", "这个请求已不在等待中。");
+  // With no such request, "no 2 of them are wrong" is conversation, and must reach the model.
+  if (!first && (answer.code === undefined || ("message" in answer.decision && answer.decision.message))) return false;
+  if (!first) return say("That request is no longer waiting.", "这个请求已不在等待中。");
   if (meant.length > 1 && !answer.all) {
     const codes = meant.map(({ code }) => code).join(", ");
     return say(`Which one: ${codes}? Add its number, or "all".`, `要处理哪一个：${codes}？请加上编号，或“全部”。`);

@@ -1,6 +1,8 @@
 // What chats are told of a thread's runs.
 import type { Compilable } from "kysely";
+import { isSteering } from "../hooks/turns.js";
 import type { OutboxMessage } from "../store/chats.js";
+import type { RunRow } from "../store/runs.js";
 import type { ThreadRow } from "../store/threads.js";
 import { headlineOf, lineOf, shortListOf } from "./change-summary.js";
 import { interruptOf } from "./position.js";
@@ -20,6 +22,31 @@ export async function chatPosts(runner: Runner, result: RunResult, answered: str
   if (!row || known) return [];
   const posts = row.chat ? outbox.posting(row, await chatMessagesFor(runner, row, result)) : [];
   return [...posts, ...(await postsToOperator(runner, row, result))];
+}
+
+/**
+ * The queries that post a queued run's earlier answers. When a message comes as the model writes its answer, the run
+ * goes on, and its result holds only the last.
+ */
+export async function earlierAnswerPosts(
+  runner: Runner,
+  { id, thread }: Pick<RunRow, "id" | "thread">,
+): Promise<Compilable[]> {
+  const { threads, runs, outbox } = runner.store;
+  const row = await threads.get(thread);
+  if (!row?.chat) return [];
+  const after = (await runs.get(id))?.after;
+  const { messages } = await runner.position(thread);
+  const start = messages.findIndex((message) => message.id === after);
+  const added = start < 0 ? [] : messages.slice(start + 1);
+  const answers = added.filter((reply, index) => {
+    const next = added[index + 1];
+    return reply.type === "ai" && reply.text.trim() && next && isSteering(next);
+  });
+  return outbox.posting(
+    row,
+    answers.map(({ text }) => ({ type: "text", text })),
+  );
 }
 
 /** What a chat is told when a run of its thread ends. A schedule's messages name its thread, as they come unasked. */

@@ -15,17 +15,23 @@ const MOST_WAITING = 100;
  * it waits in the store, where the caller may leave it for a run to come.
  */
 export async function offerToTurn(runner: Runner, thread: string, message: BaseMessage): Promise<boolean> {
-  const { steering, locks } = runner.store;
+  const { steering } = runner.store;
   if ((await steering.unread(thread, [])).length >= MOST_WAITING) {
     const english = `${MOST_WAITING} messages are waiting for this turn's next step. Wait for it, or cancel the turn.`;
     throw new UsageError(runner.say(english, `已有 ${MOST_WAITING} 条消息在等待本轮的下一步。请稍候，或取消本轮。`));
   }
+  // An undo that is under way would take the message back with the turn, though it was sent afterwards.
+  await untilDrivenOrFree(runner, thread);
   await steering.add(thread, asSteering(message));
-  // A run looks for messages once more after it has released this lock. Without it, a run is just starting or ending.
-  while (!(await locks.isLocked(["steering", thread]))) {
-    if (!runner.isRunningHere(thread) && !(await runner.isRunning(thread))) {
-      return !(await steering.unread(thread, [])).some(({ id }) => id === message.id);
-    }
+  // A run looks for messages once more after its graph has stopped.
+  if (await untilDrivenOrFree(runner, thread)) return true;
+  return !(await steering.unread(thread, [])).some(({ id }) => id === message.id);
+}
+
+/** Waits out a run's start or end, or an undo. Returns whether the thread's graph is then running. */
+async function untilDrivenOrFree(runner: Runner, thread: string): Promise<boolean> {
+  while (!(await runner.store.locks.isLocked(["steering", thread]))) {
+    if (!runner.isRunningHere(thread) && !(await runner.isRunning(thread))) return false;
     await sleep(POLL_MS);
   }
   return true;

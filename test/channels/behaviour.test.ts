@@ -172,20 +172,20 @@ test("a user's request to leave their workspace comes to the operator's chat, an
   ]);
 });
 
-test("a message during a turn steers it, and one after /later waits for its end", async () => {
+test("a message during a turn steers it, costs no answer, and one after /later waits for its end", async () => {
   const { open, opened } = gate();
-  const replies = [opened.then(() => ({ calls: [mark("a")] })), "Steered.", "Later."];
+  const replies = [opened.then(() => "Sorted."), "Steered.", "Later."];
   const { say, hear, model, store } = await testChat("wechat", () => replies.shift());
   await say("go");
   await expect.poll(() => model.requests.length).toBe(1);
-  await say("use the other folder");
+  await say("no 2 of them go to the other folder");
   await say("/稍后 then rest");
   await expect.poll(async () => (await store.runs.unfinished()).length).toBe(2);
   open();
-  expect([(await hear()).text, (await hear()).text]).toEqual(["Steered.", "Later."]);
+  for (const text of ["Sorted.", "Steered.", "Later."]) expect(await hear()).toMatchObject({ text });
   expect(model.requests.map(({ messages }) => messages.at(-1).content)).toEqual([
     "go",
-    "use the other folder",
+    "no 2 of them go to the other folder",
     "then rest",
   ]);
 });

@@ -6,7 +6,7 @@ import { isFullDisk, ThreadBusyError } from "../../base/errors.js";
 import { inLanguage } from "../../base/language.js";
 import type { RunRow } from "../../store/runs.js";
 import { hasRoom } from "../../store/spare-room.js";
-import { chatPosts } from "../chat-posts.js";
+import { chatPosts, earlierAnswerPosts } from "../chat-posts.js";
 import { deltasOf } from "../checkpoints.js";
 import { failureOf, isCurable } from "../failure.js";
 import { unattendedPosts } from "../notifications.js";
@@ -76,8 +76,11 @@ export async function recordResult(
   also: Compilable[] = [],
 ): Promise<void> {
   const { messages: _messages, decisions, ...rest } = inputOf(run);
-  const posts = await chatPosts(runner, result, Object.keys(decisions ?? {}));
-  posts.push(...(await unattendedPosts(runner, run.id, result)));
+  const posts = [
+    ...(await earlierAnswerPosts(runner, run)),
+    ...(await chatPosts(runner, result, Object.keys(decisions ?? {}))),
+    ...(await unattendedPosts(runner, run.id, result)),
+  ];
   const error = result.status === "failed" ? result.answer : null;
   const recovered = run.status === "running" || undefined;
   const job = JSON.stringify({ ...rest, curable: result.error && isCurable(result.error), recovered });
