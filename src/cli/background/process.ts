@@ -1,5 +1,5 @@
 // The server's side of the service: its log, and the file by which `service` finds it and asks it to stop.
-import { appendFileSync, existsSync, mkdirSync, renameSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, mkdirSync, renameSync, statSync, watchFile } from "node:fs";
 import { rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { inspect } from "node:util";
@@ -42,8 +42,19 @@ export async function logOutput(): Promise<void> {
     write(`${inspect(error)}\n`);
     process.exit(1);
   });
+  /** The earlier keys stay masked, as they may still be in use. */
+  async function maskCurrentKeys(): Promise<void> {
+    const [current, earlier] = [maskOfSettings(await loadSettings()), mask];
+    mask = (text) => current(earlier(text));
+  }
+  // The settings screen saves new keys, and the first start a new token.
+  for (const name of [".env", "config.yaml"]) {
+    watchFile(join(defaultHome(), name), { persistent: false, interval: CHECK_MS }, () =>
+      maskCurrentKeys().catch(() => {}),
+    );
+  }
   // Only now, so that a mistake in the settings is logged too.
-  mask = maskOfSettings(await loadSettings());
+  await maskCurrentKeys();
 }
 
 /** Makes this process known as the service, and calls `close` when `signal` aborts or `askToStop` is called. */
