@@ -2,6 +2,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { startServer } from "../../src/server/server.js";
 import { testChat } from "../channels/chat.js";
 import { approveAll, testAgent } from "../support/agent.js";
+import { mark } from "../support/counter.js";
+import { gate } from "../support/gate.js";
 import { query } from "../support/postgres-server.js";
 import { schedulesChecked } from "../support/schedules.js";
 import { testServer } from "../support/server.js";
@@ -37,4 +39,20 @@ test("a schedule fires once, however many servers there are", async () => {
   await expect.poll(() => first.model.requests).toHaveLength(1);
   await schedulesChecked();
   expect(await query(process.env.CLAWGRAPH_DATABASE_URL, "SELECT id FROM clawgraph.runs")).toHaveLength(1);
+});
+
+test("a message that a server takes steers the worker's run, once", async () => {
+  const { open, opened } = gate();
+  const replies = [opened.then(() => ({ calls: [mark("a")] })), "Steered."];
+  const { call, model } = await testServer(() => replies.shift());
+  const answer = call("/chat", { message: "go", thread: "t" });
+  await expect.poll(() => model.requests).toHaveLength(1);
+  await call("/api/threads/t/steer", { message: "use the other folder" });
+  open();
+  expect(await (await answer).text()).toContain("Steered.");
+  expect(model.requests[1].messages.slice(-2)).toMatchObject([
+    { content: expect.stringMatching(/not run/) },
+    { content: "use the other folder" },
+  ]);
+  expect(await query(process.env.CLAWGRAPH_DATABASE_URL, "SELECT id FROM clawgraph.steering")).toEqual([]);
 });

@@ -3,6 +3,7 @@ import { describeTiming, nextTime } from "../../src/store/timing.js";
 import { runCalls, testAgent } from "../support/agent.js";
 import { testCli } from "../support/cli.js";
 import { mark, marks } from "../support/counter.js";
+import { tempFolder } from "../support/folders.js";
 import { schedulesChecked } from "../support/schedules.js";
 import { testServer } from "../support/server.js";
 import { shortenWaits } from "../support/waits.js";
@@ -88,6 +89,19 @@ test("a schedule that fails backs off, and is listed and removed in the terminal
   const [, id] = /^(\w+) .*failed +every minute +Summarize/m.exec((await clawgraph(["schedules"])).stdout);
   await clawgraph(["schedules", "remove", id]);
   expect(await list()).toEqual([]);
+});
+
+test("the agent changes, pauses and runs a schedule, each after a request that shows what will hold", async () => {
+  const { list, runs, home, model } = await scheduled("2030-01-01T00:00Z", { every_minutes: 60 });
+  const [[{ id }], folder] = [await list(), tempFolder()];
+  const changes = { task: "Tidy", folders: [folder], paused: true };
+  const { asked } = await runCalls([read, ["edit_schedule", { id, ...changes }], ["run_schedule", { id }]], { home });
+  const [edit, run] = asked.map(({ description }) => description);
+  for (const shown of ["Paused", folder, "Task:\nTidy"]) expect(edit).toContain(shown);
+  expect(run).toBe(`Run schedule ${id} now:\nTidy`);
+  await expect.poll(runs).toEqual(["success"]);
+  expect(model.requests[0].messages.at(-1).content).toContain("Tidy");
+  expect(await list()).toMatchObject([changes]);
 });
 
 test("one that fires once is then gone", async () => {
