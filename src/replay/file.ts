@@ -57,10 +57,13 @@ const callSchema = z.strictObject({
 
 const replySchema = z.strictObject({ reply: z.string(), calls: z.array(callSchema).default([]) });
 
+/** The user took back the changes to some files, which were then like this. */
+const undoneSchema = z.strictObject({ undone: byPath(contentSchema.nullable()) });
+
 const replaySchema = z.strictObject({
   format: z.literal(FORMAT),
   holds: z.array(z.string()).default([]),
-  steps: z.array(z.union([z.strictObject({ user: z.string() }), replySchema])),
+  steps: z.array(z.union([z.strictObject({ user: z.string() }), replySchema, undoneSchema])),
   /** The files at the start. */
   before: byPath(contentSchema),
   /** Those that are different at the end. */

@@ -1,8 +1,6 @@
 import { join, relative, sep } from "node:path";
 import { absolutePath, isInside, packageRoot } from "../base/files.js";
 
-const PATH_ARGUMENTS = ["path", "cwd", "file", "folder"];
-
 /** A thread's folders, which a replay file knows only by their names: `<<workspace>>`, `<<folder-2>>` and so on. */
 export class Places {
   /** The longest path first, so that one folder in another keeps its own name. */
@@ -38,10 +36,13 @@ export class Places {
   /** Whether a call names a file or folder that is neither in the folders nor one of our own skills'. */
   areLeftBy(args: Record<string, unknown>): boolean {
     const [workspace = ""] = this.folders;
-    const paths = PATH_ARGUMENTS.flatMap((name) =>
-      typeof args[name] === "string" ? absolutePath(args[name], workspace) : [],
-    );
-    return paths.some((path) => !this.keyOf(path) && !isInside(join(packageRoot, "skills"), path));
+    const { path, cwd, file, folder, files, moves } = args;
+    // The paths of a call that moves or deletes are relative to its folder.
+    const base = typeof folder === "string" ? absolutePath(folder, workspace) : workspace;
+    const moved = Array.isArray(moves) ? moves.flatMap((move) => [move?.files, move?.into]) : [];
+    return stringsIn([path, cwd, file, base, files, ...moved])
+      .map((each) => absolutePath(each, base))
+      .some((each) => !this.keyOf(each) && !isInside(join(packageRoot, "skills"), each));
   }
 
   #replace<Value>(value: Value, change: (text: string, name: string, path: string) => string): Value {
@@ -54,4 +55,13 @@ export class Places {
 
 export function mapStrings<Value>(value: Value, change: (text: string) => string): Value {
   return JSON.parse(JSON.stringify(value, (_key, each) => (typeof each === "string" ? change(each) : each)));
+}
+
+/** What a call of `shell` or `python` runs, with a script's arguments. For any other tool it is empty. */
+export function codeIn({ command, code, file, args }: Record<string, unknown>): string {
+  return stringsIn([command, code, file, args]).join("\n");
+}
+
+function stringsIn(values: unknown[]): string[] {
+  return values.flat().filter((value) => typeof value === "string");
 }

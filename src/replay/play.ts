@@ -9,6 +9,7 @@ import { modelNamed } from "../model/named.js";
 import { type Agent, runnerOf } from "../runs/agent.js";
 import type { PendingRequest } from "../runs/types.js";
 import { LOCAL_TOOLS, type Replay } from "./file.js";
+import { putFiles } from "./folder.js";
 import type { Places } from "./places.js";
 import { comparable, type Expected, Script, type Turn } from "./script.js";
 import type { ReplayDifference, ReplayOptions } from "./types.js";
@@ -49,6 +50,7 @@ export async function play(
       script.begin(turn);
       const difference = await playTurn(agent, turn, places, options);
       if (difference) return places.withNames(difference);
+      await putFiles(turn.undone, places);
     }
     return undefined;
   } finally {

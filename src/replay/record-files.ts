@@ -1,34 +1,27 @@
-// Which files a replay needs, and what they held. Snapshots know what a thread changed, but nothing records what a
-// command read, so that is told from the names in its code and output.
+// What the files of a replay held at the start and at the end. Snapshots know those that the thread changed.
 import { isUtf8 } from "node:buffer";
 import { createHash } from "node:crypto";
 import { lstat, mkdtemp, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
-import picomatch from "picomatch";
 import { UsageError } from "../base/errors.js";
 import type { Mask } from "../hooks/redact.js";
+import { isWithin } from "../store/snapshots/disk.js";
 import type { Snapshots } from "../store/snapshots/index.js";
-import type { FileState, Goal } from "../store/snapshots/types.js";
+import type { FileState, Goal, TakenBack } from "../store/snapshots/types.js";
 import { isLeftOutFolder } from "../store/snapshots/walk.js";
 import type { ThreadRow } from "../store/threads.js";
-import type { SeenFile } from "../tools/builtin.js";
 import { documentToMarkdown } from "../tools/documents/index.js";
 import { type Content, MOST_FILES, type Outcome, type Replay } from "./file.js";
 import type { Places } from "./places.js";
+import type { UsedFiles } from "./used-files.js";
 
 const FILE_BYTES = 5e6;
 const TOTAL_BYTES = 25e6;
-/** Code that reads files without naming them. */
-const WALKS = /\b(listdir|iterdir|scandir|walk|r?glob|find|rg)\b|\bgrep\s+-\w*r|(^|\s)\*(\s|;|$)/i;
+
+type Change = Awaited<ReturnType<Snapshots["ends"]>>[number];
 
 export class FileRecorder {
-  /** Texts in which a file's name means that its content was used. */
-  #reading = "";
-  /** Texts in which it means only that it was listed. */
-  #listing = "";
-  readonly #seen = new Set<string>();
-  readonly #globs = new Set<string>();
   #room = TOTAL_BYTES;
 
   constructor(
@@ -38,32 +31,23 @@ export class FileRecorder {
     private readonly mask: Mask,
   ) {}
 
-  noteCall(
-    { command = "", code = "", content: _written, ...others }: Record<string, unknown>,
-    result: string,
-    seen: SeenFile[],
-  ): void {
-    const source = `${command}\n${code}`;
-    for (const { path } of seen) this.#seen.add(path);
-    for (const glob of source.match(/[^\s"'`=(),;/]*\*[^\s"'`=(),;/]*\.\w+/g) ?? []) this.#globs.add(glob);
-    this.#reading += `${source}\n${JSON.stringify(others)}\n${WALKS.test(source) || "pattern" in others ? result : ""}\n`;
-    this.#listing += `${result}\n`;
-  }
-
   /** What these calls left at the paths that they changed. */
   async madeBy(grants: string[]): Promise<Record<string, Content | null>> {
-    const made: Record<string, Content | null> = {};
-    for (const { path, after } of await this.snapshots.ends(this.thread.id, { grants })) {
-      const key = this.places.keyOf(path);
-      if (key) made[key] = after ? await this.#contentOf(after) : null;
-    }
-    return made;
+    return this.#contentsOf(await this.#changes({ grants }), "after");
   }
 
-  async ends(goal: Goal): Promise<Pick<Replay, "before" | "after"> & { notes: string[] }> {
-    const changed = (await this.snapshots.ends(this.thread.id, goal)).filter(({ path }) => this.places.keyOf(path));
+  /** What an undo of some files put back. */
+  async restoredBy({ grants, paths }: TakenBack): Promise<Record<string, Content | null>> {
+    const chosen = new Set(paths);
+    const changes = (await this.#changes({ grants })).filter(({ path }) => isWithin(chosen, path));
+    return this.#contentsOf(changes, "before");
+  }
+
+  async ends(goal: Goal, used: UsedFiles): Promise<Pick<Replay, "before" | "after"> & { notes: string[] }> {
+    // A change that was taken back is still made in a replay, so its file must be there at the start.
+    const [changed, lasting] = [await this.#changes({ grants: goal.grants }), await this.#changes(goal)];
     const keyOf = (path: string): string => this.places.keyOf(path) ?? "";
-    const unchanged = await this.#namedFiles(new Set(changed.map(({ path }) => path)));
+    const unchanged = await this.#namedFiles(used, new Set(changed.map(({ path }) => path)));
     const start = [...unchanged, ...changed.flatMap(({ path, before }) => (before ? { path, state: before } : []))];
     if (start.length > MOST_FILES || changed.length > MOST_FILES) {
       throw new UsageError(`The thread touched over ${MOST_FILES} files, which is more than a replay holds.`);
@@ -80,7 +64,7 @@ export class FileRecorder {
       if (typeof content !== "string" && "size" in content) withoutContent.add(state.hash);
     }
     const after: Replay["after"] = {};
-    for (const { path, after: state } of changed) {
+    for (const { path, after: state } of lasting) {
       after[keyOf(path)] = state
         ? await this.#outcomeOf(withoutContent.has(state.hash) ? { ...state, read: undefined } : state)
         : null;
@@ -90,19 +74,31 @@ export class FileRecorder {
     return { before: sorted(before), after: sorted(after), notes };
   }
 
+  async #changes(goal: Goal): Promise<Change[]> {
+    return (await this.snapshots.ends(this.thread.id, goal)).filter(({ path }) => this.places.keyOf(path));
+  }
+
+  async #contentsOf(changes: Change[], moment: "before" | "after"): Promise<Record<string, Content | null>> {
+    const contents: Record<string, Content | null> = {};
+    for (const { path, [moment]: state } of changes) {
+      contents[this.places.keyOf(path) ?? ""] = state ? await this.#contentOf(state) : null;
+    }
+    return contents;
+  }
+
   /** The files that the calls named, and that the thread did not change, as they are now. */
-  async #namedFiles(changed: Set<string>): Promise<{ path: string; state: FileState }[]> {
-    const matchesGlob = picomatch([...this.#globs]);
+  async #namedFiles(used: UsedFiles, changed: Set<string>): Promise<{ path: string; state: FileState }[]> {
+    // A file that was moved got a number because of these.
+    const taken = new Set([...changed].filter((path) => path !== unnumbered(path)).map(unnumbered));
     const found: { path: string; state: FileState }[] = [];
     const visit = async (folder: string): Promise<void> => {
       const entries = await readdir(folder, { withFileTypes: true }).catch(() => []);
       const names = entries.map(({ name }) => name);
       if (basename(folder) === ".git" || isLeftOutFolder(folder, names)) return;
       for (const entry of entries.filter((each) => each.isFile() || each.isDirectory())) {
-        const { name } = entry;
-        const path = join(folder, name);
-        const isRead = this.#seen.has(path) || mentions(this.#reading, name) || matchesGlob(name);
-        if (!changed.has(path) && (isRead || mentions(this.#listing, name))) {
+        const path = join(folder, entry.name);
+        const isRead = used.wasRead(path);
+        if (!changed.has(path) && (isRead || used.wasListed(path) || taken.has(unnumbered(path)))) {
           const { size, mtimeMs: mtime, mode } = await lstat(path);
           const read = isRead && entry.isFile() ? () => readFile(path) : undefined;
           found.push({ path, state: { folder: entry.isDirectory(), size, mtime, mode, read } });
@@ -154,13 +150,9 @@ function isText(bytes: Buffer): boolean {
   return isUtf8(bytes) && !bytes.includes(0);
 }
 
-/** Whether the name stands in the text, and not only as part of a longer one. */
-function mentions(text: string, name: string): boolean {
-  const isPartOfName = (character = ""): boolean => /[\w.-]/.test(character);
-  for (let at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
-    if (!isPartOfName(text[at - 1]) && !isPartOfName(text[at + name.length])) return true;
-  }
-  return false;
+/** `a.txt` for `a (2).txt`. */
+function unnumbered(path: string): string {
+  return path.replace(/( \(\d+\))+(?=(\.[^.]*)?$)/, "");
 }
 
 function sorted<Value>(files: Record<string, Value>): Record<string, Value> {

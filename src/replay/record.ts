@@ -4,13 +4,19 @@ import { UsageError } from "../base/errors.js";
 import { formatBytes } from "../base/text.js";
 import { artifactOf, callsOf, goalOf } from "../graph/conversation.js";
 import type { Mask } from "../hooks/redact.js";
+import { takenBackIn } from "../hooks/taken-back.js";
 import type { Runner } from "../runs/runner.js";
 import { FORMAT, LOCAL_TOOLS, type RecordedCall, type Replay } from "./file.js";
-import { mapStrings, Places } from "./places.js";
+import { codeIn, mapStrings, Places } from "./places.js";
 import { FileRecorder } from "./record-files.js";
+import { UsedFiles } from "./used-files.js";
 
-/** Code that uses the network, a repository or the home folder, none of which a replay has. */
-const REACHES_OUT = /\bhttps?:\/\/|\b(git|curl|wget|ssh|pip3?|npm|npx)\s|(^|\s)~\/|\$HOME\b/;
+/** Code that uses the network, a repository or the user's other folders, none of which a replay has. */
+const REACHES_OUT = [
+  /\bhttps?:\/\/|\b(git|curl|wget|ssh|pip3?|npm|npx)\s/,
+  /\$\{?HOME\b|\bPath\.home\(|\bexpanduser\(|USERPROFILE/,
+  /(^|[\s"'=<>])(~|[A-Z]:|\/(home|root|Users|Volumes|mnt|media|srv|etc|var|private|tmp))[/\\]/,
+];
 /** Their wording depends on the computer: where a skill is installed, and whether there is a trash. */
 const UNCOMPARED = ["read_skill", "delete_files"];
 
@@ -24,16 +30,17 @@ export async function recordThread(runner: Runner, thread: string, mask: Mask): 
   }
   const places = new Places([row.workspace, ...row.folders]);
   const files = new FileRecorder(store.snapshots, row, places, mask);
+  const used = new UsedFiles(row.workspace);
   const results = new Map(messages.filter(ToolMessage.isInstance).map((result) => [result.tool_call_id, result]));
 
   async function recordCall({ id, name, args }: ReturnType<typeof callsOf>[number]): Promise<RecordedCall> {
     const result = results.get(id);
-    const { ms, decision, grants = [], outcomeUnknown } = result ? artifactOf(result) : {};
+    const { ms, decision, grants = [], seen = [], outcomeUnknown } = result ? artifactOf(result) : {};
     const failed = result?.status === "error" || undefined;
-    const { command = "", code = "", outside, background } = args;
-    const isLocal = LOCAL_TOOLS.includes(name) && !outside && !background && !places.areLeftBy(args);
-    if (ms !== undefined && !outcomeUnknown && isLocal && !REACHES_OUT.test(`${command}${code}`)) {
-      files.noteCall(args, result?.text ?? "", result ? (artifactOf(result).seen ?? []) : []);
+    const code = places.withNames(codeIn(args));
+    const reachesOut = args.outside || places.areLeftBy(args) || REACHES_OUT.some((sign) => sign.test(code));
+    if (ms !== undefined && !outcomeUnknown && LOCAL_TOOLS.includes(name) && !args.background && !reachesOut) {
+      used.note({ name, args }, result?.text ?? "", seen);
       return { name, args, decision, failed, result: UNCOMPARED.includes(name) && !failed ? undefined : result?.text };
     }
     // The audit's copy of the arguments leaves out passwords.
@@ -53,12 +60,14 @@ export async function recordThread(runner: Runner, thread: string, mask: Mask): 
   const steps: Replay["steps"] = [];
   for (const message of messages) {
     if (message.type === "human") steps.push({ user: message.text });
-    if (!AIMessage.isInstance(message)) continue;
-    const calls: RecordedCall[] = [];
-    for (const call of callsOf(message)) calls.push(await recordCall(call));
-    steps.push({ reply: message.text, calls });
+    if (AIMessage.isInstance(message)) {
+      const calls: RecordedCall[] = [];
+      for (const call of callsOf(message)) calls.push(await recordCall(call));
+      steps.push({ reply: message.text, calls });
+    }
+    for (const takenBack of takenBackIn(message)) steps.push({ undone: await files.restoredBy(takenBack) });
   }
-  const { before, after, notes } = await files.ends(goalOf(messages));
+  const { before, after, notes } = await files.ends(goalOf(messages), used);
   const shared = mapStrings(places.withNames(steps), mask);
   return { format: FORMAT, holds: [...summaryOf(shared, before, messages), ...notes], steps: shared, before, after };
 }
@@ -66,7 +75,7 @@ export async function recordThread(runner: Runner, thread: string, mask: Mask): 
 /** What someone should know before they pass the file on. */
 function summaryOf(steps: Replay["steps"], before: Replay["before"], messages: BaseMessage[]): string[] {
   const calls = steps.flatMap((step) => ("calls" in step ? step.calls : []));
-  const users = steps.filter((step) => "user" in step).length;
+  const count = (kind: string): number => steps.filter((step) => kind in step).length;
   const recorded = [...new Set(calls.filter((call) => call.recorded).map(({ name }) => name))];
   const entries = Object.entries(before);
   const held = entries.filter(
@@ -75,7 +84,7 @@ function summaryOf(steps: Replay["steps"], before: Replay["before"], messages: B
   const sized = entries.filter(([, content]) => typeof content !== "string" && "size" in content);
   const hasImages = messages.some(({ additional_kwargs }) => additional_kwargs.images);
   return [
-    `Messages: ${users}. Replies: ${steps.length - users}. Calls, with their results: ${calls.length}.`,
+    `Messages: ${count("user")}. Replies: ${count("reply")}. Calls, with their results: ${calls.length}.`,
     ...(recorded.length > 0 ? [`Answered from the record: calls of ${recorded.join(", ")}.`] : []),
     ...held.map(([key, content]) => `The content of ${key} (${formatBytes(JSON.stringify(content).length)} here)`),
     ...(sized.length > 0 ? [`The name and size of ${sized.length} more files.`] : []),

@@ -6,7 +6,7 @@ import { newId } from "../graph/conversation.js";
 import type { Model } from "../model/types.js";
 import type { BuiltinResult, BuiltinTool } from "../tools/builtin.js";
 import { oneLine } from "../tools/clip.js";
-import { LOCAL_TOOLS, type RecordedCall, type Replay } from "./file.js";
+import { type Content, LOCAL_TOOLS, type RecordedCall, type Replay } from "./file.js";
 import { putFiles } from "./folder.js";
 import type { Places } from "./places.js";
 
@@ -20,6 +20,8 @@ export interface Turn {
   step: number;
   message: string;
   replies: { text: string; calls: Expected[] }[];
+  /** The files that the user took back after it. */
+  undone: Record<string, Content | null>;
 }
 
 /** What the recorded model calls in place of a call that is not to run, so that no such call is ever reviewed or approved. */
@@ -39,7 +41,8 @@ export class Script {
   ) {
     for (const [index, each] of steps.entries()) {
       const step = index + 1;
-      if ("user" in each) this.turns.push({ step, message: places.withPaths(each.user), replies: [] });
+      if ("user" in each) this.turns.push({ step, message: places.withPaths(each.user), replies: [], undone: {} });
+      else if ("undone" in each) Object.assign(this.turns.at(-1)?.undone ?? {}, each.undone);
       else {
         const calls = each.calls.map(({ files, ...call }) => ({
           ...places.withPaths(call),
@@ -129,6 +132,14 @@ const CIRCUMSTANCES =
 /** A file's date as `ls -l` gives it, and as `list_directory` does with its size, which changes where a key is left out. */
 const DATES = /(\t[\d.]+ \w+\t)?\d{4}-\d\d-\d\d \d\d:\d\d(:\d\d(\.\d+)?)?|[A-Z][a-z]{2} +\d\d? +(\d\d:\d\d|\d{4})/g;
 
+/** A search's count of what it could not look in, which a replay file does not hold. */
+const UNSEARCHED = /^\[[^:\n]+: \d+, such as .*\]$\n?/gm;
+/** Python points at a place in a line, which moves with the length of a path. */
+const POINTERS = /^ +[~^]+$\n?/gm;
+
 export function comparable(result: string): string {
-  return result.replace(CIRCUMSTANCES, "").replace(DATES, "(date)").trimEnd();
+  return [CIRCUMSTANCES, UNSEARCHED, POINTERS]
+    .reduce((text, note) => text.replace(note, ""), result)
+    .replace(DATES, "(date)")
+    .trimEnd();
 }

@@ -4,6 +4,8 @@ import { beforeEach, expect, test } from "vitest";
 import { parse, stringify } from "yaml";
 import { z } from "zod";
 import { defineTool, replay } from "../../src/index.js";
+import { exportReplay } from "../../src/replay/index.js";
+import { approveAll, testAgent } from "../support/agent.js";
 import { testCli } from "../support/cli.js";
 import { tempFolder } from "../support/folders.js";
 import { startModel } from "../support/model.js";
@@ -12,6 +14,7 @@ import { serveSite } from "../tools/browser.js";
 
 beforeEach((context) => needs(context, "bwrap"));
 
+const ORGANIZER = { name: "file-organizer" };
 const SUM = "cat *.csv | tr -d '\\r' | awk '{ n += $1 } END { print n }' | tee 总计.txt";
 
 /** A finished thread of a scripted model, and its replay file. */
@@ -53,8 +56,8 @@ async function exported() {
   return { ...cli, file, stdout, site };
 }
 
-test("an exported thread replays the same with no model, and names the step at which a tool has changed", async () => {
-  const { file, stdout, workspace, model } = await exported();
+test("an exported thread replays with no model, names the step at which a tool has changed, and judges another model", async () => {
+  const { file, stdout, workspace, model, site } = await exported();
   const text = readFileSync(file, "utf8");
   expect(stdout).toMatch(/content of workspace\/三月.csv/);
   for (const secret of [model.settings.apiKey, "private words", workspace]) expect(text).not.toContain(secret);
@@ -84,10 +87,9 @@ test("an exported thread replays the same with no model, and names the step at w
     expected: "216\n",
     actual: "215\n",
   });
-});
 
-test("another model is judged on the files, and gets the recorded answer of what reached outside", async () => {
-  const { file, site } = await exported();
+  // Another model gets the recorded answer of what reached outside.
+  writeFileSync(file, text);
   async function tryWith(total: string) {
     const calls = [
       ["web_fetch", { url: `${site.url}/other` }],
@@ -101,6 +103,46 @@ test("another model is judged on the files, and gets the recorded answer of what
   }
   expect(await tryWith("215")).toEqual({ same: true });
   expect((await tryWith("120")).difference).toMatchObject({ subject: "workspace/总计.txt" });
+});
+
+test("moves, searches, another folder and an undo of one file replay, and files that were not read stay out", async () => {
+  const unread = Object.fromEntries(
+    [".env", "old/三月.txt", "月.txt", "old/b.csv", "pics/a.jpg"].map((name) => [name, "private words"]),
+  );
+  const workspace = tempFolder({
+    ...unread,
+    "三月.txt": "draft",
+    "a.csv": "1",
+    "a.jpg": "x",
+    "a.bin": "\0",
+    "b.bin": "\0",
+  });
+  const other = tempFolder();
+  const calls = [
+    ["move_files", { folder: ".", moves: [{ files: ["*.jpg"], into: "pics" }] }],
+    ["search_files", { pattern: "draft" }],
+    ["edit_file", { path: "三月.txt", old_text: "draft", new_text: ".env" }],
+    ["shell", { command: "cat *.csv" }],
+    ["shell", { command: "find old -type f | sort" }],
+    ["shell", { command: `cp a.csv ${other}` }],
+    ["move_files", { folder: ".", moves: [{ files: ["a.bin"], into: other }] }],
+  ];
+  const script = [
+    { calls: [["read_skill", ORGANIZER]] },
+    { calls },
+    "Done.",
+    { calls: [["read_file", { path: "三月.txt" }]] },
+    "Done.",
+  ];
+  const { threads } = await testAgent(script, { home: process.env.CLAWGRAPH_HOME, workspace });
+  let run = await threads.run("Tidy", { thread: "t" });
+  while (run.status === "waiting") run = await threads.decide("t", approveAll(run));
+  await threads.undo("t", { only: [join(workspace, "三月.txt")] });
+  await threads.run("Read it", { thread: "t" });
+  const file = join(tempFolder(), "a.yaml");
+  await exportReplay("t", file);
+  expect(readFileSync(file, "utf8")).not.toMatch(/private words|failed: true/);
+  expect(await replay(file)).toEqual({ same: true });
 });
 
 test("a stranger's file changes nothing outside its folder", async () => {
@@ -123,6 +165,8 @@ test("a stranger's file changes nothing outside its folder", async () => {
   expect(await tryFile([{ name: "shell", args: { command: `touch ${target}` } }])).toMatchObject({ kind: "result" });
   const write = { name: "write_file", args: { path: target, content: "x" } };
   expect((await tryFile([write], {}, { approve: () => true })).actual).toContain("may not leave");
+  const remove = { name: "delete_files", args: { folder: ".", files: [join(outside, "a.txt")] } };
+  expect((await tryFile([{ name: "read_skill", args: ORGANIZER }, remove])).actual).toContain("may not leave");
   const link = { name: "shell", args: { command: `ln -s ${outside} out` } };
   const through = { name: "browser", args: {}, files: { "workspace/out/made": "x" } };
   expect((await tryFile([link, through])).actual).toContain("behind a link");
