@@ -6,7 +6,7 @@ import photon from "@silvia-odwyer/photon-node";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { runCalls, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
-import { pdf, SCAN, text } from "../support/pdf.js";
+import { pdf, SCAN, table, text } from "../support/pdf.js";
 
 const folder = fileURLToPath(new URL("../fixtures/documents", import.meta.url));
 const fixtures = Object.fromEntries(readdirSync(folder).map((name) => [name, readFileSync(join(folder, name))]));
@@ -35,8 +35,10 @@ test("with no Python and no approval, it reads three Chinese documents and finds
   vi.stubEnv("PATH", tempFolder());
   onTestFinished(() => void vi.unstubAllEnvs());
   const kinds = ["libreoffice.pdf", "python-docx.docx", "libreoffice.xlsx"];
+  // One of python-docx's is enough: its styles take the longest to parse.
+  const kindOf = (at: number) => (at > 1 && at % 3 === 1 ? "libreoffice.docx" : kinds[at % 3]);
   const files = Object.fromEntries(
-    Array.from({ length: 199 }, (_, at) => [`档案/${at} ${kinds[at % 3]}`, fixtures[kinds[at % 3]]]),
+    Array.from({ length: 199 }, (_, at) => [`档案/${at} ${kindOf(at)}`, fixtures[kindOf(at)]]),
   );
   const calls = [
     ...kinds.map((name, at) => ["read_file", { path: `档案/${at} ${name}` }]),
@@ -48,7 +50,7 @@ test("with no Python and no approval, it reads three Chinese documents and finds
   expect(asked).toEqual([]);
   expect(report).toMatch(/### 采购合同\n.*\n茶叶 \| 龙井 \| 12\n.*并且保守商业秘密/s);
   expect(contract).toContain("# 采购合同\n\n第一条 交货地点为杭州\n\n第二条 付款期限为[deleted: 30][inserted: 45]天");
-  expect(contract).toMatch(/\| 茶叶 \| 普洱 \| 7 \|.*Page header: 内部资料.*法务: 请确认/s);
+  expect(contract).toMatch(/\| 茶叶 \(merged with above\) \| 普洱 \| 7 \|.*Page header: 内部资料.*法务: 请确认/s);
   expect(sheet).toContain("| 4 | 合计 | 30:00:00 | 1184.044 |");
   expect(found).toBe(`${join("档案", "没有扩展名")}:2: 左栏的文字写满了一行以后季度营收增长三成。`);
 });
@@ -99,6 +101,19 @@ test("names the cause and the next step for a file that it cannot read", async (
     "IMG_1.HEIC": "\0\0\0\x18ftypheic",
   });
   expect(texts).toEqual(Object.values(expected).map((pattern) => expect.stringMatching(pattern)));
+});
+
+test("an empty cell of a PDF's table moves no value into another column", async () => {
+  const rows = [
+    ["Day", "Out", "In"],
+    ["1", "", "80"],
+    ["2", "35", ""],
+  ];
+  const tight = table(rows) + text("3", 55, 636) + text("一".repeat(14), 209, 636) + text("甲乙", 355, 636);
+  const pages = [tight, table(rows.slice(1)), table(rows.slice(0, 1)) + text("3", 55, 684) + text("9", 320, 684)];
+  expect(await read(["a.pdf"], { "a.pdf": pdf(pages) })).toEqual([
+    expect.stringMatching(/1 \| {2}\| 80\n2 \| 35 \| \n3 \| 一+ \| 甲乙\n.*1 \| {2}\| 80\n.*3 \| 9 \[.*unclear which/s),
+  ]);
 });
 
 test("pages of a long PDF join up, though the first is read without the rest", async () => {

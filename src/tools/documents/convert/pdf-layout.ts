@@ -1,13 +1,17 @@
 // A PDF holds only characters and their places. Cells, headings and paragraphs are told from those.
+import { CELL_BREAK, type Piece, textsOf } from "./pdf-columns.js";
 
 export interface Glyph {
   character: string;
   left: number;
   right: number;
+  top: number;
   height: number;
+  /** PDFium put it in for a gap, and the file does not draw it. */
+  isGenerated: boolean;
 }
 
-interface Line extends Omit<Glyph, "character"> {
+interface Line extends Pick<Glyph, "left" | "right" | "height"> {
   text: string;
 }
 
@@ -16,7 +20,6 @@ const CELL_GAP = 1.1;
 const HEADING_HEIGHT = 1.25;
 const SHORTEST_WRAPPED = 10;
 
-const CELL_BREAK = " | ";
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\u3000-\u303f\uff00-\uffef]/u;
 const LIST_ITEM = /^([•·●■◆\-–*]|[(（]?[\d一二三四五六七八九十]+([)）、]|\.\D)|第.{1,5}[章节条])/;
 /** Ligatures, and the radicals that some fonts give for ordinary Chinese characters. No search would match them. */
@@ -45,25 +48,35 @@ export function layOut(glyphs: Glyph[]): string[] {
 }
 
 function linesOf(glyphs: Glyph[]): Line[] {
-  const lines: Line[] = [];
-  let line: Line | undefined;
-  let space = "";
-  for (const { character, left, right, height } of glyphs) {
+  const lines: { pieces: Piece[]; top: number; height: number }[] = [];
+  let line: (typeof lines)[number] | undefined;
+  let space: Glyph | undefined;
+  for (const glyph of glyphs) {
+    const { character, left, right, top, height } = glyph;
     if (character === "\n" || character === "\r") line = undefined;
-    else if (character.trim() === "") space = " ";
+    else if (character.trim() === "") space = glyph;
     else {
-      if (line) {
-        line.text += (left - line.right > CELL_GAP * Math.max(height, line.height) ? CELL_BREAK : space) + character;
-        line.right = right;
-        line.height = Math.min(line.height, height) || height;
-      } else {
-        line = { text: character, left, right, height };
+      const gap = left - (line?.pieces.at(-1)?.right ?? left);
+      // PDFium misses the end of a line after a cell of one character.
+      if (!line || (gap < -2 * height && Math.abs(top - line.top) > height / 2)) {
+        line = { pieces: [], top, height };
         lines.push(line);
       }
-      space = "";
+      const piece = line.pieces.at(-1);
+      const isApart = !piece || gap > CELL_GAP * Math.max(height, line.height);
+      if (isApart || space?.isGenerated) line.pieces.push({ text: character, left, right, isApart });
+      else Object.assign(piece, { text: piece.text + (space ? " " : "") + character, right });
+      line.height = Math.min(line.height, height) || height;
+      space = undefined;
     }
   }
-  return lines;
+  const texts = textsOf(lines.map(({ pieces }) => pieces));
+  return lines.map(({ pieces, height }, index) => ({
+    text: texts[index] ?? "",
+    left: pieces[0]?.left ?? 0,
+    right: pieces.at(-1)?.right ?? 0,
+    height,
+  }));
 }
 
 /** Whether `line` ran to the edge of its column in mid-sentence, and `next` goes on with it. */

@@ -10,7 +10,7 @@ const SCRATCH_BYTES = 16_384;
 
 /** PDFium's C functions. The wrapper has no methods for the positions of characters, forms, or closing a page. */
 type Native = Record<
-  | `_FPDFText_${"LoadPage" | "ClosePage" | "CountChars" | "GetUnicode" | "GetLooseCharBox"}`
+  | `_FPDFText_${"LoadPage" | "ClosePage" | "CountChars" | "GetUnicode" | "GetLooseCharBox" | "IsGenerated"}`
   | `_FPDFAnnot_${"GetSubtype" | "GetFormFieldName" | "GetFormFieldValue"}`
   | `_FPDFPage_${"GetAnnotCount" | "GetAnnot" | "CloseAnnot"}`
   | "_FPDF_ClosePage",
@@ -74,7 +74,8 @@ function glyphsOf(page: number): Glyph[] {
     const code = native._FPDFText_GetUnicode(text, index);
     // PDFium gives 2 for a hyphen at the end of a line.
     const character = code === 2 ? "-" : code > 0 && code <= 0x10ffff ? String.fromCodePoint(code) : "\ufffd";
-    return { character, left, right, height: top - bottom };
+    const isGenerated = character === " " && native._FPDFText_IsGenerated(text, index) === 1;
+    return { character, left, right, top, height: top - bottom, isGenerated };
   });
   native._FPDFText_ClosePage(text);
   return glyphs;

@@ -10,6 +10,7 @@ const CHARACTERS = new Map(Object.entries({ tab: "\t", ptab: "\t", br: "\n", cr:
 const SYMBOLS = new Map(
   Object.entries({ FE: "☑", "52": "☑", FD: "☒", "53": "☒", A8: "☐", A3: "☐", "6F": "☐", FC: "✓" }),
 );
+const MERGED = " (merged with above)";
 const NOTES = ["footnote", "endnote", "comment"];
 
 export async function* wordLines(archive: Archive, part: string, root: Element): AsyncGenerator<string> {
@@ -102,7 +103,7 @@ class Writer {
     return address ? `[${text}](${address})` : text;
   }
 
-  /** A cell that is merged down is repeated, so that each row can be read alone. */
+  /** A cell that is merged down is repeated, so that each row can be read alone, and marked, so that a sum takes it once. */
   #table(element: Element): string {
     const rows: string[][] = [];
     const blanks = (count: number): string[] => Array.from({ length: Math.min(count, MOST_COLUMNS) }, () => "");
@@ -112,7 +113,7 @@ class Writer {
         const merge = child(cell, "tcPr", "vMerge");
         const above = merge && setting(merge) !== "restart" ? rows.at(-1)?.[cells.length] : undefined;
         cells.push(
-          above ?? this.blocks(cell).join("\n"),
+          above ? above.replace(MERGED, "") + MERGED : this.blocks(cell).join("\n"),
           ...blanks(Number(setting(cell, "tcPr", "gridSpan") ?? 1) - 1),
         );
       }
