@@ -210,7 +210,7 @@ export function chooseSearch({ config: { search }, env }: Settings, model?: Acco
   const ownKey = searchKeyOf(search, env);
   if (ownKey) return { provider, baseURL, apiKey: ownKey };
   if (model && provider.keyVariables.length > 0 && originOf(baseURL) === modelOrigin) {
-    return { provider, baseURL, apiKey: model.apiKey, otherURL: originOf(model.otherURL) };
+    return { provider, baseURL, apiKey: model.apiKey, otherURL: search?.baseURL ? "" : originOf(model.otherURL) };
   }
   // The model's key goes nowhere else, even from this provider's variable: it may be a gateway's.
   const apiKey = provider.keyVariables.map((name) => env[name]?.trim()).find((key) => key && key !== model?.apiKey);
