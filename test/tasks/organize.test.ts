@@ -225,7 +225,7 @@ describe("patterns", () => {
       "│   IMG_0.JPG, IMG_1 (2).jpg, IMG_1.jpg, …",
       "│ notes                    → Other/notes",
       "│ a[1].pdf                 → Docs/a[1].pdf",
-      '1 get a number, as in "a (2).txt", because the name is taken.',
+      '1 will get a number, as in "a (2).txt", because the name is taken.',
       "Nothing is overwritten or deleted.",
     ]);
     expect(await approve()).toMatch(/^Moved all 500.* 498 to 图片, 1 to Other, 1 to Docs.*IMG_1 \(3\).*matched \*.mp3/);

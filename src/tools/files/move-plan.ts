@@ -1,6 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { basename, dirname, extname, join, parse } from "node:path";
 import { z } from "zod";
+import { isPortableName } from "../../platform/portable-name.js";
 import { ancestors, statOf } from "../../store/snapshots/disk.js";
 import type { Boundary } from "../boundary.js";
 import { locate } from "./locate.js";
@@ -145,12 +146,12 @@ class Checker {
       this.made.set(folded(path), path);
     }
     for (const name of [...folders, to].map((path) => basename(path)).filter((name) => name !== basename(from))) {
-      const isChosen = !numbered || name !== basename(to);
-      if (isChosen && /[\p{Cc}<>:"|?*]|[. ]$/u.test(name)) {
-        return `${JSON.stringify(name)} would not work on Windows. Avoid <>:"|?* and a final dot or space.`;
-      }
       // Only the disk knows how long a name may be, and this throws if it is longer.
       statOf(join(ancestor, name));
+      const isChosen = !numbered || name !== basename(to);
+      if (isChosen && !isPortableName(name)) {
+        return `${JSON.stringify(name)} would not work on Windows. Avoid <>:"|?*, a final dot or space, and names such as NUL.`;
+      }
     }
     return undefined;
   }

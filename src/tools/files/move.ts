@@ -1,4 +1,4 @@
-import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import stringWidth from "fast-string-width";
 import { codeOf, messageOf } from "../../base/errors.js";
@@ -14,6 +14,7 @@ import {
 } from "../builtin.js";
 import { showPath } from "./locate.js";
 import { existingAncestor, isRespelling, type Move, moveSchema, type Plan, planMoves, refusal } from "./move-plan.js";
+import { renameWithoutReplacing } from "./rename.js";
 import type { FileToolOptions } from "./review.js";
 import { MAX_FILES, rowsOf, shown, unmatchedNote } from "./select.js";
 
@@ -48,7 +49,8 @@ async function applyMoves(plan: Plan, signal: AbortSignal): Promise<BuiltinResul
   for (const [done, move] of moves.entries()) {
     try {
       await pace();
-      moveOne(move);
+      mkdirSync(dirname(move.to), { recursive: true });
+      renameWithoutReplacing(move.from, move.to);
     } catch (error) {
       const why = codeOf(error) === "EEXIST" ? `${shown(move.to, folder)} has appeared meanwhile` : messageOf(error);
       const moved = `Moved ${done} of ${moves.length}: those listed before ${shown(move.from, folder)}.`;
@@ -71,25 +73,6 @@ function countsOf({ folder, moves }: Plan): string {
   return ` ${places}.${numbered[0] ? ` ${numbered.length} got a number, as the name was taken, such as ${numbered[0]}.` : ""}`;
 }
 
-function moveOne(move: Move): void {
-  const { from, to } = move;
-  mkdirSync(dirname(to), { recursive: true });
-  const [source, target] = [statOf(from), statOf(to)];
-  // A disk that ignores case finds the file itself under its new spelling. A folder cannot replace a placeholder.
-  if (target ? isRespelling(move) && target.ino === source?.ino : source?.isDirectory()) {
-    renameSync(from, to);
-    return;
-  }
-  // A rename replaces whatever is there, so a placeholder takes the name first, which fails if anything else has it.
-  writeFileSync(to, "", { flag: "wx" });
-  try {
-    renameSync(from, to);
-  } catch (error) {
-    rmSync(to);
-    throw error;
-  }
-}
-
 function reviewMoves(plan: Plan, { boundary, say }: FileToolOptions, context: BuiltinContext): BuiltinReview {
   const { moves } = plan;
   const refused = refusal(plan, boundary);
@@ -105,7 +88,7 @@ function reviewMoves(plan: Plan, { boundary, say }: FileToolOptions, context: Bu
     ...(numbered > 0
       ? [
           say(
-            `${numbered} get a number, as in "a (2).txt", because the name is taken.`,
+            `${numbered} will get a number, as in "a (2).txt", because the name is taken.`,
             `其中 ${numbered} 个因重名而加上编号，如“a (2).txt”。`,
           ),
         ]
