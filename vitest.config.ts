@@ -23,7 +23,9 @@ const SYSTEM = [
   "test/{system,web}/*.test.ts",
   "test/tools/{browser,browser-guard,browser-lifetime,mcp,mcp-failures}.test.ts",
   "test/store/snapshots-{repositories,travel}.test.ts",
-  "test/{cli/chat,model/local,released/home,tasks/snake,eval,examples}.test.ts",
+  "test/cli/{chat,demo,time-travel}.test.ts",
+  "test/{runs/crash,tools/remote,tools/sandbox}.test.ts",
+  "test/{model/local,released/home,tasks/snake,eval,examples}.test.ts",
 ];
 const SYSTEM_CLUSTER = "test/system/cluster-*.test.ts";
 

@@ -84,7 +84,7 @@ test("Always allow holds in the next thread, and a deleted thread leaves its fil
   await press(page, "Delete this thread");
   await press(page, "Remove");
   await sees(page, "What can I do for you?");
-  expect(await page.getByRole("link", { name: "Make it" }).count()).toBe(0);
+  await page.getByRole("link", { name: "Make it" }).waitFor({ state: "detached" });
   expect(readdirSync(workspace)).toEqual(["made"]);
   await send(page, "Again");
   await sees(page, "Second.");
