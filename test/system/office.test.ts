@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, beforeEach, describe, expect, test } from "vitest";
 import { runCalls } from "../support/agent.js";
@@ -75,17 +75,15 @@ print([(run.text, run.font.bold) for run in pptx.Presentation("talk.pptx").slide
   test("a workbook, a chart of it, and a document and slides with the chart are made", async () => {
     writeFileSync(inWorkspace("data.csv"), "\ufeffItem,Day,Sold\r\n茶,2030-01-31,2\r\n米,2030-02-01,5\r\n茶,,1\r\n");
     writeFileSync(inWorkspace("a.md"), "# 报告\n\n1. **一：**二\n\n![](a.png)\n\n## 表\n\n|a|b|\n|-|-|\n|1|2|\n");
-    const [, chart, word, slides, noFont] = await python(
+    const [, chart, word, slides] = await python(
       script("spreadsheets", "create", "data.xlsx", "data.csv"),
       script("charts", "bar", "data.xlsx", "a.png", "--title", "\u{10fff0}"),
       script("word", "create", "a.docx", "a.md"),
       script("slides", "create", "a.pptx", "a.md"),
-      script("charts", "bar", "data.csv", "b.png", "--title", "\u{10fff1}"),
     );
     expect(chart).toContain("{'Sold': {'茶': 3.0, '米': 5.0}}");
     expect(word).toContain("1 table(s), 1 picture(s)");
     expect(slides).toContain("['报告', '表']");
-    expect([noFont, existsSync(inWorkspace("b.png"))]).toEqual([expect.stringContaining("No installed font"), false]);
   });
 
   test("PDFs are filled in Chinese, merged and split", async () => {
@@ -110,6 +108,7 @@ print([(run.text, run.font.bold) for run in pptx.Presentation("talk.pptx").slide
       ["'absent' was not found", script("slides", "replace", "talk.pptx", "第四", "x", "absent", "y")],
       ["merged cells A4:B4", script("spreadsheets", "set", "账本.xlsx", "A1", "1", "B4", "2", "--sheet", "totals")],
       ["is malformed", script("spreadsheets", "set", "data.xlsx", "D2", "=SUM(A1，A2")],
+      ["No installed font", script("pdf", "fill", "form.pdf", "name", "\u{10fff1}", "--output", "b.pdf")],
       ["all.pdf exists", script("pdf", "pages", "form.pdf", "1", "--output", "all.pdf")],
     ];
     expect(await python(...cases.map(([, call]) => call))).toEqual(
