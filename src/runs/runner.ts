@@ -1,20 +1,16 @@
-import { addAbortListener } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
-import type { BaseCheckpointSaver, StreamMode } from "@langchain/langgraph";
+import type { BaseCheckpointSaver } from "@langchain/langgraph";
 import type { ApprovalMode } from "../approval/modes.js";
 import type { Rulebook } from "../approval/rulebook.js";
 import type { RuleCheck } from "../approval/unknown-tools.js";
 import { explainDisk } from "../base/disk-errors.js";
-import { isFullDisk, ThreadBusyError, UsageError } from "../base/errors.js";
+import { ThreadBusyError, UsageError } from "../base/errors.js";
 import type { Say } from "../base/text.js";
-import { repliesOfTurn } from "../graph/conversation.js";
 import type { AgentEvent } from "../graph/events.js";
 import type { AgentGraph } from "../graph/graph.js";
 import { closeCalls, settleWithin, stoppedPartWay } from "../graph/recovery.js";
 import { waitingNotice } from "../graph/snapshots.js";
-import { ORIGIN, originOf, STEERABLE } from "../graph/step.js";
-import { turnOf } from "../hooks/charges.js";
 import type { StructuredAnswers } from "../hooks/structured.js";
 import type { Model } from "../model/types.js";
 import { unreadInput } from "../store/langgraph-internals.js";
@@ -22,14 +18,9 @@ import type { Release } from "../store/locks.js";
 import type { Store } from "../store/store.js";
 import type { ThreadRow } from "../store/threads.js";
 import type { Jobs } from "../tools/shell/jobs.js";
-import { failureOf } from "./failure.js";
 import { configFor, hasNextStep, type Position, positionOf, statusAt } from "./position.js";
-import { callDiff, grantsOfTurn } from "./review.js";
-import { closeShownRequests } from "./shown-requests.js";
-import type { PendingRequest, ResumeOptions, RunResult } from "./types.js";
-import { type Prices, usageOf } from "./usage.js";
-
-type Input = Parameters<AgentGraph["stream"]>[0];
+import type { PendingRequest, ResumeOptions } from "./types.js";
+import type { Prices } from "./usage.js";
 
 const LONGEST_SKEW_MS = 30_000;
 
@@ -56,26 +47,12 @@ export interface Resources {
   releaseThread(thread: string): Promise<unknown>;
 }
 
-/** What a queued run needs beyond the public options. */
-export interface DriveOptions extends ResumeOptions {
-  /** Who started it, for the audit. Defaults to the operator. */
-  user?: string | null;
-  checkpoint?: string;
-  modes?: StreamMode[];
-  subgraphs?: boolean;
-  /** LangGraph's limit on the nodes that this run may pass through. */
-  recursionLimit?: number;
-  onChunk?(namespace: string[], mode: string, chunk: unknown): void;
-  /** A full disk rejects, in place of failing the run, as the caller will try again. */
-  retriesFullDisk?: boolean;
-}
-
 interface SettleOptions extends Pick<ResumeOptions, "onEvent"> {
   /** Whether these results are worth a checkpoint. The ledger is brought up to date either way. */
   keep?(results: BaseMessage[]): boolean;
 }
 
-/** Runs the graph: one run on a thread at a time, across processes, and each can be cancelled. */
+/** Lets one run work on a thread at a time, across processes, and cancels it. */
 export class Runner {
   private readonly active = new Map<string, { cancel: AbortController; ended: Promise<unknown> }>();
 
@@ -189,106 +166,6 @@ export class Runner {
   }
 
   /**
-   * Runs the graph until it ends, waits, fails or is cancelled. With no input it only reports where the thread is. If
-   * the turn was steered too late for its last step, it goes on.
-   */
-  async drive(
-    thread: string,
-    input: Input | undefined,
-    cancelled: AbortSignal,
-    options: DriveOptions,
-  ): Promise<RunResult> {
-    const { locks, steering, threads } = this.store;
-    await threads.setStatus(thread, "running");
-    const release = await locks.lock([["steering", thread]], thread);
-    const [result, stored] = await this.driveOnce(thread, input, cancelled, options).finally(release);
-    // A full disk must not cost the run its result.
-    await threads.announce(thread).catch(() => {});
-    const unread = await steering.unread(thread, stored);
-    if (unread.length === 0 || result.status === "failed" || result.status === "cancelled") return result;
-    await this.settle(thread, options);
-    await closeShownRequests(this, thread, "message");
-    for (const { id = "", text } of unread) {
-      const event = { type: "steering", id, text, agent: this.graph.getName() } as const;
-      options.onEvent?.(event);
-      options.onChunk?.([], "custom", event);
-    }
-    return this.drive(thread, { messages: unread }, cancelled, { ...options, checkpoint: undefined });
-  }
-
-  private async driveOnce(
-    thread: string,
-    input: Input | undefined,
-    cancelled: AbortSignal,
-    {
-      context,
-      signal: given,
-      onEvent,
-      via,
-      user,
-      checkpoint,
-      modes = [],
-      subgraphs,
-      recursionLimit,
-      onChunk,
-      retriesFullDisk,
-    }: DriveOptions,
-  ): Promise<[RunResult, BaseMessage[]]> {
-    // LangGraph leaves its listeners on, and Node never frees a signal from `AbortSignal.any` that has one.
-    const stop = new AbortController();
-    const { signal } = stop;
-    const outer = AbortSignal.any([cancelled, ...(given ? [given] : [])]);
-    const following = addAbortListener(outer, () => stop.abort(outer.reason));
-    let ending: Partial<RunResult> | undefined;
-    try {
-      if (input !== undefined) {
-        await this.store.snapshots.accept(thread);
-        const events = await this.graph.stream(input, {
-          configurable: {
-            thread_id: thread,
-            [ORIGIN]: () => originOf({ via, user }),
-            // A workflow's members each have a conversation of their own, so it reads a message only when it has ended.
-            [STEERABLE]: !this.isWorkflow,
-            ...(checkpoint && { checkpoint_id: checkpoint }),
-          },
-          streamMode: [...new Set<StreamMode>(["custom", ...modes])],
-          subgraphs,
-          ...(recursionLimit && { recursionLimit }),
-          context,
-          signal,
-        });
-        const edits = new Set<string>();
-        for await (const streamed of events as AsyncIterable<unknown[]>) {
-          const [namespace, mode, chunk] = (subgraphs ? streamed : [[], ...streamed]) as [string[], string, unknown];
-          if (mode === "custom" && onEvent) await this.report(thread, chunk as AgentEvent, edits, onEvent);
-          onChunk?.(namespace, mode, chunk);
-        }
-      }
-    } catch (error) {
-      ending = signal.aborted ? { status: "cancelled", answer: "" } : failureOf(explainDisk(error, this.store.home));
-      stop.abort();
-      // LangGraph leaves an aborted node running. The thread is free only when its call has stopped.
-      await this.store.locks.untilFree(["call", thread]);
-      if (retriesFullDisk && ending.status === "failed" && isFullDisk(error)) throw error;
-    } finally {
-      following[Symbol.dispose]();
-    }
-    const position = await this.position(thread);
-    const { messages, pending } = position;
-    const replies = repliesOfTurn(messages);
-    const status = pending.length > 0 ? "waiting" : "done";
-    const usage = usageOf(turnOf(messages), this.resources.prices);
-    if (!ending && status === "done") ending = await this.structuredOf(replies.at(-1));
-    // A run that stopped before its message was read must not claim the changes of the turn before.
-    const sent = (input as { messages?: BaseMessage[] } | null)?.messages?.at(-1)?.id;
-    const isUnread = ending && sent && !messages.some(({ id }) => id === sent);
-    const changes = isUnread
-      ? []
-      : await this.store.snapshots.changedFiles(thread, await grantsOfTurn(this, thread, position));
-    return [{ thread, status, answer: replies.at(-1)?.text ?? "", pending, usage, changes, ...ending }, messages];
-  }
-
-  /**
    * Closes the calls that a crash, a cancel or an unanswered request left open, in a checkpoint of their own, so that
    * what they did belongs to their turn and not to the next. Returns any input that a crash kept out of the state.
    */
@@ -318,33 +195,6 @@ export class Runner {
     const { next } = await this.graph.getState(configFor(thread));
     if (next.join() === "approval") await this.graph.invoke(null, configFor(thread));
     return (await this.position(thread)).pending;
-  }
-
-  /** A limit or a hook may have ended the turn with words of its own, which a caller must not take for success. */
-  private async structuredOf(reply: AIMessage | undefined): Promise<Partial<RunResult> | undefined> {
-    const parsed = reply && (await this.resources.parseAnswer?.(reply.text));
-    if (!parsed) return undefined;
-    if ("value" in parsed) return { structured: parsed.value };
-    const what = this.say(
-      "The turn ended with no answer that fits responseFormat.",
-      "本轮结束时没有得到符合 responseFormat 的回答。",
-    );
-    const message = `${what}\n${reply.text}`;
-    return { status: "failed", answer: message, error: { code: "structured_output", message } };
-  }
-
-  /** Passes an event on, and follows an edit's result with its diff. `edits` holds the ids of those under way. */
-  private async report(
-    thread: string,
-    event: AgentEvent,
-    edits: Set<string>,
-    onEvent: (event: AgentEvent) => void,
-  ): Promise<void> {
-    onEvent(event);
-    if (event.type === "call" && event.showsDiff) edits.add(event.callId);
-    if (event.type !== "result" || !edits.delete(event.callId) || !event.ok) return;
-    const { agent, callId } = event;
-    onEvent({ type: "diff", agent, callId, files: await callDiff(this.store, thread, callId) });
   }
 
   private async locked<T>(thread: string, work: () => Promise<T>): Promise<T> {

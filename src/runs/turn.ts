@@ -13,9 +13,10 @@ import { originOf } from "../graph/step.js";
 import { IMAGES_PER_MESSAGE } from "../model/image-file.js";
 import type { ThreadRow } from "../store/threads.js";
 import { fitImage } from "../tools/documents/index.js";
+import { type DriveOptions, drive } from "./drive.js";
 import { hasNextStep } from "./position.js";
 import { finishRewind } from "./rewind.js";
-import type { DriveOptions, Runner } from "./runner.js";
+import type { Runner } from "./runner.js";
 import { closeShownRequests } from "./shown-requests.js";
 import type { PendingRequest, RunResult } from "./types.js";
 
@@ -59,7 +60,7 @@ export async function runTurn(
   const late = await steeringLeftOver(runner, thread);
   const unread = options.checkpoint ? [] : await runner.settle(thread, options);
   await closeShownRequests(runner, thread, "message");
-  return runner.drive(thread, { messages: [...unread, ...late, ...messages] }, cancelled, options);
+  return drive(runner, thread, { messages: [...unread, ...late, ...messages] }, cancelled, options);
 }
 
 /** What was sent to a turn that stopped before reading it. It was written before the new message, and so goes first. */
@@ -92,7 +93,7 @@ export function decide(
     const origin = originOf(options);
     await store.threads.decide(thread, Object.fromEntries(checked.map(([id, each]) => [id, { ...each, ...origin }])));
     await closeShownRequests(runner, thread);
-    return runner.drive(thread, (await runner.position(thread)).resumeWith, cancelled, options);
+    return drive(runner, thread, (await runner.position(thread)).resumeWith, cancelled, options);
   });
 }
 
@@ -102,7 +103,7 @@ export function resume(runner: Runner, thread: string, options: DriveOptions): P
     await runner.rowOf(thread);
     await finishRewind(runner, thread, { ...options, signal: cancelled });
     const input = options.checkpoint ? null : (await runner.position(thread)).resumeWith;
-    return runner.drive(thread, input, cancelled, options);
+    return drive(runner, thread, input, cancelled, options);
   });
 }
 
