@@ -91,7 +91,8 @@ export function createApp({ service, channel, token, code, setup }: AppOptions):
     c.set("service", await authenticate(c, service, token));
     await next();
   });
-  app.on(["POST", "PATCH", "PUT", "DELETE"], "*", limited(BODY_BYTES));
+  // The only PUT is an upload, which is streamed to its file and has a larger limit of its own.
+  app.on(["POST", "PATCH", "DELETE"], "*", limited(BODY_BYTES));
   app.get("/openapi.json", (c) => c.json(openApi(routes, packageVersion)));
   for (const each of routes) {
     const [method = "", path = ""] = each.at.split(" ");

@@ -73,6 +73,8 @@ test("files go up and down inside the workspace only, and nothing is overwritten
     200, 409, 403, 403,
   ]);
   expect(await (await file("文档/a.txt")).text()).toBe("你好");
+  // Larger than any other body may be.
+  expect((await file("文档/big.bin", { method: "PUT", body: Buffer.alloc(11e6) })).status).toBe(200);
   expect([(await file("link/.env")).status, (await file("missing")).status]).toEqual([403, 404]);
   expect(readdirSync(workspace).sort()).toEqual(["link", "文档"]);
 });
