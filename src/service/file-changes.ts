@@ -11,7 +11,7 @@ import { caseFolded, statOf } from "../store/snapshots/disk.js";
 import { keptPaths } from "../store/snapshots/kept.js";
 import { createBoundary, GUARDED_PATHS, realPath } from "../tools/boundary.js";
 import { type Access, ConflictError, ForbiddenError, NotFoundError } from "./access.js";
-import { foldersOf, outsideError, type Place } from "./places.js";
+import { foldersOf, outsideError, ownerOf, type Place } from "./places.js";
 
 /** The ends of guarded paths, such as `skills`. A folder that holds one could complete that path by its new name. */
 const GUARDED_ENDS = GUARDED_PATHS.flatMap((path) =>
@@ -56,7 +56,7 @@ export async function removeEntry(
   signal: AbortSignal,
 ): Promise<{ kept?: string }> {
   const { store, say } = access.runner;
-  const owner = place.thread ? (await access.thread(place.thread)).owner : access.owner;
+  const owner = await ownerOf(access, place.thread);
   return whileLocked(access, place.thread, [place.path], signal, async ([path]) => {
     if (!statOf(path)) throw missingError(place.path, say);
     if (!owner) return moveToTrash([path], secrets, signal).then(() => ({}));

@@ -10,7 +10,7 @@ import { createBoundary, realPath } from "../tools/boundary.js";
 import { type Access, NotFoundError, TooLargeError } from "./access.js";
 import { type DocumentPreview, pageOf, previewOf } from "./document-preview.js";
 import { makeFolder, removeEntry, renameEntry } from "./file-changes.js";
-import { foldersOf, outsideError, type Place } from "./places.js";
+import { foldersOf, outsideError, ownerOf, type Place } from "./places.js";
 
 export const UPLOAD_BYTES = 100e6;
 const MOST_ENTRIES = 20_000;
@@ -46,6 +46,15 @@ export interface FileService {
 /** `secrets` are kept from the program that moves files to the trash. */
 export function fileService(access: Access, secrets: string[]): FileService {
   const { store, say } = access.runner;
+
+  /** Other pages then show the change. It is made by then, so a failure to tell them is no error. */
+  async function announcing<Result>({ thread }: Place, change: () => Promise<Result>): Promise<Result> {
+    const owner = await ownerOf(access, thread);
+    const result = await change();
+    await store.threads.announceTo(owner).catch(() => {});
+    return result;
+  }
+
   return {
     async list({ thread, path }) {
       const folder = await locate(access, thread, path, "mayRead");
@@ -69,9 +78,9 @@ export function fileService(access: Access, secrets: string[]): FileService {
     read: async (place) => (await open(await fileAt(access, place))).createReadStream(),
     preview: async (place, signal) => previewOf(access, await fileAt(access, place), signal),
     page: async (place, page, signal) => pageOf(access, await fileAt(access, place), page, signal),
-    makeFolder: (folder, name, signal) => makeFolder(access, folder, name, signal),
-    rename: (place, name, signal) => renameEntry(access, place, name, signal),
-    remove: (place, signal) => removeEntry(access, place, secrets, signal),
+    makeFolder: (folder, name, signal) => announcing(folder, () => makeFolder(access, folder, name, signal)),
+    rename: (place, name, signal) => announcing(place, () => renameEntry(access, place, name, signal)),
+    remove: (place, signal) => announcing(place, () => removeEntry(access, place, secrets, signal)),
 
     async image({ thread, path }) {
       const image = await readImage(await locate(access, thread, path, "mayRead"), say);
@@ -83,7 +92,7 @@ export function fileService(access: Access, secrets: string[]): FileService {
       const file = await locate(access, thread, path, "mayWrite");
       // A file that arrived during a call would count as that call's, and be undone with it.
       const release = await store.snapshots.lock({ folders: [], paths: [file] }, "upload", { signal });
-      await save(file, bytes).finally(release);
+      await announcing({ thread, path }, () => save(file, bytes)).finally(release);
       return file;
     },
   };

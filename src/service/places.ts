@@ -14,6 +14,11 @@ export async function foldersOf(access: Access, thread?: string): Promise<[works
   return [workspace, ...folders];
 }
 
+/** Whose files these are: a user's or a group chat's name, or empty for the operator. */
+export async function ownerOf(access: Access, thread?: string): Promise<string> {
+  return thread ? (await access.thread(thread)).owner : (access.owner ?? "");
+}
+
 export function outsideError(path: string, say: Say): Error {
   return new ForbiddenError(
     say(

@@ -95,7 +95,8 @@ export class Watcher {
     const moved = [...updates.filter(({ place }) => !before.updates.has(place)), ...differing(before.runs, runs)];
     const scheduled = [
       ...differing(before.schedules, schedules),
-      ...moved.filter(({ thread }) => schedules.has(thread)),
+      // A schedule that runs only once is gone before its run ends.
+      ...moved.filter(({ thread }) => thread.startsWith(threadOfSchedule(""))),
     ];
     const stepped = [...moved, ...differing(before.steps, steps)];
     const changes = [

@@ -331,7 +331,7 @@ export const FORMAT_2_TABLES = {
   thread_updates: {
     columns: {
       place: serial,
-      thread: text, // empty for one that was deleted
+      thread: text, // empty for one that was deleted, or for a change that may concern any
       owner: text,
     },
   },

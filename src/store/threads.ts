@@ -117,6 +117,14 @@ export class ThreadRows {
     return this.db.atomically(this.announcing(id, id));
   }
 
+  /** The same, for a change that may concern any of an owner's threads. */
+  announceTo(owner: string): Promise<void> {
+    return this.db.atomically([
+      this.db.sql.insertInto("thread_updates").values({ thread: "", owner }),
+      this.droppingOldUpdates(),
+    ]);
+  }
+
   /** Oldest first. Only the latest are kept. */
   updatesAfter(place: number): Promise<ThreadUpdate[]> {
     return this.db.sql.selectFrom("thread_updates").selectAll().where("place", ">", place).orderBy("place").execute();
@@ -202,11 +210,15 @@ export class ThreadRows {
       .selectFrom("threads")
       .select([sql.val(shownAs).as("thread"), "owner"])
       .where("id", "=", id);
-    const tooOld = sql<number>`(select max(place) from thread_updates) - ${sql.lit(KEPT_UPDATES)}`;
     return [
       this.db.sql.insertInto("thread_updates").columns(["thread", "owner"]).expression(update),
-      this.db.sql.deleteFrom("thread_updates").where("place", "<", tooOld),
+      this.droppingOldUpdates(),
     ];
+  }
+
+  private droppingOldUpdates(): Compilable {
+    const tooOld = sql<number>`(select max(place) from thread_updates) - ${sql.lit(KEPT_UPDATES)}`;
+    return this.db.sql.deleteFrom("thread_updates").where("place", "<", tooOld);
   }
 }
 
