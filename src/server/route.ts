@@ -67,6 +67,12 @@ export function route<
   return definition;
 }
 
+/** A whole number in a query. */
+export const count = z
+  .string()
+  .regex(/^\d{1,9}$/, "it is not a whole number")
+  .transform(Number);
+
 export function refusal(status: HTTPException["status"], message: string): HTTPException {
   return new HTTPException(status, { message });
 }
@@ -94,16 +100,18 @@ export async function answer(
 
 /**
  * Answers with server-sent events, and a heartbeat, as proxies close a connection that is silent while a command runs.
- * The stream ends when its user is removed.
+ * The stream ends when its user is removed. `left` aborts then, or when the client goes.
  */
-export function eventStream(c: Context, write: (stream: SSEStreamingApi) => Promise<void>): Response {
+export function eventStream(c: Context, write: (stream: SSEStreamingApi, left: AbortSignal) => Promise<void>): Response {
   return streamSSE(c, async (stream) => {
     const heartbeat = setInterval(() => stream.write(": heartbeat\n\n"), HEARTBEAT_MS);
     const service: ServerService = c.get("service");
     const removal = setInterval(async () => {
       if (await service.isRemoved().catch(() => false)) stream.abort();
     }, REMOVAL_CHECK_MS);
-    await write(stream).finally(() => [heartbeat, removal].forEach(clearInterval));
+    const left = new AbortController();
+    stream.onAbort(() => left.abort());
+    await write(stream, left.signal).finally(() => [heartbeat, removal].forEach(clearInterval));
   });
 }
 
@@ -116,13 +124,11 @@ export function sendEvents(
   cancelOnDisconnect = false,
 ): Response {
   const last = Number.parseInt(c.req.header("last-event-id") ?? "", 10);
-  return eventStream(c, async (stream) => {
-    const left = new AbortController();
-    stream.onAbort(() => left.abort());
-    for await (const event of runs.events(run, Number.isNaN(last) ? -1 : last, left.signal)) {
+  return eventStream(c, async (stream, left) => {
+    for await (const event of runs.events(run, Number.isNaN(last) ? -1 : last, left)) {
       for (const each of translate(event)) await stream.writeSSE({ ...each, id: String(event.id) });
     }
-    if (left.signal.aborted && cancelOnDisconnect) await runs.cancel(run.thread, run.id);
+    if (left.aborted && cancelOnDisconnect) await runs.cancel(run.thread, run.id);
   });
 }
 

@@ -1,5 +1,5 @@
 // The MCP servers in the settings, for the terminal's `mcp` command and the page. No agent is needed.
-import { messageOf, UsageError } from "../base/errors.js";
+import { messageOf } from "../base/errors.js";
 import { loginTokens } from "../config/mcp.js";
 import { saveServers } from "../config/save-mcp.js";
 import { type Settings, secretsOf } from "../config/settings.js";
@@ -7,6 +7,7 @@ import { maskOf, redactSecrets } from "../hooks/redact.js";
 import { LoginNeeded } from "../tools/mcp/login-needed.js";
 import { logOut } from "../tools/mcp/oauth/saved.js";
 import type { ServerOptions } from "../tools/mcp/transports.js";
+import { NotFoundError } from "./access.js";
 
 export type ServerCheck =
   { status: "connected"; tools: string[] } | { status: "needs-login" } | { status: "failed"; problem: string };
@@ -14,7 +15,7 @@ export type ServerCheck =
 export function serverOptions(name: string, settings: Settings): ServerOptions {
   const { home, env, say, config } = settings;
   const entry = new Map(Object.entries(config.mcpServers)).get(name);
-  if (!entry) throw new UsageError(say(`There is no MCP server ${name}.`, `没有 ${name} 这个 MCP 服务器。`));
+  if (!entry) throw new NotFoundError(say(`There is no MCP server ${name}.`, `没有 ${name} 这个 MCP 服务器。`));
   const secrets = secretsOf(settings);
   return { name, entry, home, env, say, secrets, mask: maskOf([redactSecrets(secrets, loginTokens(home))]) };
 }

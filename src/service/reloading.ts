@@ -1,8 +1,7 @@
 import type { BaseChatModel } from "@langchain/core/language_models/chat_models";
 import { type AgentOptions, type AssembleOptions, assembleAgent } from "../agent.js";
 import { inLanguage } from "../base/language.js";
-import type { ModelSettings } from "../config/settings.js";
-import { loadSettings, type Settings } from "../config/settings.js";
+import { loadSettings, type ModelSettings, type Settings } from "../config/settings.js";
 import { closeAll } from "../features/feature.js";
 import { createModel } from "../model/ask.js";
 import { runnerOf } from "../runs/agent.js";
@@ -24,12 +23,12 @@ interface Generation {
   close(): Promise<void>;
 }
 
-/** A reload also brings `settings` up to date, in place. */
 /** The settings screen shows and tests the model, and so takes it in no other form. */
 export interface ServerAgentOptions extends AgentOptions {
   model?: BaseChatModel | ModelSettings;
 }
 
+/** A reload also brings `settings` up to date, in place. */
 export async function openReloadingAgent(settings: Settings, options: ServerAgentOptions): Promise<ReloadingAgent> {
   const first = await openGeneration({ ...settings }, options);
   const { runner } = first;

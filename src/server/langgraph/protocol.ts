@@ -70,12 +70,10 @@ export function protocolRoutes(): Route[] {
       anyThread: true,
       body: filterSchema,
       handle: ({ params: { thread }, body, c }, service) =>
-        eventStream(c, async (stream) => {
-          const left = new AbortController();
-          stream.onAbort(() => left.abort());
+        eventStream(c, async (stream, left) => {
           // The client waits for the headers, which leave with the first bytes.
           await stream.write(": connected\n\n");
-          const following = { since: body.since, signal: left.signal, pause: () => pause(thread) };
+          const following = { since: body.since, signal: left, pause: () => pause(thread) };
           for await (const event of threadEvents(service, thread, following)) {
             if (isWanted(event, body))
               await stream.writeSSE({ id: event.event_id, event: event.method, data: JSON.stringify(event) });

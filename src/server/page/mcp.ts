@@ -51,8 +51,7 @@ export const mcpRoutes = [
     body: z.strictObject({ disabled: z.boolean() }),
     handle: ({ params: { name }, body }, { settings: { home }, changeSettings }) =>
       changeSettings(async () => {
-        const settings = await loadSettings(home);
-        const entry = entryOf(name, settings);
+        const { entry } = serverOptions(name, await loadSettings(home));
         // An entry is not checked while it is off, and a wrong one would keep every setting from being read.
         if (!body.disabled) parseServers({ [name]: { ...entry, type: typeOf(entry), disabled: false } });
         const fields = { disabled: body.disabled || undefined, enabled: undefined, isActive: undefined };
@@ -64,11 +63,7 @@ export const mcpRoutes = [
     callers: "operator",
     summary: "Remove an MCP server",
     handle: ({ params: { name } }, { settings: { home }, changeSettings }) =>
-      changeSettings(async () => {
-        const settings = await loadSettings(home);
-        entryOf(name, settings);
-        await removeServer(serverOptions(name, settings));
-      }),
+      changeSettings(async () => removeServer(serverOptions(name, await loadSettings(home)))),
   }),
   route({
     at: "POST /api/mcp/:name/test",
@@ -76,7 +71,6 @@ export const mcpRoutes = [
     summary: "Start an MCP server, list its tools and stop it",
     async handle({ params: { name }, c }, service) {
       const settings = await loadSettings(service.settings.home);
-      entryOf(name, settings);
       const check = await checkServer(serverOptions(name, settings), c.req.raw.signal);
       if (check.status === "connected") return { tools: check.tools };
       throw refusal(
@@ -86,12 +80,6 @@ export const mcpRoutes = [
     },
   }),
 ];
-
-function entryOf(name: string, { config, say }: Settings): McpEntry {
-  const entry = new Map(Object.entries(config.mcpServers)).get(name);
-  if (entry) return entry;
-  throw refusal(404, say(`There is no MCP server ${name}.`, `没有 ${name} 这个 MCP 服务器。`));
-}
 
 function typeOf({ transport }: McpEntry): string | undefined {
   return transport === "either" ? undefined : transport;
@@ -109,9 +97,10 @@ function parseServers(servers: object): string[] {
 
 function checkNew(servers: object, { config, env, say }: Settings): void {
   const taken = new Set(Object.keys(config.mcpServers).map((name) => name.toLowerCase()));
-  const twin = parseServers(servers).find((name) => taken.has(name.toLowerCase()));
+  const names = parseServers(servers);
+  const twin = names.find((name) => taken.has(name.toLowerCase()));
   if (twin) throw refusal(409, say(`There is a server named ${twin} already.`, `已经有名为 ${twin} 的服务器了。`));
-  if (parseServers(servers).join() !== Object.keys(servers).join()) {
+  if (names.join() !== Object.keys(servers).join()) {
     throw refusal(
       422,
       say("Give the servers by name, with nothing around them.", "请直接按名称列出服务器，外面不要再套一层。"),

@@ -1,6 +1,5 @@
 import { z } from "zod";
-import { eventStream, route } from "../route.js";
-import { count } from "./threads.js";
+import { count, eventStream, route } from "../route.js";
 
 export const overviewRoutes = [
   route({
@@ -18,10 +17,8 @@ export const overviewRoutes = [
     at: "GET /api/changes",
     summary: "Stream what changes, in any process. The first event, which is empty, says that the stream is ready",
     handle: ({ c }, { overview }) =>
-      eventStream(c, async (stream) => {
-        const left = new AbortController();
-        stream.onAbort(() => left.abort());
-        for await (const changes of overview.changes(left.signal))
+      eventStream(c, async (stream, left) => {
+        for await (const changes of overview.changes(left))
           await stream.writeSSE({ data: JSON.stringify(changes) });
       }),
   }),

@@ -8,7 +8,7 @@ import { emptyResult, type Progress } from "../../service/runs.js";
 import { approvalsOf } from "../../service/service.js";
 import type { Approval, ListedThread, Usage } from "../../service/types.js";
 import { type PlanItem, planOf } from "../../tools/plan.js";
-import { route, sendEvents } from "../route.js";
+import { count, route, sendEvents } from "../route.js";
 
 export interface CallItem {
   type: "call";
@@ -57,10 +57,7 @@ export interface ThreadView extends ListedThread {
   curable?: boolean;
 }
 
-export const count = z
-  .string()
-  .regex(/^\d{1,9}$/, "it is not a whole number")
-  .transform(Number);
+const messageSchema = z.strictObject({ message: z.string(), images: z.array(z.string()).default([]) });
 
 /** The page marks its own requests, so that the audit can tell them from a program's. */
 function viaOf(c: Context): string {
@@ -137,7 +134,7 @@ export const threadRoutes = [
   route({
     at: "POST /api/threads/:thread/messages",
     summary: "Send a message, with images from the workspace",
-    body: z.strictObject({ message: z.string(), images: z.array(z.string()).default([]) }),
+    body: messageSchema,
     async handle({ params, body: { message: text, images }, c }, { runs }) {
       return { run: (await runs.send(params.thread, { text, images }, { via: viaOf(c) })).id };
     },
@@ -145,7 +142,7 @@ export const threadRoutes = [
   route({
     at: "POST /api/threads/:thread/steer",
     summary: "Give the running turn a message. With none running, it starts a turn, and answers with its run",
-    body: z.strictObject({ message: z.string(), images: z.array(z.string()).default([]) }),
+    body: messageSchema,
     async handle({ params, body: { message: text, images }, c }, { runs }) {
       return { run: (await runs.steer(params.thread, { text, images }, { via: viaOf(c) }))?.id };
     },

@@ -54,17 +54,7 @@ export function Listing({ entries, place, onRename, onDelete }: Props): ReactNod
               <small className="faint">{kind === "file" && formatBytes(size)}</small>
               <small className="faint when">{moment(modifiedAt)}</small>
             </a>
-            <button
-              type="button"
-              className="quiet square"
-              aria-label={say(`Rename ${shown}`, `重命名 ${shown}`)}
-              title={say("Rename", "重命名")}
-              onClick={() => onRename(name)}
-            >
-              <svg className="icon" viewBox="0 0 24 24" aria-hidden="true">
-                <path d="M4 20l1-4L16 5l3 3L8 19zM14 7l3 3" />
-              </svg>
-            </button>
+            <IconButton icon="pencil" label={say(`Rename ${shown}`, `重命名 ${shown}`)} onClick={() => onRename(name)} />
             <IconButton icon="trash" label={say(`Delete ${shown}`, `删除 ${shown}`)} onClick={() => onDelete(name)} />
           </div>
         );

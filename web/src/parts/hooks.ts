@@ -42,6 +42,19 @@ export function useApi<At extends JsonRoute>(at: At, input: Input<At>, stamp?: s
   return useLoad(JSON.stringify([at, input]), (signal) => api(at, { ...input, signal }), stamp);
 }
 
+const TYPING_MS = 200;
+
+/** A search and how many of its results to load. It follows `typed` once the typing pauses, from `firstPage` again. */
+export function useSearch(typed: string, firstPage: number): { words: string; limit: number; setLimit(limit: number): void } {
+  const [{ words, limit }, setQuery] = useState({ words: "", limit: firstPage });
+  useEffect(() => {
+    if (typed.trim() === words) return;
+    const timer = setTimeout(setQuery, TYPING_MS, { words: typed.trim(), limit: firstPage });
+    return () => clearTimeout(timer);
+  }, [typed, words, firstPage]);
+  return { words, limit, setLimit: (limit) => setQuery({ words, limit }) };
+}
+
 interface Action {
   busy: boolean;
   problem?: string;

@@ -47,7 +47,7 @@ async function enter(code: string | undefined): Promise<Entry> {
     location.replace("#");
     await api("POST /login", { body: { code } }).then(
       ({ token }) => keepToken(token),
-      (error) => (problem = error instanceof Refusal && error.status === 401 ? spent() : messageOf(error)),
+      (error) => (problem = messageOf(error)),
     );
   }
   try {
@@ -55,10 +55,6 @@ async function enter(code: string | undefined): Promise<Entry> {
   } catch (error) {
     return { problem: error instanceof Refusal && error.status === 401 ? problem : messageOf(error) };
   }
-}
-
-function spent(): string {
-  return say("That link was used already, or is over an hour old.", "这个链接已经用过，或已超过一小时。");
 }
 
 function Login({ problem, onDone }: { problem?: string; onDone(status: Status): void }): ReactNode {

@@ -1,18 +1,17 @@
-import { type ReactNode, useEffect, useState } from "react";
+import { type ReactNode, useState } from "react";
 import { api, type ListedThread } from "../api.js";
 import { inline, moment, titleOf } from "../format.js";
 import { useChanges } from "../parts/changes.js";
-import { useLoad } from "../parts/hooks.js";
+import { useLoad, useSearch } from "../parts/hooks.js";
 import { Owner } from "../parts/owner.js";
 import { linkTo } from "../place.js";
 import { say } from "../say.js";
 
 const FIRST_PAGE = 50;
-const TYPING_MS = 200;
 
 export function ThreadList({ current, onLeave }: { current?: string; onLeave(): void }): ReactNode {
   const [typed, setTyped] = useState("");
-  const [{ search, limit }, setQuery] = useState({ search: "", limit: FIRST_PAGE });
+  const { words: search, limit, setLimit } = useSearch(typed, FIRST_PAGE);
   // A search may read every message, so its results do not follow each step of a running turn.
   const changes = useChanges(search ? "requests" : "threads");
   const { value: threads } = useLoad(
@@ -22,11 +21,6 @@ export function ThreadList({ current, onLeave }: { current?: string; onLeave(): 
     JSON.stringify([changes, search, limit]),
   );
 
-  useEffect(() => {
-    if (typed.trim() === search) return;
-    const timer = setTimeout(setQuery, TYPING_MS, { search: typed.trim(), limit: FIRST_PAGE });
-    return () => clearTimeout(timer);
-  }, [typed, search]);
 
   const label = say("Search threads", "搜索会话");
   return (
@@ -50,7 +44,7 @@ export function ThreadList({ current, onLeave }: { current?: string; onLeave(): 
           </a>
         ))}
         {threads && threads.length > limit && (
-          <button type="button" className="quiet" onClick={() => setQuery({ search, limit: limit * 2 })}>
+          <button type="button" className="quiet" onClick={() => setLimit(limit * 2)}>
             {say("Show more", "显示更多")}
           </button>
         )}

@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
 import { api, type ThreadSummary, type TimelineEntry } from "../api.js";
-import { useLoad } from "../parts/hooks.js";
+import { useLoad, useSearch } from "../parts/hooks.js";
 import { Problem } from "../parts/problem.js";
 import { Retry } from "../parts/retry.js";
 import { Empty } from "../parts/screen.js";
@@ -10,7 +10,6 @@ import { Tree } from "./tree.js";
 import "./timeline.css";
 
 const FIRST_PAGE = 80;
-const TYPING_MS = 200;
 
 interface Props {
   view: ThreadSummary;
@@ -22,7 +21,7 @@ interface Props {
 export function Timeline({ view, stamp, onChanged }: Props): ReactNode {
   const { thread, workspace } = view;
   const [typed, setTyped] = useState("");
-  const [{ file, limit }, setQuery] = useState({ file: "", limit: FIRST_PAGE });
+  const { words: file, limit, setLimit } = useSearch(typed, FIRST_PAGE);
   const { value, problem, reload } = useLoad(
     thread,
     async (signal) => {
@@ -36,11 +35,6 @@ export function Timeline({ view, stamp, onChanged }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const chosenRow = (): HTMLElement | null | undefined => scroller.current?.querySelector("[aria-pressed=true]");
 
-  useEffect(() => {
-    if (typed.trim() === file) return;
-    const timer = setTimeout(setQuery, TYPING_MS, { file: typed.trim(), limit: FIRST_PAGE });
-    return () => clearTimeout(timer);
-  }, [typed, file]);
 
   // In a narrow window the panel grows over the list, and would hide the point that it is about.
   useEffect(() => {
@@ -70,7 +64,7 @@ export function Timeline({ view, stamp, onChanged }: Props): ReactNode {
       <>
         {value.more && (
           // The whole list is loaded again, so that it is of one moment. Tripling keeps the total cost linear.
-          <button type="button" className="earlier" onClick={() => setQuery({ file, limit: limit * 3 })}>
+          <button type="button" className="earlier" onClick={() => setLimit(limit * 3)}>
             {say("Show earlier", "显示更早的")}
           </button>
         )}
