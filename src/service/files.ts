@@ -82,8 +82,8 @@ export function fileService(access: Access, secrets: string[]): FileService {
     rename: (place, name, signal) => announcing(place, () => renameEntry(access, place, name, signal)),
     remove: (place, signal) => announcing(place, () => removeEntry(access, place, secrets, signal)),
 
-    async image({ thread, path }) {
-      const image = await readImage(await locate(access, thread, path, "mayRead"), say);
+    async image(place) {
+      const image = await readImage(await imageAt(access, place), say);
       if ("fault" in image) throw new NotFoundError(image.fault);
       return image;
     },
@@ -117,6 +117,15 @@ async function fileAt(access: Access, { thread, path }: Place): Promise<string> 
   const file = await locate(access, thread, path, "mayRead");
   if ((await stat(file)).isFile()) return file;
   throw new UsageError(access.runner.say(`${path} is not a file.`, `${path} 不是文件。`));
+}
+
+/** A fork's earlier messages name images that are stored with the thread that it came from. */
+function imageAt(access: Access, { thread, path }: Place): Promise<string> {
+  return locate(access, thread, path, "mayRead").catch(async (error) => {
+    const parent = thread && (await access.thread(thread)).parent;
+    if (!parent) throw error;
+    return imageAt(access, { thread: parent, path });
+  });
 }
 
 /** Synchronous, which for thousands of entries is several times faster. */

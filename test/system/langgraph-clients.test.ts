@@ -160,7 +160,12 @@ test("threads are counted, labelled and copied, and runs take images, a limit an
     { type: "image", mimeType: "image/png", data, metadata: { name: "截图.png" } },
     { type: "image_url", image_url: { url: `data:image/png;base64,${data}` } },
   ];
-  const { messages } = await client.runs.wait(null, "agent", { input: say(blocks) });
+  let thread: string;
+  const onRunCreated = ({ thread_id }) => (thread = thread_id);
+  const { messages } = await client.runs.wait(null, "agent", { input: say(blocks), onRunCreated });
+  const path = encodeURIComponent(messages[0].additional_kwargs.images[0]);
+  const imageIn = async (thread) => (await call(`/api/threads/${thread}/image?path=${path}`)).status;
+  expect([await imageIn((await client.threads.copy(thread)).thread_id), await imageIn("t")]).toEqual([200, 403]);
   expect(messages[0].additional_kwargs.images.map((path) => readFileSync(path))).toEqual([PNG, PNG]);
   expect(JSON.stringify(messages)).not.toContain(data);
   expect(JSON.stringify(model.requests.at(-1))).toContain(data);

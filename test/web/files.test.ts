@@ -102,6 +102,9 @@ test.skipIf(process.platform !== "linux")(
     await call("/chat", { message: "Make a file" });
     await page.getByRole("link", { name: "made.txt" }).waitFor();
     expect(readdirSync(workspace).sort()).toEqual(["made.txt", "many", "one.txt", "two.txt", "发票", "甲.txt"]);
+    // As another tab does.
+    await call("/api/files/rename", { path: "one.txt", name: "1.txt" });
+    await page.getByRole("link", { name: "1.txt" }).waitFor();
 
     await follow(page, "many");
     await page.getByLabel("Find among 10,000").fill("9999.TXT");
