@@ -2,6 +2,7 @@ import { z } from "zod";
 import { deadline } from "../base/deadline.js";
 import { messageOf } from "../base/errors.js";
 import { cut, type Say } from "../base/text.js";
+import { fetchFor } from "../model/fetch.js";
 
 const DIRECTORY = "https://skills.sh";
 const LIMIT = 10;
@@ -28,7 +29,7 @@ export async function findSkills(
 ): Promise<Offer[]> {
   const base = (env.SKILLS_API_URL || DIRECTORY).replace(/\/+$/, "");
   try {
-    const response = await fetch(`${base}/api/search?${new URLSearchParams({ q: query, limit: String(LIMIT) })}`, {
+    const response = await fetchFor(env)(`${base}/api/search?${new URLSearchParams({ q: query, limit: String(LIMIT) })}`, {
       signal: deadline(TIMEOUT_MS, signal),
     });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
