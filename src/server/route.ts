@@ -102,7 +102,10 @@ export async function answer(
  * Answers with server-sent events, and a heartbeat, as proxies close a connection that is silent while a command runs.
  * The stream ends when its user is removed. `left` aborts then, or when the client goes.
  */
-export function eventStream(c: Context, write: (stream: SSEStreamingApi, left: AbortSignal) => Promise<void>): Response {
+export function eventStream(
+  c: Context,
+  write: (stream: SSEStreamingApi, left: AbortSignal) => Promise<void>,
+): Response {
   return streamSSE(c, async (stream) => {
     const heartbeat = setInterval(() => stream.write(": heartbeat\n\n"), HEARTBEAT_MS);
     const service: ServerService = c.get("service");

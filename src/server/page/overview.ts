@@ -18,8 +18,7 @@ export const overviewRoutes = [
     summary: "Stream what changes, in any process. The first event, which is empty, says that the stream is ready",
     handle: ({ c }, { overview }) =>
       eventStream(c, async (stream, left) => {
-        for await (const changes of overview.changes(left))
-          await stream.writeSSE({ data: JSON.stringify(changes) });
+        for await (const changes of overview.changes(left)) await stream.writeSSE({ data: JSON.stringify(changes) });
       }),
   }),
 ];

@@ -54,7 +54,11 @@ export function Listing({ entries, place, onRename, onDelete }: Props): ReactNod
               <small className="faint">{kind === "file" && formatBytes(size)}</small>
               <small className="faint when">{moment(modifiedAt)}</small>
             </a>
-            <IconButton icon="pencil" label={say(`Rename ${shown}`, `重命名 ${shown}`)} onClick={() => onRename(name)} />
+            <IconButton
+              icon="pencil"
+              label={say(`Rename ${shown}`, `重命名 ${shown}`)}
+              onClick={() => onRename(name)}
+            />
             <IconButton icon="trash" label={say(`Delete ${shown}`, `删除 ${shown}`)} onClick={() => onDelete(name)} />
           </div>
         );

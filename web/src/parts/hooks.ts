@@ -45,7 +45,10 @@ export function useApi<At extends JsonRoute>(at: At, input: Input<At>, stamp?: s
 const TYPING_MS = 200;
 
 /** A search and how many of its results to load. It follows `typed` once the typing pauses, from `firstPage` again. */
-export function useSearch(typed: string, firstPage: number): { words: string; limit: number; setLimit(limit: number): void } {
+export function useSearch(
+  typed: string,
+  firstPage: number,
+): { words: string; limit: number; setLimit(limit: number): void } {
   const [{ words, limit }, setQuery] = useState({ words: "", limit: firstPage });
   useEffect(() => {
     if (typed.trim() === words) return;

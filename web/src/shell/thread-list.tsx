@@ -21,7 +21,6 @@ export function ThreadList({ current, onLeave }: { current?: string; onLeave(): 
     JSON.stringify([changes, search, limit]),
   );
 
-
   const label = say("Search threads", "搜索会话");
   return (
     <>

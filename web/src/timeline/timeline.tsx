@@ -35,7 +35,6 @@ export function Timeline({ view, stamp, onChanged }: Props): ReactNode {
   const scroller = useRef<HTMLDivElement>(null);
   const chosenRow = (): HTMLElement | null | undefined => scroller.current?.querySelector("[aria-pressed=true]");
 
-
   // In a narrow window the panel grows over the list, and would hide the point that it is about.
   useEffect(() => {
     if (!chosen || !scroller.current) return;
