@@ -8,6 +8,7 @@ import { threadChanged } from "../parts/changes.js";
 import { useAction } from "../parts/hooks.js";
 import { Icon } from "../parts/icon.js";
 import { Lines } from "../parts/lines.js";
+import { isPhoneSized } from "../parts/phone.js";
 import { Problem } from "../parts/problem.js";
 import { say } from "../say.js";
 import { EditForm, RejectForm } from "./forms.js";
@@ -38,6 +39,7 @@ export function ApprovalCard({ card: { approval, gone, ofReply }, onAnswered, on
   const lead = rejectOnly
     ? say("Waiting for the operator: ", "等待管理员批准：")
     : say("Approval needed: ", "需要批准：");
+  const rules = rejectOnly ? [] : offers;
   const title = lead + inline(name);
   const back = (): void => openForm(undefined);
 
@@ -121,32 +123,49 @@ export function ApprovalCard({ card: { approval, gone, ofReply }, onAnswered, on
             </button>
           </div>
         )}
-        {!form && !rejectOnly && offers.length > 0 && (
-          <div className="offers">
-            <div className="grow">
-              <span className="faint">{say("To stop asking, add the rule:", "不想再被询问，可添加规则：")}</span>
-              {offers.map((rule) => (
-                <code key={rule}>{inline(rule)}</code>
-              ))}
-            </div>
-            <div className="actions">
-              {choice(say("Allow for this thread", "本会话内允许"), { type: "approve", remember: "thread" })}
-              {choice(say("Always allow", "始终允许"), { type: "approve", remember: "always" })}
-            </div>
-          </div>
-        )}
-        {!form &&
-          sandbox.map((use) => (
-            <div key={use} className="offers">
-              <div className="grow faint">{describeOffer(use, say)}</div>
-              <div className="actions">
-                {choice(say("For this thread", "本会话"), { type: "sandbox", use, remember: "thread" })}
-                {choice(say("Always", "始终"), { type: "sandbox", use, remember: "always" })}
+        {!form && (rules.length > 0 || sandbox.length > 0) && (
+          <FoldedOnPhone>
+            {rules.length > 0 && (
+              <div className="offers">
+                <div className="grow">
+                  <span className="faint">{say("To stop asking, add the rule:", "不想再被询问，可添加规则：")}</span>
+                  {rules.map((rule) => (
+                    <code key={rule}>{inline(rule)}</code>
+                  ))}
+                </div>
+                <div className="actions">
+                  {choice(say("Allow for this thread", "本会话内允许"), { type: "approve", remember: "thread" })}
+                  {choice(say("Always allow", "始终允许"), { type: "approve", remember: "always" })}
+                </div>
               </div>
-            </div>
-          ))}
+            )}
+            {sandbox.map((use) => (
+              <div key={use} className="offers">
+                <div className="grow faint">{describeOffer(use, say)}</div>
+                <div className="actions">
+                  {choice(say("For this thread", "本会话"), { type: "sandbox", use, remember: "thread" })}
+                  {choice(say("Always", "始终"), { type: "sandbox", use, remember: "always" })}
+                </div>
+              </div>
+            ))}
+          </FoldedOnPhone>
+        )}
       </fieldset>
       <Problem text={problem} />
     </section>
+  );
+}
+
+/** A chat opens at its end. On a phone the offers would push the command out of view, and leave Approve in it. */
+function FoldedOnPhone({ children }: { children: ReactNode }): ReactNode {
+  if (!isPhoneSized()) return children;
+  return (
+    <details className="folded-offers">
+      <summary className="faint">
+        <Icon name="chevron" />
+        {say("Ways to stop asking", "不想再被询问")}
+      </summary>
+      {children}
+    </details>
   );
 }

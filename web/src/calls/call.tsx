@@ -57,9 +57,7 @@ export function CallView({ call, thread, workspace, className = "" }: Props): Re
         </Fallback>
       )}
       {wasStopped && !open && <pre className="why raw faint">{text.split("\n").slice(-STOPPED_LINES).join("\n")}</pre>}
-      {result?.ok === false && !wasStopped && !open && (
-        <p className="why cut faint">{text.trim().split("\n").at(-1)}</p>
-      )}
+      {result?.ok === false && !wasStopped && !open && <p className="why cut faint">{reasonIn(text)}</p>}
       {result && (open || (showsDiff && result.ok)) && <CallDiff {...{ thread, callId, workspace }} />}
       {result?.images?.map((path) => (
         <ThreadImage key={path} thread={thread} path={path} />
@@ -74,6 +72,14 @@ function textForPeople({ text, details }: NonNullable<Call["result"]>): string {
   return details?.cancelled
     ? bare.replace(/^\[Cancelled .*\]$/m, say("[Stopped before it ended]", "[未运行完就停止了]"))
     : bare;
+}
+
+/** A tool's own error comes first, with advice after it. A process's comes last. */
+function reasonIn(text: string): string | undefined {
+  return text
+    .trim()
+    .split("\n")
+    .at(text.startsWith("Error: ") ? 0 : -1);
 }
 
 function Field({ name, text }: { name: string; text: string }): ReactNode {

@@ -96,7 +96,7 @@ export function Chat({ view, approvals, demo, onChanged, onEarlier }: ChatProps)
         </div>
       </div>
       <div className="column dock">
-        {plan && plan.length > 0 && <Plan items={plan} />}
+        {plan && plan.length > 0 && <Plan items={plan} waiting={approvals.length > 0} />}
         <Composer
           thread={thread}
           suggestions={status === "idle" ? untried : undefined}

@@ -1,0 +1,3 @@
+export function isPhoneSized(): boolean {
+  return matchMedia("(width < 480px)").matches;
+}
