@@ -1,9 +1,8 @@
 // The built command's `serve` and `worker`, as processes of their own.
 import { once } from "node:events";
-import { fileURLToPath } from "node:url";
 import { execa } from "execa";
+import { CLI } from "./process.js";
 
-const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const TOKEN = "a-token-for-loopback-only";
 
 export interface Daemon {
