@@ -6,26 +6,16 @@ import { fileURLToPath } from "node:url";
 
 export const root = fileURLToPath(new URL("..", import.meta.url));
 
-const INSTALL_HELP = `
-The install failed. If the error above is about better-sqlite3, its prebuilt binary could not be downloaded and
-compiling it did not work. Any one of these helps:
-  - use Node 22 or 24, for which prebuilt binaries exist;
-  - where GitHub is out of reach, set npm_config_better_sqlite3_binary_host_mirror to a mirror of its releases;
-  - install a C++ compiler and Python (build-essential, Xcode's command line tools, or Visual Studio Build Tools).
-`;
-
 const changed = (path) => statSync(join(root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0;
 // Set-up talks on standard error, so that standard output holds only the answer.
 const options = { cwd: root, stdio: ["ignore", 2, 2] };
 
 const installed = "node_modules/.package-lock.json";
 if (changed(installed) < changed("package-lock.json") - 5_000) {
-  console.error("Installing dependencies. Where SQLite has to be compiled, this takes about two minutes.");
-  if (spawnSync("npm install --include=dev", { ...options, shell: true }).status !== 0) {
-    console.error(INSTALL_HELP);
-    process.exit(1);
-  }
+  console.error("Installing dependencies.");
+  if (spawnSync("npm install --include=dev", { ...options, shell: true }).status !== 0) process.exit(1);
 }
+if (spawnSync(process.execPath, ["scripts/sqlite/compile.mjs"], options).status !== 0) process.exit(1);
 
 const built = "dist/.built";
 const sources = ["src", "web"].flatMap((folder) =>

@@ -1,13 +1,15 @@
 import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, rmSync } from "node:fs";
 import { rm } from "node:fs/promises";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { SqliteSaver } from "@langchain/langgraph-checkpoint-sqlite";
 import Sqlite from "better-sqlite3";
 import { type Compilable, Kysely, SqliteDialect } from "kysely";
 import pRetry from "p-retry";
-import { codeOf } from "../base/errors.js";
-import { sqlitePath } from "../base/files.js";
+import { codeOf, UsageError } from "../base/errors.js";
+import { packageRoot, sqlitePath } from "../base/files.js";
+import { say } from "../base/language.js";
 import type { Database, Presence } from "./database.js";
 import { upgrade } from "./migrations.js";
 import type { Tables } from "./schema.js";
@@ -16,7 +18,7 @@ const KEPT_STATEMENTS = 200;
 
 export async function openSqlite(home: string): Promise<Database> {
   const path = sqlitePath(home);
-  const db = reusingStatements(new Sqlite(path, { timeout: 30_000 }));
+  const db = reusingStatements(connect(path));
   const sql = new Kysely<Tables>({ dialect: new SqliteDialect({ database: db }) });
   const saver = new SqliteSaver(db);
   const presence = fileLockPresence(join(home, "processes"));
@@ -82,6 +84,28 @@ export async function openSqlite(home: string): Promise<Database> {
       db.close();
     },
   };
+}
+
+/** Node 20 crashes on loading the binary that comes with better-sqlite3. The install compiles another for it. */
+function connect(path: string): Sqlite.Database {
+  if (Number(process.versions.napi) < 10) {
+    const driver = createRequire(import.meta.url).resolve("better-sqlite3/package.json");
+    if (!existsSync(join(driver, "../build/Release/better_sqlite3.node"))) throw notCompiled();
+  }
+  try {
+    return new Sqlite(path, { timeout: 30_000 });
+  } catch (error) {
+    throw codeOf(error) === "ERR_DLOPEN_FAILED" || codeOf(error) === "MODULE_NOT_FOUND" ? notCompiled(error) : error;
+  }
+}
+
+function notCompiled(cause?: unknown): UsageError {
+  const node = `Node ${process.versions.node}`;
+  const command = `node "${join(packageRoot, "scripts", "sqlite", "compile.mjs")}"`;
+  const english = `SQLite has no binary for ${node} on this system. Compile one with: ${command}`;
+  const chinese = `此系统上没有适用于 ${node} 的 SQLite 二进制文件。请运行以下命令编译：${command}`;
+  if (cause) return new UsageError(say(english, chinese), { cause });
+  return new UsageError(say(`${english}\nOr use Node 22 or newer.`, `${chinese}\n也可以改用 Node 22 或更新的版本。`));
 }
 
 /** Kysely and the saver compile a statement at every use, which costs more than running it. */
