@@ -1,6 +1,7 @@
 import type { Locator } from "playwright";
 import type { Content } from "../web/markdown.js";
 import { callOn, type DomNode } from "./dom.js";
+import { CARD, HIDDEN, PASSWORD } from "./elements.js";
 
 /** It runs in the page, so it is source text: a bundler would rewrite a function, and our types have no DOM. */
 const READ_IN_PAGE = `
@@ -15,9 +16,11 @@ const READ_IN_PAGE = `
     if (/^(checkbox|radio)$/.test(type)) return field.checked ? "[x]" : "[ ]";
     if (field.selectedOptions) return "[" + [...field.selectedOptions].map(({ label }) => label).join(", ") + "]";
     const dots = getComputedStyle(field).webkitTextSecurity !== "none";
-    const isSecret = value && (dots || /passw|pwd|one-time-code/i.test([type, autocomplete, name, id].join(" ")));
+    const hints = [autocomplete, name, id, field.ariaLabel, field.placeholder, field.labels?.[0]?.innerText.trim()];
+    const isCard = hints.some((hint) => ${CARD}.test(hint));
+    const isSecret = value && (dots || isCard || ${PASSWORD}.test([type, autocomplete, name, id].join(" ")));
     const label = field.labels?.length ? "" : (field.ariaLabel ?? field.placeholder);
-    return "[" + (label ? label + ": " : "") + (isSecret ? "••••" : value) + (field.disabled ? " (disabled)" : "") + "]";
+    return "[" + (label ? label + ": " : "") + (isSecret ? "${HIDDEN}" : value) + (field.disabled ? " (disabled)" : "") + "]";
   }
   function read(node, seen) {
     if (node.nodeType === Node.TEXT_NODE) return seen ? [node.data] : [];

@@ -1,6 +1,7 @@
 // Finds what can be acted on in a page, and the row that tells each from its lookalikes.
 import { ancestors, type Dom, type DomNode, descendants } from "./dom.js";
 import {
+  CARD,
   givenName,
   guessedName,
   isControlRole,
@@ -22,8 +23,6 @@ const MOST_EVENTS = 30;
 const ROW_LENGTH = 500;
 const ROW = /^(li|tr|article|dialog|listitem|row|alertdialog|treeitem)$/;
 const PAGE_PART = /^(body|html|main|form|#document)$/;
-const CARD =
-  /\bcc[-_]?(num|csc|exp)|card[-_ ]?(num|no\b)|(credit|debit)[-_ ]?card|\b(cvv|cvc)2?\b|^card$|支付密码|卡号|卡號|信用卡/i;
 const OTHER_CARD = /gift|loyalty|library|member|\bid card|礼品|会员|借书|校园|社保/i;
 const COLOURS = {
   "background-color": "background",

@@ -33,6 +33,12 @@ const ARIA_STATES = ["checked", "selected", "pressed", "expanded", "current", "i
 const STATE_CLASS =
   /(^|[-_])((in)?active|(un)?selected|(un)?checked|(un)?starred|liked|current|invalid|error|disabled|done|completed|unread|on|off)$/i;
 
+/** What marks a field as being for a password, or for a bank card. */
+export const PASSWORD = /passw|pwd|one-time-code/i;
+export const CARD =
+  /\bcc[-_]?(num|csc|exp)|card[-_ ]?(num|no\b)|(credit|debit)[-_ ]?card|\b(cvv|cvc)2?\b|^card$|支付密码|卡号|卡號|信用卡/i;
+export const HIDDEN = "••••";
+
 /** Its ARIA role, if it is one that we show. Any other word in `role` is the page's, and is not repeated. */
 export function roleOf(node: DomNode): string | undefined {
   const { tag, attributes } = node;
@@ -165,7 +171,7 @@ export function fieldValue(node: DomNode): string {
     attributes["aria-valuetext"] ??
     attributes["aria-valuenow"] ??
     squeezed(children.map(spacedText).join(""));
-  return value && isPassword(node) ? "••••" : value;
+  return value && isPassword(node) ? HIDDEN : value;
 }
 
 export function optionsOf(select: DomNode): DomNode[] {
@@ -184,7 +190,7 @@ export function optionText(option: DomNode): string {
 /** Also a field that shows its password for now. */
 export function isPassword({ attributes: { type, autocomplete, name, id }, style }: DomNode): boolean {
   const dots = /disc|circle|square/.test(style?.["-webkit-text-security"] ?? "");
-  return dots || /passw|pwd|one-time-code/i.test([type, autocomplete, name, id].join(" "));
+  return dots || PASSWORD.test([type, autocomplete, name, id].join(" "));
 }
 
 export function isChecked(node: DomNode): boolean {

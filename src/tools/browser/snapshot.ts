@@ -1,9 +1,10 @@
 // A page as text: whole, as the lines around some words, or as what has changed.
 import { diffArrays } from "diff";
-import { type Control, hex, type Reading } from "./controls.js";
+import { type Control, hex, isCardField, type Reading } from "./controls.js";
 import { type DomNode, descendants } from "./dom.js";
 import {
   fieldValue,
+  HIDDEN,
   isField,
   isInline,
   isShown,
@@ -283,7 +284,7 @@ function describeControl(control: Control, isWhole: boolean): Part[] {
     ...bracketed([...statesOf(node), ...colours, ...(isIcon ? colourOfIcon(node) : [])]),
     hints.length > 0 && fromPage(`(${hints.map((hint) => shortened(hint, URL_LENGTH)).join(", ")})`),
     href && !/^(#|javascript:|data:)/.test(href) && fromPage(shortened(href, URL_LENGTH)),
-    value && fromPage(`= ${shortened(value, TEXT_LENGTH)}`),
+    value && fromPage(`= ${isCardField(control) ? HIDDEN : shortened(value, TEXT_LENGTH)}`),
   ];
   return parts.filter((part): part is Part => Boolean(part));
 }
