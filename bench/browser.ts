@@ -15,7 +15,7 @@ import { serveModel } from "../test/support/model-server.js";
 import { type Figure, inTempFolder, median } from "./measure.js";
 
 const PEER = "@playwright/mcp@0.0.86";
-const ROUNDS = 3;
+const ROUNDS = 5;
 const ORDER = "/order?name=Mei&street=1+Lake+Road&shipping=Express&items=42%2C187";
 
 /** `at` is the words that lead to an element's ref, in what has been shown. */
@@ -65,20 +65,25 @@ export function browser(): Promise<Figure[]> {
     });
     await once(shop.listen(0, "127.0.0.1"), "listening");
     const url = `http://127.0.0.1:${(shop.address() as AddressInfo).port}/`;
+    const peer = new Client({ name: "bench", version: "1" });
     try {
       await execa("npm", ["install", "--prefix", folder, "--ignore-scripts", "--no-audit", PEER]);
-      const [ours, theirs, frugal]: Purchase[][] = [[], [], []];
-      for (let round = 0; round < ROUNDS; round++) {
-        ours.push(await withClawgraph(url));
-        theirs.push(await withPeer(url, folder, true));
-      }
-      frugal.push(await withPeer(url, folder, false));
-      assert.deepEqual(orders, Array(2 * ROUNDS + 1).fill(ORDER));
+      await peer.connect(await peerIn(folder));
+      // Both processes last through all rounds, and each starts its browser anew in every one. Their first purchase
+      // loads and compiles their code, so it is not among the rounds.
+      const [first, frugal] = [await withClawgraph(url), await withPeer(peer, url, folder, false)];
+      const [ours, theirs]: Purchase[][] = [[], []];
+      const turns = [
+        async () => ours.push(await withClawgraph(url)),
+        async () => theirs.push(await withPeer(peer, url, folder, true)),
+      ];
+      for (let round = 0; round < ROUNDS; round++) for (const turn of turns.reverse()) await turn();
+      assert.deepEqual(orders, Array(2 * ROUNDS + 2).fill(ORDER));
       const encoding = getEncoding("o200k_base");
-      const [ourTokens, theirTokens, frugalTokens] = [ours, theirs, frugal].map(
-        ([{ shown }]) => encoding.encode(shown.join("\n")).length,
+      const [ourTokens, theirTokens, frugalTokens] = [ours[0], theirs[0], frugal].map(
+        ({ shown }) => encoding.encode(shown.join("\n")).length,
       );
-      const [{ shown, linked }] = frugal;
+      const { shown, linked } = frugal;
       const bareTokens = encoding.encode(shown.filter((text) => !linked?.includes(text)).join("\n")).length;
       const [ourMs, theirMs] = [ours, theirs].map((all) => median(all.map(({ ms }) => ms)));
       return [
@@ -91,9 +96,12 @@ export function browser(): Promise<Figure[]> {
         { name: "Its time, with the browser's start", value: ourMs, unit: "ms" },
         { name: "  Playwright MCP", value: theirMs, unit: "ms" },
         { name: "  ours / theirs", value: ourMs / theirMs, unit: "×", target: 1 },
+        { name: "The first purchase, in which we also load Playwright", value: first.ms, unit: "ms" },
+        { name: "  Playwright MCP, which has loaded it before", value: frugal.ms, unit: "ms" },
       ];
     } finally {
       shop.close();
+      await peer.close();
     }
   });
 }
@@ -132,14 +140,16 @@ function withClawgraph(url: string): Promise<Purchase> {
   });
 }
 
-/** The bare server, with no agent. Its actions answer with a link to a snapshot, which shows their effect. */
-async function withPeer(url: string, cwd: string, readsAll: boolean): Promise<Purchase> {
+async function peerIn(cwd: string): Promise<StdioClientTransport> {
   const program = join(cwd, "node_modules/@playwright/mcp/cli.js");
   const args = [program, "--headless", "--isolated", "--executable-path", String(await findBrowser())];
   // As ours does where Chromium cannot have one.
   if (!canSandbox()) args.push("--no-sandbox");
-  const client = new Client({ name: "bench", version: "1" });
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd, env: process.env }));
+  return new StdioClientTransport({ command: process.execPath, args, cwd, env: process.env });
+}
+
+/** The bare server, with no agent. Its actions answer with a link to a snapshot, which shows their effect. */
+async function withPeer(client: Client, url: string, cwd: string, readsAll: boolean): Promise<Purchase> {
   try {
     const shown: string[] = [];
     const linked: string[] = [];
@@ -170,6 +180,6 @@ async function withPeer(url: string, cwd: string, readsAll: boolean): Promise<Pu
     }
     return { shown, linked, ms: performance.now() - start };
   } finally {
-    await client.close();
+    await client.callTool({ name: "browser_close", arguments: {} });
   }
 }

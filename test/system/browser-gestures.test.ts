@@ -119,23 +119,32 @@ test("clicks of every kind, points, drags, drawing and scrolling inside an eleme
 test("a form is filled in one call, with keys where it listens for them, and extract gives its values", async (t) => {
   const { page, on, browse } = await open(
     t,
-    `<form><label>城市 <input onkeyup="echo.innerText = 'Looking for ' + this.value"></label><p id=echo></p>
+    `<form><label>城市 <input onkeyup="setTimeout(() => echo.innerText = 'Looking for ' + this.value, 80)"></label><p id=echo></p>
     <label>Day <input type=date></label><label>Code <input maxlength=3></label><label>Note <textarea></textarea></label>
-    <label><input type=checkbox> Gift</label><label>Word <input type=password></label>
+    <label><input type=checkbox> Gift</label><label>Word <input type=password></label><label>卡号 <input></label>
     <label>Toppings <select multiple><option>Ham<option>Egg<option>Leek</select></label></form>`,
   );
-  const values = { 城市: "杭州", Day: "12/31/2030", Code: "abcdef", Note: "a\nb", Gift: true, Word: "hunter2" };
+  const values = {
+    城市: "杭州",
+    Day: "12/31/2030",
+    Code: "abcdef",
+    Note: "a\nb",
+    Gift: true,
+    Word: "hunter2",
+    卡号: "6222",
+  };
   const fields = Object.entries(values).map(([name, text]) => ({ ref: refOf(page, `"${name}"`), text }));
   expect((await browse({ action: "fill_form", fields })).text).toMatch(
-    /holds "2030-12-31".*holds "abc".*Looking for 杭州/s,
+    /holds "2030-12-31".*holds "abc".*Looking for 杭州.*"卡号" \S+ = ••••/s,
   );
   expect((await browse({ action: "fill", ref: fields[1].ref, text: "01/02/2030" })).text).toContain(
     "Write it like 2030-12-31",
   );
   await on("Toppings", { action: "select", options: ["Ham", "Leek"] });
+  expect((await on("城市", { action: "fill", text: "苏州" })).text).toContain("Looking for 苏州");
   await on("城市", { action: "type", text: " East" });
   expect((await browse({ action: "extract" })).text).toMatch(
-    /\[杭州 East\].*\[2030-12-31\].*\[a b\].*\[x\] Gift.*\[••••\].*\[Ham, Leek\]/s,
+    /\[苏州 East\].*\[2030-12-31\].*\[a b\].*\[x\] Gift.*\[••••\].*卡号 \[••••\].*\[Ham, Leek\]/s,
   );
 });
 

@@ -3,14 +3,14 @@ import type { Action } from "./arguments.js";
 import { destinationOf, fileOf } from "./destination.js";
 import { framesOf } from "./dom.js";
 import { fill, fillForm, press, select, selectText, type } from "./keyboard.js";
-import { type ActionInput, goTo } from "./page.js";
+import { type ActionInput, goTo, type Typed } from "./page.js";
 import { click, drag, hover, scroll, upload } from "./pointer.js";
 
 const WAIT_SECONDS = 30;
 const LOADED = "domcontentloaded";
 
 /** The actions that do something to a page. Each is answered with a snapshot. */
-export const actions: Partial<Record<Action, (input: ActionInput) => Promise<void>>> = {
+export const actions: Partial<Record<Action, (input: ActionInput) => Promise<Typed> | Promise<void>>> = {
   navigate,
   click,
   fill,

@@ -2,8 +2,7 @@ import { constants, copyFile, mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import type { ToolMessage } from "@langchain/core/messages";
-import type { BrowserContext, Download, Page, Request } from "playwright";
+import type { Download, Page, Request } from "playwright";
 import { abortable } from "../../base/deadline.js";
 import { messageOf } from "../../base/errors.js";
 import { outputFolder } from "../../base/files.js";
@@ -13,14 +12,14 @@ import { clip } from "../clip.js";
 import { actions } from "./actions.js";
 import { type Action, INPUT, SKILL } from "./arguments.js";
 import { Inspector } from "./dom.js";
-import { type ActionInput, goTo } from "./page.js";
+import { type ActionInput, goTo, type Typed } from "./page.js";
 import type { Payment } from "./payment.js";
 import { PageRefs } from "./refs.js";
 import { type BrowserOptions, paysAmount } from "./review.js";
 import { withoutRefs } from "./snapshot.js";
 import type { Tabs } from "./tabs.js";
 import { reviewedFacts } from "./target.js";
-import { downloadedPdf, readings, snapshot, type View } from "./views.js";
+import { downloadedPdf, lastSnapshotIn, readings, snapshot, type View } from "./views.js";
 
 /** Longer than any wait that an action has of its own. Only a page whose script never yields takes this long. */
 const ACTION_MS = 45_000;
@@ -32,7 +31,9 @@ const SAVES_DOWNLOADS: Action[] = [...INPUT, "navigate", "back", "forward", "rel
 /** Those that move on to a tab which opens while they run. Any other answers for the tab that it acted on. */
 const OPENS_TABS: Action[] = ["click", "press", "select", "type", "hand_over"];
 const WAIT_MS = 60_000;
+/** How long a page must make no request to count as having answered an action. */
 const QUIET_MS = 200;
+const POLL_MS = 25;
 const SETTLE_MS = 4000;
 const MORE = `[To find text in a long page, fill a whole form, double-click, let the user log in, read the console and more: read_skill ${SKILL}]`;
 const AWAITED = ["document", "script", "xhr", "fetch"];
@@ -40,14 +41,9 @@ const AWAITED = ["document", "script", "xhr", "fetch"];
 type CallInput = Omit<ActionInput, "page" | "inspector" | "signal">;
 
 /** Carries out one call, and says what happened and what the page now shows. */
-export async function perform(given: Omit<CallInput, "refs" | "typedOpenly">): Promise<BuiltinResult> {
+export async function perform(given: Omit<CallInput, "refs">): Promise<BuiltinResult> {
   const { args, options, context, tabs } = given;
-  let nothingSecret = false;
-  function typedOpenly(): void {
-    // With `accept`, the text may also have answered a prompt for a password.
-    nothingSecret = !args.accept;
-  }
-  const call = { ...given, typedOpenly, refs: await PageRefs.of(options.home, context.thread) };
+  const call = { ...given, refs: await PageRefs.of(options.home, context.thread) };
   const errors = new Set<string>();
   async function attempt<T>(work: () => Promise<T>): Promise<T | undefined> {
     try {
@@ -59,7 +55,7 @@ export async function perform(given: Omit<CallInput, "refs" | "typedOpenly">): P
     }
   }
 
-  await attempt(() => act(call));
+  const typed = await attempt(() => act(call));
   const saves = args.url || SAVES_DOWNLOADS.includes(args.action);
   const pdf = (saves ? await attempt(() => saveDownloads(tabs, options, context)) : [])?.find((path) =>
     /\.pdf$/i.test(path),
@@ -74,12 +70,9 @@ export async function perform(given: Omit<CallInput, "refs" | "typedOpenly">): P
   if (url && !url.startsWith("chrome-error:")) call.refs.url = url;
   await call.refs.save();
   const where = url ? [`Page: ${withoutRefs(clip(view?.title ?? "", 200))} <${clip(url, 400)}>`, ...tabList(call)] : [];
-  const isFirst = !(context.messages as ToolMessage[]).some(
-    ({ artifact }) => artifact?.details?.snapshotAt !== undefined,
-  );
-  const more = given.hasMore && isFirst && view?.snapshot ? [MORE] : [];
+  const more = given.hasMore && view?.snapshot && !lastSnapshotIn(context) ? [MORE] : [];
   const heading =
-    [...errors, ...tabs.takeNotes().map((note) => `[${note}]`), ...more, ...where].join("\n") || "The tab closed.";
+    [...errors, ...tabs.takeNotes().map((note) => `[${note}]`), ...where, ...more].join("\n") || "The tab closed.";
   return {
     text: (view ? `${heading}\n${view.text}` : heading).toWellFormed(),
     details: {
@@ -90,11 +83,12 @@ export async function perform(given: Omit<CallInput, "refs" | "typedOpenly">): P
     },
     images: view?.images,
     failed: errors.size > 0,
-    nothingSecret,
+    // With `accept`, the text may also have answered a prompt for a password.
+    nothingSecret: typed?.isSecret === false && !args.accept,
   };
 }
 
-async function act(call: CallInput): Promise<void> {
+async function act(call: CallInput): Promise<Typed | undefined> {
   const { args, context, review, tabs, refs } = call;
   await tabs.closeForbidden();
   // A log-in often ends in a tab that the user opened.
@@ -105,7 +99,7 @@ async function act(call: CallInput): Promise<void> {
     throw new Error("The page is no longer the one that this call was approved for, so nothing was done.");
   }
   const action = actions[args.url ? "navigate" : args.action];
-  if (!action) return;
+  if (!action) return undefined;
   // With a listener, the system's file dialog stays shut.
   const onChooser = (): void => {
     if (args.action !== "upload") tabs.note("The page asks for a file. Use upload on the same element, with path.");
@@ -115,7 +109,7 @@ async function act(call: CallInput): Promise<void> {
   const mayPay = ({ amount }: Payment): boolean => reviewedFacts(call).some((fact) => paysAmount(fact, amount));
   tabs.accepting = args.accept ? { text: args.text, mayPay } : undefined;
   try {
-    await onPage(call, page, ACTION_MS, (input) => untilQuiet(page.context(), input.signal, () => action(input)));
+    return await onPage(call, page, ACTION_MS, (input) => untilQuiet(input, () => action(input)));
   } finally {
     tabs.accepting = undefined;
     page.off("filechooser", onChooser);
@@ -144,9 +138,7 @@ async function reopen(call: CallInput): Promise<Page> {
   if (!(await tabs.mayOpen(url))) throw new Error(`The browser was closed. Use navigate to open ${url} again.`);
   const page = await tabs.open();
   tabs.note("The browser or tab had closed, so the last page was reopened. Anything typed into it is gone.", true);
-  await onPage(call, page, ACTION_MS, (input) =>
-    untilQuiet(page.context(), input.signal, () => goTo(input, new URL(url))),
-  );
+  await onPage(call, page, ACTION_MS, (input) => untilQuiet(input, () => goTo(input, new URL(url))));
   if (INPUT.includes(args.action) && !args.ref && !args.selector && !args.fields) {
     throw new Error("The page has lost its focus and its place, so nothing was done.");
   }
@@ -220,30 +212,35 @@ async function save(download: Download, { boundary, home }: BrowserOptions, cont
 }
 
 /** The result of `work`, or nothing if it takes too long. */
-export async function within<T>(ms: number, work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
+async function within<T>(ms: number, work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
   const finished = new AbortController();
   const late = sleep(ms, undefined, { signal: finished.signal });
   return abortable(Promise.race([work, late]), signal).finally(() => finished.abort());
 }
 
-/** Does something to a page, then waits for the requests that it set off, so that the result shows their effect. */
-async function untilQuiet(browser: BrowserContext, signal: AbortSignal, work: () => Promise<void>): Promise<void> {
+/** Does something to a page, then waits for its timers and requests, so that the result shows their effect. */
+async function untilQuiet(
+  { page, signal }: ActionInput,
+  work: () => Promise<Typed> | Promise<void>,
+): Promise<Typed | undefined> {
+  const browser = page.context();
   const open = new Set<Request>();
-  let lastEnded = 0;
+  let quietAt = 0;
   function began(request: Request): void {
     if (AWAITED.includes(request.resourceType())) open.add(request);
   }
   function ended(request: Request): void {
-    if (open.delete(request)) lastEnded = Date.now();
+    if (open.delete(request)) quietAt = Date.now() + QUIET_MS;
   }
   browser.on("request", began).on("requestfinished", ended).on("requestfailed", ended);
   try {
-    await work();
-    lastEnded = Date.now();
-    const deadline = lastEnded + SETTLE_MS;
-    while (Date.now() < deadline && (open.size > 0 || Date.now() - lastEnded < QUIET_MS)) {
-      await sleep(QUIET_MS / 4, undefined, { signal });
+    const typed = (await work()) ?? undefined;
+    const deadline = Date.now() + SETTLE_MS;
+    quietAt = Math.max(quietAt, Date.now() + (typed?.isHeard === false ? POLL_MS : QUIET_MS));
+    while (Date.now() < deadline && (open.size > 0 || Date.now() < quietAt)) {
+      await sleep(Math.max(quietAt - Date.now(), open.size > 0 ? POLL_MS : 1), undefined, { signal });
     }
+    return typed;
   } finally {
     browser.off("request", began).off("requestfinished", ended).off("requestfailed", ended);
   }

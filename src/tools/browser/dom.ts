@@ -61,7 +61,7 @@ export interface DomNode {
   events: string[];
   /** In CSS pixels of the viewport. A node that is not laid out has neither this nor a style. */
   box?: Box;
-  style?: Record<(typeof STYLES)[number], string>;
+  style?: Readonly<Record<(typeof STYLES)[number], string>>;
   /** What has been worked out about it, kept so that a page is read in linear time. */
   said?: string;
   spaced?: string;
@@ -139,6 +139,15 @@ async function readDocuments(session: CDPSession, scale: number): Promise<DomNod
   const byNode = (data?: { index: number[]; value: number[] }): Map<number, number | undefined> =>
     new Map(data?.index.map((node, at) => [node, data.value[at]]));
 
+  // Thousands of nodes share a few styles.
+  const styles = new Map<string, DomNode["style"]>();
+  function styleOf(values: number[] = []): DomNode["style"] {
+    const key = values.join();
+    if (!styles.has(key))
+      styles.set(key, Object.fromEntries(STYLES.map((name, at) => [name, string(values[at])])) as DomNode["style"]);
+    return styles.get(key);
+  }
+
   function build(index: number, owner?: DomNode): DomNode {
     const snapshot = documents[index];
     if (!snapshot) throw new Error("The page has no document yet.");
@@ -181,9 +190,7 @@ async function readDocuments(session: CDPSession, scale: number): Promise<DomNod
         width: width * scale,
         height: height * scale,
       };
-      node.style ??= Object.fromEntries(
-        STYLES.map((name, place) => [name, string(layout.styles[at]?.[place])]),
-      ) as DomNode["style"];
+      node.style ??= styleOf(layout.styles[at]);
     }
     hideFaded(nodes);
     for (const [at, inner] of byNode(raw.contentDocumentIndex)) if (inner) build(inner, nodes[at]);
@@ -201,7 +208,7 @@ function hideFaded(nodes: DomNode[]): void {
     const fades = tag !== "#text" && style?.opacity === "0" && style["pointer-events"] === "none";
     if (!fades && !faded.has(parent)) continue;
     faded.add(node);
-    if (style) style.visibility = "hidden";
+    if (style) node.style = { ...style, visibility: "hidden" };
   }
 }
 

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { controlAt, isCardField } from "./controls.js";
 import { ancestors, callOn, type DomNode, descendants } from "./dom.js";
 import { isChecked, isDisabled, isEditor, isPassword, optionsOf, optionText, shortened, typeOf } from "./elements.js";
-import type { ActionInput } from "./page.js";
+import type { ActionInput, Typed } from "./page.js";
 import { paymentByKey } from "./payment.js";
 import { clickOn } from "./pointer.js";
 import { defused } from "./snapshot.js";
@@ -24,6 +24,8 @@ const FORMATS: Record<string, string | undefined> = {
   color: "#ff0000",
   range: "50",
 };
+/** The events of giving a field a value, the last field's loss of the focus included. */
+const FIELD_EVENT = /key|input|change|focus|blur|select/i;
 const ANNOUNCE = `for (const type of ["input", "change"]) this.dispatchEvent(new Event(type, { bubbles: true, composed: true }));`;
 const SELECT_ALL = "this.select ? this.select() : getSelection().selectAllChildren(this)";
 const SELECT_WORDS = `
@@ -50,40 +52,49 @@ const SELECT_WORDS = `
   to[0].parentElement.dispatchEvent(new MouseEvent("mouseup", { bubbles: true, composed: true }));
   return true;`;
 
-export async function fill(input: ActionInput): Promise<void> {
-  if (!(await fillIn(input, input.args, input.args.text ?? ""))) input.typedOpenly();
+export function fill(input: ActionInput): Promise<Typed> {
+  return fillIn(input, input.args, input.args.text ?? "");
 }
 
-export async function fillForm(input: ActionInput): Promise<void> {
+export async function fillForm(input: ActionInput): Promise<Typed> {
   const { fields = [] } = input.args;
-  let isSecret = false;
-  for (const [done, { ref, text }] of fields.entries()) {
-    isSecret =
-      (await fillIn(input, { ref }, text).catch((error) => {
-        input.tabs.note(`It stopped at ${ref}, having filled ${done} of ${fields.length} fields.`, true);
-        throw error;
-      })) || isSecret;
+  const filled: Typed[] = [];
+  for (const { ref, text } of fields) {
+    try {
+      filled.push(await fillIn(input, { ref }, text));
+    } catch (error) {
+      input.tabs.note(`It stopped at ${ref}, having filled ${filled.length} of ${fields.length} fields.`, true);
+      throw error;
+    }
   }
-  if (!isSecret) input.typedOpenly();
+  return { isSecret: filled.some(({ isSecret }) => isSecret), isHeard: filled.some(({ isHeard }) => isHeard) };
 }
 
-/** Gives any kind of field a value. Returns whether the value is a secret. */
-async function fillIn(input: ActionInput, place: Place, text: string): Promise<boolean> {
+/** Gives any kind of field a value. */
+async function fillIn(input: ActionInput, place: Place, text: string): Promise<Typed> {
   const target = await targetOf(input, place);
   const node = target.control?.node ?? target.node;
   requireApproved(input, target);
   if (isDisabled(node)) throw new Error("The element is not enabled, so nothing was done.");
+  const typed = typedInto(target);
   if (node.tag === "select") await choose(node, [text]);
   else if (/^(checkbox|radio|switch)$/.test(target.control?.role ?? "")) {
     if (!/^(true|false)$/i.test(text)) throw new Error("For a checkbox or a radio button, text is true or false.");
     if (isChecked(node) !== /true/i.test(text)) await clickOn(input, place);
+    typed.isHeard = true;
   } else if (node.attributes.readonly !== undefined)
     throw new Error("The field is read-only. Click it: it may open a picker.");
   else if (FORMATS[typeOf(node)]) await setValue(input, node, text);
-  else return (await replaceText(input, place, target, text)) || isSecret(target);
-  return isSecret(target);
+  else if (await replaceText(input, place, target, text)) typed.isSecret = true;
+  return typed;
 }
 
+function typedInto(target: Target): Typed {
+  const isHeard = target.reading.nodes.some(({ events }) => events.some((type) => FIELD_EVENT.test(type)));
+  return { isSecret: isSecret(target), isHeard };
+}
+
+/** Returns whether the field turned out to be for a secret. */
 async function replaceText(input: ActionInput, place: Place, target: Target, text: string): Promise<boolean> {
   const named = target.control?.node ?? target.node;
   const field = descendants(named).find(takesText) ?? ancestors(named).find(takesText);
@@ -196,7 +207,7 @@ function inIsoForm(text: string, type: string): string {
   return (type === "time" ? time : type === "datetime-local" ? date && time && `${date}T${time}` : date) || text;
 }
 
-export async function select(input: ActionInput): Promise<void> {
+export async function select(input: ActionInput): Promise<Typed> {
   const { args } = input;
   const target = await targetOf(input, args);
   const node = target.control?.node ?? target.node;
@@ -204,6 +215,7 @@ export async function select(input: ActionInput): Promise<void> {
   if (node.tag !== "select") throw new Error("This is not a plain select. Click it, and then click the option.");
   if (isDisabled(node)) throw new Error("The element is not enabled, so nothing was done.");
   await choose(node, args.options ?? [args.text ?? ""]);
+  return typedInto(target);
 }
 
 async function choose(select: DomNode, wanted: string[]): Promise<void> {
@@ -228,18 +240,18 @@ async function choose(select: DomNode, wanted: string[]): Promise<void> {
   );
 }
 
-export async function press(input: ActionInput): Promise<void> {
+export async function press(input: ActionInput): Promise<Typed> {
   const keys = input.args.text?.match(/\S+/g) ?? ["Space"];
   if (keys.length > MAX_KEYS) throw new Error(`press takes at most ${MAX_KEYS} keys. Use fill for text.`);
-  await sendKeys(input, keys.map(keyName), KEY_GAP_MS, (_, key) => input.page.keyboard.press(key));
+  return sendKeys(input, keys.map(keyName), KEY_GAP_MS, (_, key) => input.page.keyboard.press(key));
 }
 
 /** Types at the caret, key by key, and leaves what is there. */
-export async function type(input: ActionInput): Promise<void> {
+export async function type(input: ActionInput): Promise<Typed> {
   const names: Record<string, string> = { "\n": "Enter", "\t": "Tab", " ": "Space" };
   const keys = [...(input.args.text ?? "").replace(/\r\n?/g, "\n")].map((key) => names[key] ?? key);
   if (keys.length > MAX_TYPED) throw new Error(`type takes at most ${MAX_TYPED} characters. Use fill for more.`);
-  await sendKeys(input, keys, TYPING_GAP_MS, (focused, key) =>
+  return sendKeys(input, keys, TYPING_GAP_MS, (focused, key) =>
     Object.values(names).includes(key) ? input.page.keyboard.press(key) : typeCharacter(focused, key),
   );
 }
@@ -249,22 +261,22 @@ async function sendKeys(
   keys: string[],
   gapMs: number,
   send: (focused: Target, key: string) => Promise<void>,
-): Promise<void> {
+): Promise<Typed> {
   const { args, signal } = input;
   let focused = await targetOf(input, args);
   requireApproved(input, focused);
   if (args.ref || args.selector) await focus(focused);
   let anySecret = false;
   for (const [index, key] of keys.entries()) {
+    if (index > 0) await sleep(gapMs, undefined, { signal });
     // Any key may move the focus. Reading a page again costs much more than asking whether it has.
     const stays = index > 0 && !/^(.*\+)?(\w*Enter|Space)$/.test(key) && (await hasFocus(focused.node));
     if (!stays) focused = await targetOf(input, {});
     anySecret ||= isSecret(focused);
     requireReviewed(input, focused, paymentByKey(focused.reading, focused.node, key));
     await send(focused, key);
-    await sleep(gapMs, undefined, { signal });
   }
-  if (!anySecret) input.typedOpenly();
+  return { isSecret: anySecret, isHeard: true };
 }
 
 /** A field that did not have the focus gets the caret at its end. */

@@ -29,12 +29,18 @@ export interface ActionInput extends BrowserCall {
   guard: AddressGuard;
   /** To be awaited before a local file opens. */
   guardFiles(): Promise<unknown>;
-  /** To be called once it is certain that `text` went into no password field. */
-  typedOpenly(): void;
   page: Page;
   inspector: Inspector;
   /** Aborts on cancel, and when the call gives up on the page. */
   signal: AbortSignal;
+}
+
+/** What an action that types has found out. */
+export interface Typed {
+  /** The text went into a password or card field. */
+  isSecret: boolean;
+  /** A script of the page listens for it, and so may answer a little later. */
+  isHeard: boolean;
 }
 
 /** Loads a URL that the thread may open. */

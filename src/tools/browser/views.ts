@@ -13,6 +13,7 @@ import { readContent } from "./content.js";
 import { controlAt, type Reading } from "./controls.js";
 import { fileOf } from "./destination.js";
 import { boxOf, callOn, framesOf, nodeAt } from "./dom.js";
+import { CARD, HIDDEN, PASSWORD } from "./elements.js";
 import type { ActionInput } from "./page.js";
 import { defused, differenceOf, linesOf, pastLines, search, snapshotOf, withoutRefs } from "./snapshot.js";
 import { elementsOf, read, targetOf } from "./target.js";
@@ -74,15 +75,18 @@ export async function snapshot(input: ActionInput, mayBeChanges = false): Promis
   ];
   tabs.lastSnapshot = now;
   // After a rewind, or in a sub-agent, the last snapshot that the model has is not the last that was taken.
-  const seen = (context.messages as ToolMessage[]).findLast(
-    ({ artifact }) => artifact?.details?.snapshotAt !== undefined,
-  );
+  const seen = lastSnapshotIn(context);
   const buildsOn = before?.page === page && before.url === now.url && before.callId === seen?.tool_call_id;
   const wanted = mayBeChanges && buildsOn && IN_PLACE.includes(args.action) && whole.length > SHORT_SNAPSHOT;
   const changes = wanted ? differenceOf(before.lines, now.lines, lines, refFor) : undefined;
   // The changes may lie outside the part of a long page that a snapshot shows.
   const isPartial = /^\[Lines \d/m.test(whole);
   return { text: changes && (isPartial || changes.length < whole.length * 0.7) ? changes : whole, snapshot: whole };
+}
+
+/** The latest result that gave the model a snapshot, or the changes to one. */
+export function lastSnapshotIn({ messages }: ActionInput["context"]): ToolMessage | undefined {
+  return (messages as ToolMessage[]).findLast(({ artifact }) => artifact?.details?.snapshotAt !== undefined);
 }
 
 async function find(input: ActionInput): Promise<View> {
@@ -111,7 +115,7 @@ async function html(input: ActionInput): Promise<View> {
       : [page.content()];
   // React copies what is typed into the `value` attribute.
   const hidden = (tag: string): string =>
-    /passw|pwd|one-time-code/i.test(tag) ? tag.replace(/ value="[^"]+"/, ' value="••••"') : tag;
+    PASSWORD.test(tag) || CARD.test(tag) ? tag.replace(/ value="[^"]+"/, ` value="${HIDDEN}"`) : tag;
   return paged((await Promise.all(parts)).join("\n").replace(/<input (?:[^>"]|"[^"]*")*>/g, hidden), input);
 }
 
