@@ -25,6 +25,7 @@ export interface Subject {
   changes?: string[];
   /** Whether an approval may offer the rule that allows every call of this tool. */
   offerWhole?: boolean;
+  pays?: boolean;
 }
 
 const UNKNOWN: Touches = { incomplete: true };
@@ -42,6 +43,7 @@ export async function subjectOf(
     changes: tool.reportsChanges ? [] : review.paths,
     // A rule goes by the name, so it would also allow the built-in tool in the home's other agents.
     offerWhole: !(tool.neverOfferedWhole || namesake?.neverOfferedWhole),
+    pays: review.pays,
   };
 }
 
@@ -66,9 +68,10 @@ async function touchesAs(
 
 /** What the user's rules say of a call. */
 export async function findFor(subject: Subject, rules: Rules, context: RuleContext): Promise<Finding> {
-  const { name, touches, changes = [], offerWhole } = subject;
+  const { name, touches, changes = [], offerWhole, pays } = subject;
   const byName = (type: keyof Rules): Finding | undefined => {
-    const rule = rules[type].find((each) => namesTool(each, name));
+    // A payment is refused by a rule on its tool too, but allowed only by the rule on paying.
+    const rule = rules[type].find((each) => (each.pays ? pays : namesTool(each, name) && !(pays && type === "allow")));
     return rule && { type, rules: [rule.text] };
   };
   const byPattern = await findForTouches(touches, rules, context);

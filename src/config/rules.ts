@@ -25,6 +25,9 @@ export function sandboxRule(use: SandboxUse): string {
   return `sandbox(${use === "all" ? "*" : use})`;
 }
 
+/** The only rule that allows a payment. Whoever allows the browser, or every tool, has not thought of their money. */
+const PAY_RULE = "browser(pay)";
+
 /** `tool`, or `tool(pattern)`. */
 export interface Rule {
   text: string;
@@ -34,6 +37,8 @@ export interface Rule {
   kind?: PatternKind;
   /** Set where it is a `sandboxRule`. */
   sandbox?: SandboxUse;
+  /** Set where it is the rule about paying. */
+  pays?: boolean;
   /** Other tools that this ask or deny rule holds for, as no rule beside it names them. */
   covers?: string[];
   /** For an ask rule: the allow rules by host that stand beside it. */
@@ -53,6 +58,7 @@ export function parseRule(text: string): Rule {
     pattern: pattern?.trim(),
     kind: pattern?.trim() ? patternKindOf(tool) : undefined,
     sandbox: SANDBOX_USES.find((use) => sandboxRule(use) === plain),
+    pays: plain === PAY_RULE,
   };
 }
 
@@ -62,7 +68,7 @@ export function parseRules(lists: RuleLists): Record<keyof RuleLists, Rule[]> {
   const named = new Set([...allow, ...ask, ...deny].flatMap(({ tool, pattern }) => (pattern ? [] : tool)));
   const widened = (rule: Rule): Rule => ({
     ...rule,
-    covers: ALSO_COVERED.get(rule.tool)?.filter((tool) => !named.has(tool)),
+    covers: rule.pays ? [] : ALSO_COVERED.get(rule.tool)?.filter((tool) => !named.has(tool)),
   });
   const exceptions = allow.filter(({ kind }) => kind === "address");
   return { allow, ask: ask.map((rule) => ({ ...widened(rule), exceptions })), deny: deny.map(widened) };
@@ -93,17 +99,19 @@ const ruleSchema = z
 
 function listOf(name: "allow" | "ask" | "deny"): z.ZodType<string[]> {
   const checked = ruleSchema.superRefine((text, context) => {
-    const { tool, pattern, sandbox } = parseRule(text);
+    const { tool, pattern, sandbox, pays } = parseRule(text);
     if (pattern !== undefined && patternKindOf(tool) === "address" && !parseHostPattern(pattern)) {
       return context.addIssue(
         "web_fetch takes a host with no path, such as example.com, *.example.com or localhost:3000",
       );
     }
-    if (pattern === undefined || patternKindOf(tool) || (sandbox && name === "allow")) return;
+    if (pattern === undefined || patternKindOf(tool) || pays || (sandbox && name === "allow")) return;
     context.addIssue(
       tool === "sandbox"
         ? `The sandbox's rules go under allow, and are: ${SANDBOX_USES.map(sandboxRule).join(", ")}`
-        : "Only shell and the file tools take a pattern, and web_fetch a host. Name any other tool alone",
+        : tool === "browser"
+          ? `The browser's rules are browser and ${PAY_RULE}. For a host, write web_fetch(HOST)`
+          : "Only shell and the file tools take a pattern, and web_fetch a host. Name any other tool alone",
     );
   });
   return z.preprocess((rules) => [rules ?? []].flat(), z.array(checked).max(10_000));

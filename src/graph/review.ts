@@ -127,7 +127,8 @@ export async function requestFor(
       `它超出了 ${beyondUser} 的工作文件夹，只有管理员才能批准。`,
     );
   const what = beyondUser && writesNamedFile(reviewed) ? withoutDiff(reviewed, say) : review.description;
-  const description = [what, note, whose, ...undoNotes(coverages, say)].filter(Boolean).join("\n");
+  // Beside a payment, "can be undone" would be read as being about the money.
+  const description = [what, note, whose, ...(review.pays ? [] : undoNotes(coverages, say))].filter(Boolean).join("\n");
   // What cannot be undone asks in the sandbox too.
   const sandbox = sandboxOffers.filter((use) => use === "read-only" || coverages.every(({ undoable }) => undoable));
   return { ...call, summary, description: visible(description), facts: factsOf(reviewed, coverages), offers, sandbox };

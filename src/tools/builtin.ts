@@ -34,6 +34,8 @@ export interface BuiltinReview extends Review {
   lasting?: boolean;
   /** It waits for a person to do something, such as log in, so no rule or mode can answer for them. */
   needsPerson?: boolean;
+  /** It spends the user's money, so a rule that allows its tool does not allow it. */
+  pays?: boolean;
   /** It will run inside the sandbox, whoever allows it. */
   sandboxed?: boolean;
   /** The uses of the sandbox under which it could run unasked. */

@@ -2,10 +2,12 @@ import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { AIMessage, ToolMessage } from "@langchain/core/messages";
 import { expect, test } from "vitest";
+import { parseRules } from "../../src/config/rules.js";
 import { applyCuts } from "../../src/hooks/context/cuts.js";
 import { findBrowser } from "../../src/platform/browser.js";
 import { approveAll, runCalls, testAgent } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
+import { storeOf } from "../support/store.js";
 import { browserHome, refOf, serveSite, sharedBrowserAgent, testBrowser } from "../tools/browser.js";
 
 const newThread = sharedBrowserAgent();
@@ -36,6 +38,7 @@ test("paying asks by ref, point, selector, Enter or Space and in a frame, with t
     expect(asked, JSON.stringify(args)).toContain(
       `Pay on ${host}, with the button "${button}"\nAmount, as the page gives it: ${amount}`,
     );
+    expect(asked).toMatch(/cannot be undone\.$/);
   }
   const search = refOf(page, "Search");
   expect(await browse({ action: "press", ref: search, text: "Enter" })).toMatchObject({ ok: true, asked: undefined });
@@ -68,14 +71,40 @@ test("words that are only about paying do not ask", async (t) => {
   const site = await serveSite({
     "/": `<a href=/x>Pay scales in 2030</a>${[...free, ...asking].map((name) => `<p><button>${name}</button>`).join("")}`,
   });
-  const { browse } = await newThread(t);
+  const { browse, setRules } = await newThread(t);
   const page = await browse({ action: "navigate", url: site.url });
   expect(page.text).toContain("read_skill browser-actions");
+  expect(await browse({ action: "click", ref: refOf(page, "Add to cart") })).toMatchObject({
+    ok: true,
+    asked: undefined,
+  });
+  // The request tells how a click is judged, without the time that making it takes.
+  setRules({ ask: ["browser"] });
   const asked = [];
   for (const name of [...free, ...asking, "Pay scales in 2030"]) {
-    if ((await browse({ action: "click", ref: refOf(page, `"${name}"`) }, { approve: false })).asked) asked.push(name);
+    const request = (await browse({ action: "click", ref: refOf(page, `"${name}"`) }, { approve: false })).asked;
+    if (request.startsWith("Pay on")) asked.push(name);
   }
   expect(asked).toEqual(asking);
+});
+
+test("only the rule on paying allows a payment, and denying it leaves the rest of the web", async (t) => {
+  const site = await serveSite({ "/": `<button onclick="fetch('/paid')">Pay now</button>` });
+  const { browse, setRules } = await newThread(t);
+  const pay = { action: "click", ref: refOf(await browse({ action: "navigate", url: site.url }), "Pay now") };
+
+  setRules({ allow: ["browser", "*"] });
+  expect((await browse(pay, { approve: false })).asked).toContain("Pay on");
+  setRules({ allow: ["browser(pay)"], ask: ["browser"] });
+  expect((await browse(pay, { approve: false })).asked).toContain("says to ask");
+  setRules({ deny: ["browser(pay)"] });
+  expect((await browse(pay)).text).toContain("browser(pay) forbids");
+  expect(await browse({ action: "snapshot" })).toMatchObject({ ok: true });
+  expect(parseRules({ allow: [], ask: [], deny: ["browser(pay)"] }).deny[0].covers).toEqual([]);
+  expect(paid(site)).toEqual([]);
+  setRules({ allow: ["browser(pay)"] });
+  expect(await browse(pay)).toMatchObject({ ok: true, asked: undefined });
+  expect(paid(site)).toEqual(["/paid"]);
 });
 
 test("after a restart, an approved payment is made only for the amount that was shown", async (t) => {
@@ -97,7 +126,7 @@ test("after a restart, an approved payment is made only for the amount that was 
 });
 
 test.skipIf(process.platform === "win32")(
-  "a rule lets it pay, but a hand-over waits for the person even under --yes",
+  "--yes lets it pay, but a hand-over waits for the person, and only while there is a page",
   async (t) => {
     const site = await serveSite({
       "/": `<button onclick="fetch('/paid')">Pay now</button><input type=password aria-label=Word value=hunter2>`,
@@ -108,7 +137,7 @@ test.skipIf(process.platform === "win32")(
     writeFileSync(path, `#!/bin/sh\nexec "${await findBrowser()}" --headless "$@"`);
     chmodSync(path, 0o755);
     const home = tempFolder({
-      "config.yaml": JSON.stringify({ browser: { path, headless: false }, rules: { allow: ["browser"] } }),
+      "config.yaml": JSON.stringify({ browser: { path, headless: false } }),
     });
     const calls = [
       ["read_skill", { name: "browser-actions" }],
@@ -117,8 +146,8 @@ test.skipIf(process.platform === "win32")(
       ["browser", { action: "hand_over", text: "Log in" }],
     ];
     const { threads, model, reopen, close } = await testAgent(
-      [...calls.map((call) => ({ calls: [call] })), "done", { calls: [calls[3]] }],
-      { home },
+      [...calls.map((call) => ({ calls: [call] })), "done", { calls: [calls[3]] }, "done"],
+      { home, approval: "auto" },
     );
     const run = await threads.run("go");
     expect([paid(site), run.pending[0].description]).toEqual([
@@ -130,10 +159,36 @@ test.skipIf(process.platform === "win32")(
     expect(JSON.stringify(model.requests)).not.toContain("hunter2");
     expect(JSON.stringify(model.requests[0])).not.toMatch(/browser-actions|hand_over/);
     await close();
-    const unasking = await reopen({ approval: "auto" });
-    expect((await unasking.threads.run("again", { thread: run.thread })).status).toBe("waiting");
+    await (await reopen()).threads.run("again", { thread: run.thread });
+    expect(model.requests.at(-1).messages.at(-1).content).toContain("has no page open");
   },
 );
+
+test("what is typed into a password field stays out of the audit, and other typing is kept", async (context) => {
+  const { browse, home, thread } = await newThread(context);
+  const { url } = await serveSite({
+    "/": `<input aria-label="Name"> <label id="l">Word <input type="password"></label>
+      <input id="late" onfocus="this.type = 'password'"> <input id="shown" autocomplete="current-password">
+      <iframe srcdoc="<input id='framed' type='password'>"></iframe>`,
+  });
+  const page = await browse({ action: "navigate", url });
+  const [name, word] = [refOf(page, 'textbox "Name"'), refOf(page, 'textbox "Word"')];
+  const calls = [
+    { action: "fill", ref: name, text: "li" },
+    { action: "press", text: "End" },
+    { action: "press", text: "Tab 7 7 7" },
+    { action: "fill", ref: word, text: "hunter2" },
+    ...["#l", "#late", "#shown", "#framed"].map((selector) => ({ action: "fill", selector, text: "hunter2" })),
+    { action: "press", text: "7 7 7" },
+  ];
+  for (const call of calls) expect(await browse(call)).toMatchObject({ ok: true });
+  expect(await browse({ action: "fill", ref: "e999", text: "hunter2" })).toMatchObject({ ok: false });
+
+  const [, ...typed] = await (await storeOf(home)).audit.ofThreads(thread);
+  expect(typed.map(({ args }) => args.text)).toEqual(["li", "End", ...Array(8).fill("[redacted]")]);
+  expect(typed[0].call).toBe(`browser fill 'Name' "li" on ${new URL(url).host}`);
+  expect(JSON.stringify(typed)).not.toMatch(/hunter2|7 7 7/);
+});
 
 test("the skill's actions obey rules on the browser, and a hand-over needs a window", async () => {
   for (const [config, args, refusal] of [

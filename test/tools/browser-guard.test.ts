@@ -160,9 +160,8 @@ test("rules by host hold for navigate, for redirects and for what a page loads",
     "/denied": redirect(denied.url),
     "/asks": redirect(asks.url),
   });
-  const { browse, home } = await testBrowser(test);
-  const rules = { deny: `web_fetch(127.0.0.1:${denied.port})`, ask: `web_fetch(127.0.0.1:${asks.port})` };
-  writeFileSync(join(home, "config.yaml"), JSON.stringify({ rules }));
+  const { browse, setRules } = await newThread(test);
+  setRules({ deny: `web_fetch(127.0.0.1:${denied.port})`, ask: `web_fetch(127.0.0.1:${asks.port})` });
   for (const url of [denied.url, site.url, `${site.url}/denied`, `${site.url}/asks`])
     await browse({ action: "navigate", url });
   expect([site.requests, denied.requests, asks.requests]).toEqual([["/", "/denied", "/asks"], [], []]);

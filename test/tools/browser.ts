@@ -77,9 +77,11 @@ export function sharedBrowserAgent() {
   const home = process.env.CLAWGRAPH_HOME;
   let agent: Agent;
   let model: Awaited<ReturnType<typeof serveModel>>;
+  const setRules = (rules = {}) =>
+    writeFileSync(join(home, "config.yaml"), JSON.stringify({ browser: { headless: true }, rules }));
   beforeAll(async () => {
     mkdirSync(home);
-    writeFileSync(join(home, "config.yaml"), "browser: { headless: true }");
+    setRules();
     model = await serveModel(obedient, { record: false });
     agent = await createAgent({ home, model: model.settings });
   });
@@ -88,7 +90,8 @@ export function sharedBrowserAgent() {
     if (!(await findBrowser())) needs(test, "chromium");
     const own = { threads: agent.threads, thread: randomUUID(), workspace: tempFolder(files) };
     if (skill) await own.threads.run("/browser-actions", { thread: own.thread, workspace: own.workspace });
-    return { ...own, home, browse: browsing(own) };
+    test.onTestFinished(() => setRules());
+    return { ...own, home, setRules, browse: browsing(own) };
   };
 }
 

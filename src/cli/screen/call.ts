@@ -12,9 +12,9 @@ const TAIL = 6;
 const RESULT_LINES = 3;
 const LONGEST_LINE = 2000;
 
-/** The tags around text from the web, and the last line's list of files, which the turn's summary repeats. */
+/** The tags around text from the web, the list of files that the turn's summary repeats, and a pointer to a skill. */
 const FOR_THE_MODEL =
-  /<outside-text-\w{16} .*>\n|\n<\/outside-text-\w{16}>|\n\[(Files: .*|No file in its folders was changed)\]$/g;
+  /<outside-text-\w{16} .*>\n|\n<\/outside-text-\w{16}>|\n\[(Files: .*|No file in its folders was changed)\]$|\n\[.*: read_skill browser-actions\]/g;
 
 /** The lines in which our own tools say how a call went. They are English for the model's sake. */
 const CHINESE: [RegExp, string][] = [
@@ -72,7 +72,10 @@ export class CallView {
     const plan = ok && planIn(details);
     if (plan) return plan.map((item) => this.#checklistLine(item));
     const { green, red, dim } = this.screen.colors;
-    const lines = (this.verbose ? text : text.replace(FOR_THE_MODEL, "")).trimEnd().split("\n");
+    // The top of a page says nothing of what was done to it, and would be repeated at every step.
+    const { snapshotAt } = (details ?? {}) as { snapshotAt?: number };
+    const forPeople = text.slice(0, snapshotAt).replace(FOR_THE_MODEL, "");
+    const lines = (this.verbose ? text : forPeople).trimEnd().split("\n");
     const streamed = this.#count > 0 || this.#partial !== "";
     // A result repeats the output that was shown, and ends with how the call went.
     const ending = lines.findLastIndex((line) => line.startsWith("[Exit code"));

@@ -20,6 +20,8 @@ const GONE = { text: "Error: The page or the browser has closed. The next call r
 /** Longer than all the waits of one call together. */
 const CALL_MS = 200_000;
 const FORESEE_MS = 10_000;
+/** The person may be away when a hand-over comes, or have to wait for a code. */
+const HAND_OVER_MINUTES = 60;
 
 /** One run of the browser's program. */
 interface Running extends Launched {
@@ -71,14 +73,32 @@ export class Browser {
       if (!result && !running.closed.aborted) void this.close();
       return result ?? GONE;
     } finally {
-      const idle = setTimeout(() => this.closeTabs(thread), this.options.settings.idleMinutes * 60_000);
-      this.#idleTimers.set(thread, idle.unref());
+      this.#closeLater(thread);
     }
+  }
+
+  #closeLater(thread: string, leastMinutes = 0): void {
+    const minutes = Math.max(this.options.settings.idleMinutes, leastMinutes);
+    clearTimeout(this.#idleTimers.get(thread));
+    this.#idleTimers.set(thread, setTimeout(() => this.closeTabs(thread), minutes * 60_000).unref());
+  }
+
+  async #tabsOf(thread: string): Promise<Tabs | undefined> {
+    return (await this.#running?.catch(() => undefined))?.threads.get(thread);
+  }
+
+  /** Shows the person the thread's tab, if it has one, and leaves them time to work in it. */
+  async present(thread: string): Promise<boolean> {
+    const tabs = await this.#tabsOf(thread);
+    if (!tabs?.pages.length) return false;
+    this.#closeLater(thread, HAND_OVER_MINUTES);
+    tabs.current?.bringToFront().catch(() => {});
+    return true;
   }
 
   /** What a call would act on, if the thread's page is open and can tell. The call checks again when it runs. */
   async foresee(args: Arguments, context: BuiltinContext): Promise<Foreseen | undefined> {
-    const tabs = (await this.#running?.catch(() => undefined))?.threads.get(context.thread);
+    const tabs = await this.#tabsOf(context.thread);
     const page = tabs?.current;
     if (!page) return undefined;
     const [inspector, signal] = [new Inspector(page), deadline(FORESEE_MS, context.signal)];

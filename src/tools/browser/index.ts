@@ -37,8 +37,11 @@ export function browserTools(options: BrowserOptions): {
       touches: async (args, { workspace }) => (await import("./review.js")).touchesOf(args, workspace),
       async review(args, context) {
         const { reviewAction } = await import("./review.js");
-        const foresee = async () => (await browsers.get(context.owner))?.foresee(args, context);
-        const review = await reviewAction(options, args, context, foresee);
+        const browser = await browsers.get(context.owner);
+        const review = await reviewAction(options, args, context, {
+          foresee: async () => browser?.foresee(args, context),
+          present: async () => browser?.present(context.thread) ?? false,
+        });
         reviews.set(args, review);
         return review;
       },

@@ -14,6 +14,9 @@ import { PageRefs, type Subject } from "./refs.js";
 
 export const ELEMENT_FACT = "element ";
 
+/** The actions whose text is any words at all, which would run into the rest of a summary. */
+const IS_PROSE: Action[] = ["fill", "select", "type", "find", "select_text", "hand_over"];
+
 const IN_CHINESE: Record<Action, string> = {
   navigate: "打开",
   snapshot: "查看页面",
@@ -67,13 +70,22 @@ export interface Foreseen {
   confirms?: Payment;
 }
 
+/** What a review can have of the thread's open page. */
+export interface OpenPage {
+  foresee(): Promise<Foreseen | undefined>;
+  /** Brings its tab to the front and keeps it open for the person. False if the thread has no tab. */
+  present(): Promise<boolean>;
+}
+
 /** Such as: click 'Place order' on shop.example */
 export async function summaryOf({ home, say }: BrowserOptions, args: Arguments, thread: string): Promise<string> {
   const { action, url, ref, selector, x, y, to, path, fields = [] } = args;
   const refs = await PageRefs.of(home, thread);
   const named = (written: string): string => (refs.find(written)?.name ? `'${refs.find(written)?.name}'` : written);
-  const text = ref && refs.find(ref)?.isSecret ? "" : (args.options?.join(", ") ?? args.text);
-  const element = ref ? named(ref) : (selector ?? (x === undefined ? "" : `${x},${y}`));
+  const given = args.options?.join(", ") ?? args.text;
+  const quoted = given && IS_PROSE.includes(action) ? `"${given}"` : given;
+  const text = ref && refs.find(ref)?.isSecret ? "" : quoted;
+  const element = ref ? named(ref) : (selector ?? (x === undefined ? "" : `(${x}, ${y})`));
   const what = [url, element, ...fields.map((field) => named(field.ref)), to && `→ ${named(to)}`, path, text]
     .filter(Boolean)
     .join(" ");
@@ -81,7 +93,7 @@ export async function summaryOf({ home, say }: BrowserOptions, args: Arguments, 
   // The site comes last in English, so it must not be what a long text pushes out of the line.
   const short = what.length > 120 ? `${what.slice(0, 120).toWellFormed()}…` : what;
   return say(
-    `${action} ${url ?? short}${site && ` on ${site}`}`,
+    [action, url ?? short, site && `on ${site}`].filter(Boolean).join(" "),
     `${site && `在 ${site} `}${IN_CHINESE[action]} ${url ?? short}`,
   );
 }
@@ -101,12 +113,11 @@ export async function touchesOf({ action, url, path = "" }: Arguments, workspace
   return { address: destination.href, incomplete };
 }
 
-/** `foresee` looks at the open page, if there is one, for what the call would act on. */
 export async function reviewAction(
   options: BrowserOptions,
   args: Arguments,
   context: BuiltinContext,
-  foresee: () => Promise<Foreseen | undefined>,
+  openPage: OpenPage,
 ): Promise<BuiltinReview> {
   const { say } = options;
   if (args.url) {
@@ -116,7 +127,7 @@ export async function reviewAction(
     const file = await fileOf(url);
     return { ...(await reviewRead(options, file, context, open)), facts: [`real path ${file}`] };
   }
-  if (INPUT.includes(args.action)) return reviewInput(options, args, context, foresee);
+  if (INPUT.includes(args.action)) return reviewInput(options, args, context, openPage);
   const summary = await summaryOf(options, args, context.thread);
   const free = { ask: false, description: say(`In the browser: ${summary}`, `浏览器操作：${summary}`) };
   switch (args.action) {
@@ -125,7 +136,7 @@ export async function reviewAction(
     case "reload":
       return free;
     case "hand_over":
-      return reviewHandOver(options, args, context);
+      return reviewHandOver(options, args, context, openPage);
     case "wait":
       // It saves the downloads that have arrived meanwhile.
       return { ...free, paths: [context.workspace], onlyPaths: true };
@@ -149,21 +160,23 @@ async function reviewInput(
   { home, say, settings }: BrowserOptions,
   args: Arguments,
   { thread, workspace }: BuiltinContext,
-  foresee: () => Promise<Foreseen | undefined>,
+  { foresee }: OpenPage,
 ): Promise<BuiltinReview> {
   const { action, ref, selector, x, y, to, path = "", accept, fields = [] } = args;
   const refs = await PageRefs.of(home, thread);
   const page = refs.url ?? "about:blank";
   const labelOf = (written: string): string => showPath(refs.find(written)?.label ?? written);
-  const clicks = ["click", "drag", "upload"].includes(action);
+  const clicks = action === "click" || action === "drag";
   const activates = action === "type" || (action === "press" && mayActivate(args.text?.trim() || "Space"));
   // What a ref means is on record. Only the page knows what is at a point, or what Enter would do.
-  const looks = accept || activates || (!ref && fields.length === 0 && (clicks || settings.askToAct));
+  const looks =
+    accept || activates || (!ref && fields.length === 0 && (clicks || action === "upload" || settings.askToAct));
   const seen = looks ? await foresee() : undefined;
   const subject = seen?.subject ?? (ref ? refs.find(ref) : undefined);
-  const payments = [clicks || activates ? subject?.payment : undefined, accept ? seen?.confirms : undefined].filter(
-    (each) => each !== undefined,
-  );
+  const payments = [
+    clicks || activates ? subject?.payment : undefined,
+    accept && action !== "upload" ? seen?.confirms : undefined,
+  ].filter((each) => each !== undefined);
   const element = showPath(subject?.label ?? ref ?? selector ?? "");
   const text = args.options ?? args.text;
   const typed = text === undefined ? "" : JSON.stringify(text);
@@ -190,8 +203,14 @@ async function reviewInput(
     lines.push(say(`Sends the file ${showPath(file)} (${size})`, `将上传文件 ${showPath(file)}（${size}）`));
     facts.push(`file ${file}, ${stats.size} bytes, changed at ${stats.mtimeMs}`);
   }
-  const ask = action === "upload" || settings.askToAct || payments.length > 0;
-  return { ask, description: lines.filter(Boolean).join("\n"), facts };
+  const pays = payments.length > 0;
+  lines.push(say("What is done on a website cannot be undone.", "在网站上做的操作无法撤销。"));
+  return {
+    ask: pays || action === "upload" || settings.askToAct,
+    pays,
+    description: lines.filter(Boolean).join("\n"),
+    facts,
+  };
 }
 
 function paymentLines({ button, amount }: Payment, site: string, say: BrowserOptions["say"]): string[] {
@@ -208,6 +227,7 @@ async function reviewHandOver(
   { home, say, settings }: BrowserOptions,
   { text }: Arguments,
   { owner, thread }: BuiltinContext,
+  { present }: OpenPage,
 ): Promise<BuiltinReview> {
   // A named user is not at the computer whose window it is.
   if (isHeadless(settings) || owner) {
@@ -216,11 +236,12 @@ async function reviewHandOver(
     );
   }
   const { url } = await PageRefs.of(home, thread);
-  if (!url) throw new Error("No page is open. Use navigate first.");
+  if (!url || !(await present()))
+    throw new Error("The browser has no page open. Use navigate, and hand over if the page still needs the user.");
   const [site, task] = [siteOf(url), JSON.stringify(text)];
   const description = say(
-    `Your turn, in the browser's window on ${site}: ${task}\nPage: ${url}\nApprove when you have finished. The model is not shown passwords that you type there.`,
-    `请在浏览器窗口中操作（${site}）：${task}\n页面：${url}\n完成后再批准。你在那里输入的密码不会发给模型。`,
+    `Your turn, in the browser's window on ${site}: ${task}\nPage: ${url}\nApprove when you have finished. The model is not shown what you type into password and card fields.`,
+    `请在浏览器窗口中操作（${site}）：${task}\n页面：${url}\n完成后再批准。你在密码框和银行卡信息栏中输入的内容不会发给模型。`,
   );
   return { ask: true, needsPerson: true, description, onlyPaths: true };
 }
