@@ -95,7 +95,9 @@ export class ChatEndpoint extends BaseChatModel<Options> {
     const draft = api.draft();
     try {
       const request = this.#request(api, messages, options);
-      for await (const event of streamEvents(request, { model, fetch: this.#fetch, silenceSeconds, signal, say })) {
+      const conversation = messages.find(({ type }) => type === "ai");
+      const how = { model, conversation, fetch: this.#fetch, silenceSeconds, signal, say };
+      for await (const event of streamEvents(request, how)) {
         for (const { type, text } of draft.add(event)) await relay.send(type, text);
       }
     } catch (error) {

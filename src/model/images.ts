@@ -75,8 +75,9 @@ async function load(messages: BaseMessage[], obstacle: (path: string) => string 
     return { url: `data:${image.type};base64,${image.bytes.toString("base64")}` };
   }
 
+  const illustrating = messages.filter((message) => pathsOf(message).length > 0);
   for (const [type, batch] of Object.entries(batches)) {
-    const paths = messages.filter((message) => message.type === type).flatMap(pathsOf);
+    const paths = illustrating.filter((message) => message.type === type).flatMap(pathsOf);
     const firstKept = (Math.ceil(paths.length / batch) - 2) * batch;
     for (const [position, path] of [...paths.entries()].reverse()) {
       const fault = obstacle(path) ?? (position < firstKept ? "newer images have taken its place" : undefined);

@@ -1,11 +1,14 @@
 import { OpenAIClient } from "@langchain/openai";
 import type { Say } from "../base/text.js";
 import type { HttpRequest } from "./apis/api.js";
+import { encodeBody } from "./body.js";
 import type { Fetch } from "./fetch.js";
 import type { ResolvedModel } from "./resolve.js";
 
 interface StreamOptions {
   model: ResolvedModel;
+  /** Any object that the next request of this conversation will have too. */
+  conversation?: object;
   fetch: Fetch;
   /** How long the server may send nothing at all. */
   silenceSeconds: number;
@@ -37,15 +40,18 @@ export async function* streamEvents(request: HttpRequest, options: StreamOptions
       const response = await options.fetch(url, init);
       return response.ok ? watched(response, () => silence.refresh()) : withReadableError(response);
     });
+    const pieces = encodeBody(request.body, options.conversation);
+    const length = pieces.reduce((sum, piece) => sum + piece.length, 0);
     const events = await client.post<AsyncIterable<{ type?: unknown } | null>>(request.path, {
-      body: request.body,
-      headers: request.headers,
+      // `fetch` copies any other kind of body.
+      body: ReadableStream.from(pieces),
+      headers: { "content-type": "application/json", "content-length": String(length), ...request.headers },
       stream: true,
       signal: controller.signal,
       // The client's own limit on the wait for a first byte must not come before ours.
       timeout: 2 * ceiling * 1000,
       // The conversation goes to the address that the user named and no further, so `fetch` need not keep a copy.
-      fetchOptions: { redirect: "error", window: null },
+      fetchOptions: { redirect: "error", window: null, credentials: "omit" },
     });
     for await (const event of events) {
       if (!event || keepAliveEvents.includes(event.type)) continue;
