@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../base/files.js";
-import type { Say } from "../base/text.js";
+import { type Say, sayFor } from "../base/text.js";
 import type { AddCommand } from "./commands/command.js";
 import { diff, fork, history, rewind, undo } from "./commands/history.js";
 import { mcp } from "./commands/mcp.js";
@@ -63,7 +63,8 @@ const CHINESE: [RegExp, string][] = [
 ];
 
 /** Parses the command line, runs the command that it names, and sets the exit code. */
-export async function runProgram(args: string[], say: Say): Promise<void> {
+export async function runProgram(args: string[]): Promise<void> {
+  const say = sayFor(process.env);
   const program = createProgram(say);
   try {
     await program.parseAsync(args, { from: "user" });
