@@ -1,4 +1,4 @@
-// One `serve` process on SQLite: idle, with 200 threads at once, and over 5,000 runs.
+// One `serve` process on SQLite: idle, with 1,000 threads at once, and over 5,000 runs.
 import assert from "node:assert/strict";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ import { type Reply, type RequestBody, serveModel } from "../test/support/model-
 import { killAll, type Place, type Served, startServe } from "./daemon.js";
 import { type Figure, inTempFolder, median } from "./measure.js";
 
-const THREADS = 200;
+const THREADS = 1000;
 const STEPS = 10;
 const RUNS = 5000;
 const CLIENTS = 10;
@@ -65,7 +65,12 @@ async function crowd(served: Served): Promise<Figure[]> {
   }
   return [
     { name: "Memory of the idle server", value: idle, unit: "MB", target: 200 },
-    { name: `Peak with ${THREADS} threads at once, ${STEPS} steps each`, value: peak, unit: "MB", target: 500 },
+    {
+      name: `Peak with ${THREADS.toLocaleString("en")} threads at once, ${STEPS} steps each`,
+      value: peak,
+      unit: "MB",
+      target: 1000,
+    },
     { name: "  time for all", value: seconds, unit: "s" },
     { name: "  slowest answer of /ok meanwhile", value: slowest, unit: "ms" },
   ];

@@ -14,7 +14,7 @@ interface LiveRun {
   ended: Promise<void>;
 }
 
-const MOST_RUNS = 500;
+const MOST_RUNS = 2000;
 /** Ended runs whose events can still be joined. */
 const RECENT_RUNS = 16;
 const WITHDRAWN_CHECK_MS = 250;
