@@ -20,7 +20,7 @@ export async function steps(): Promise<Figure[]> {
     { name: "  with a tool that has effects", value: effects.stepMs, unit: "ms" },
     { name: "  stock agent", value: stock.stepMs, unit: "ms" },
     { name: "  bare fetch loop", value: floor.stepMs, unit: "ms" },
-    { name: "  ours / stock", value: ours.stepMs / stock.stepMs, unit: "×", target: 0.4 },
+    { name: "  ours / stock", value: ours.stepMs / stock.stepMs, unit: "×", target: 0.35 },
     { name: "  ours with effects / stock", value: effects.stepMs / stock.stepMs, unit: "×" },
     { name: "Listing 20 checkpoints", value: ours.listMs, unit: "ms" },
     { name: "  stock agent", value: stock.listMs, unit: "ms" },

@@ -1,4 +1,5 @@
-import { mkdir, stat } from "node:fs/promises";
+import { statSync } from "node:fs";
+import { mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { ownerFolder, rewrite } from "../base/files.js";
 import { parseRules, type Rule, type RuleLists } from "../config/rules.js";
@@ -30,7 +31,8 @@ export class Rulebook {
 
   /** As they are now, so that a rule which is added or removed elsewhere holds from the next call. */
   async rules(thread?: string): Promise<Rules> {
-    const stats = await stat(this.file).catch(() => undefined);
+    // Synchronous, as every step asks several times, and a trip through the thread pool costs ten times as much.
+    const stats = statSync(this.file, { throwIfNoEntry: false });
     const stamp = `${stats?.ino} ${stats?.ctimeMs} ${stats?.size}`;
     if (this.read?.stamp !== stamp) this.read = { stamp, lists: (await readConfig(this.file)).rules };
     const { lists } = this.read;

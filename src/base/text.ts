@@ -39,3 +39,9 @@ export function onlyPathsIn(typed: string): string[] {
   const paths = typed.trim().split(/(?:^|\s+)--only(?:[\s=]+|$)/);
   return paths.filter(Boolean).map((path) => path.replace(/^["'“](.*)["'”]$/, "$1"));
 }
+
+/** This computer's date and time, in ISO's form. `Intl` could give it too, but takes 10 ms to start. */
+export function localNow(): string {
+  const now = new Date();
+  return new Date(now.getTime() - now.getTimezoneOffset() * 60_000).toISOString().slice(0, -1);
+}

@@ -1,5 +1,6 @@
 import { type } from "node:os";
 import type { BaseMessage } from "@langchain/core/messages";
+import { localNow } from "../base/text.js";
 import { userFolders } from "../platform/folders.js";
 import { findShell } from "../platform/shell.js";
 import type { ThreadRow } from "../store/threads.js";
@@ -48,7 +49,5 @@ async function describeSystem(): Promise<string> {
 }
 
 function today(): string {
-  const now = new Date();
-  const local = new Date(now.getTime() - now.getTimezoneOffset() * 60_000);
-  return `${local.toISOString().slice(0, 10)} (${now.toDateString().slice(0, 3)})`;
+  return `${localNow().slice(0, 10)} (${new Date().toDateString().slice(0, 3)})`;
 }

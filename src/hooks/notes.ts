@@ -1,4 +1,5 @@
 import type { AIMessage, BaseMessage } from "@langchain/core/messages";
+import { localNow } from "../base/text.js";
 import { withText } from "../model/prompt.js";
 import type { Hook, ModelRequest } from "./hook.js";
 import type { Mask } from "./redact.js";
@@ -26,7 +27,7 @@ export function messageNotes(writers: NoteWriter[], mask: Mask): Hook {
           fresh[id] = `${fresh[id] ?? ""}\n[${mask(note)}]`;
         }
       }
-      const notes = new Map([...stored.map(notesIn), fresh].flatMap((some) => (some ? Object.entries(some) : [])));
+      const notes = new Map([...stored.map(notesIn).filter((some) => !!some), fresh].flatMap(Object.entries));
       const reply = await next({ ...request, messages: request.messages.map((message) => noted(message, notes)) });
       if (Object.keys(fresh).length > 0) reply.response_metadata.notes = fresh;
       return reply;
@@ -36,7 +37,7 @@ export function messageNotes(writers: NoteWriter[], mask: Mask): Hook {
 
 /** Gives each of the user's messages its time, which in the system prompt would spoil providers' caches. */
 export const localTime: NoteWriter = (unseen) => {
-  const now = new Date().toLocaleString("sv", { dateStyle: "short", timeStyle: "short", hourCycle: "h23" });
+  const now = localNow().slice(0, 16).replace("T", " ");
   return Object.fromEntries(unseen.filter(({ type }) => type === "human").map(({ id }) => [id, `Local time: ${now}`]));
 };
 

@@ -40,7 +40,12 @@ export function skillsHook({ skillsIn, toolsBySkill, extending }: SkillSet): Hoo
 
 /** The conversation is the only record, so a restart, a rewind or a fork needs nothing more. */
 function skillsRead(messages: readonly BaseMessage[]): Set<string> {
-  return new Set(messages.flatMap((message) => skillIn(message) ?? []).map(nameKey));
+  return new Set(
+    messages
+      .map(skillIn)
+      .filter((name) => name !== undefined)
+      .map(nameKey),
+  );
 }
 
 /** The tools that the last reply is still waiting for. */

@@ -75,6 +75,8 @@ export function createCatalog(say: Say, { folders = [] as string[], discover = t
 
   async function scan(root: string, origin: Origin, workspace: string): Promise<Loaded[]> {
     const [before, now]: [Cached | undefined, Cached] = [cache.get(root), new Map()];
+    // These change only with Clawgraph itself.
+    if (before && origin === "bundled") return [...before.values()];
     for (const location of findSkillFiles(root)) {
       const old = before?.get(location.path);
       if (old?.location.stamp === location.stamp) now.set(location.path, old);

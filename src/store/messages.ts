@@ -8,7 +8,7 @@ import {
   SystemMessage,
   ToolMessage,
 } from "@langchain/core/messages";
-import { type Compilable, type RawBuilder, sql } from "kysely";
+import { type Compilable, type OnConflictBuilder, type OnConflictDoNothingBuilder, type RawBuilder, sql } from "kysely";
 import type { Database } from "./database.js";
 import { digest } from "./digest.js";
 import type { Tables } from "./schema.js";
@@ -50,18 +50,11 @@ export class MessageStore {
         const body = encode(message);
         const key = digest(body);
         const id = message.id ?? null;
+        const isStored = link?.thread === thread && link.message === key;
         link = { thread, key: digest(`${head} ${key} ${id}`), parent: head, message: key, id };
         added.set(message, link);
-        queries.push(
-          sql
-            .insertInto("messages")
-            .values({ thread, key, body })
-            .onConflict((conflict) => conflict.doNothing()),
-          sql
-            .insertInto("links")
-            .values(link)
-            .onConflict((conflict) => conflict.doNothing()),
-        );
+        if (!isStored) queries.push(sql.insertInto("messages").values({ thread, key, body }).onConflict(ignore));
+        queries.push(sql.insertInto("links").values(link).onConflict(ignore));
       }
       head = link.key;
     }
@@ -170,6 +163,12 @@ function maySay(words: string[]): RawBuilder<boolean> {
   });
   const isSpoken = sql`(messages.body like '{"type":"human"%' or messages.body like '{"type":"ai"%')`;
   return sql`${sql.join([isSpoken, ...holds], sql` and `)}`;
+}
+
+function ignore<Table extends keyof Tables>(
+  conflict: OnConflictBuilder<Tables, Table>,
+): OnConflictDoNothingBuilder<Tables, Table> {
+  return conflict.doNothing();
 }
 
 const CLASSES = { human: HumanMessage, ai: AIMessage, tool: ToolMessage, system: SystemMessage };

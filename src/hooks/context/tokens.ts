@@ -13,15 +13,19 @@ export function tokensIn(text: string): number {
   return (text.length - wide) / 3.5 + wide;
 }
 
+/** Every step measures the whole thread. */
+const sizes = new WeakMap<BaseMessage, number>();
+
 export function sizeOf(messages: readonly BaseMessage[]): number {
-  let size = 0;
-  for (const message of messages) {
-    size += FRAME_TOKENS + tokensIn(textOf(message)) + imagesIn(message) * IMAGE_TOKENS;
-    const { reasoning_content: reasoning } = message.additional_kwargs;
-    if (typeof reasoning === "string") size += tokensIn(reasoning);
-    for (const { args } of (message as AIMessage).tool_calls ?? [])
-      size += FRAME_TOKENS + tokensIn(JSON.stringify(args));
-  }
+  return messages.reduce((sum, message) => sum + (sizes.get(message) ?? measure(message)), 0);
+}
+
+function measure(message: BaseMessage): number {
+  let size = FRAME_TOKENS + tokensIn(textOf(message)) + imagesIn(message) * IMAGE_TOKENS;
+  const { reasoning_content: reasoning } = message.additional_kwargs;
+  if (typeof reasoning === "string") size += tokensIn(reasoning);
+  for (const { args } of (message as AIMessage).tool_calls ?? []) size += FRAME_TOKENS + tokensIn(JSON.stringify(args));
+  sizes.set(message, size);
   return size;
 }
 

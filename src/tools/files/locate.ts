@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import { lstat, readdir, stat } from "node:fs/promises";
+import { lstat, readdir, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, parse, relative } from "node:path";
 import { codeOf } from "../../base/errors.js";
 import { absolutePath, isInside } from "../../base/files.js";
@@ -13,7 +13,8 @@ export async function locate(path: string, workspace: string): Promise<string> {
   if (path.length > MAX_PATH_LENGTH || path.includes("\0")) {
     throw new Error(`A path has at most ${MAX_PATH_LENGTH} characters and no NUL.`);
   }
-  return realPath(await respell(absolutePath(path, workspace)));
+  const absolute = absolutePath(path, workspace);
+  return realpath(absolute).catch(async () => realPath(await respell(absolute)));
 }
 
 /**
