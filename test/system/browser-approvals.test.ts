@@ -107,21 +107,37 @@ test("only the rule on paying allows a payment, and denying it leaves the rest o
   expect(paid(site)).toEqual(["/paid"]);
 });
 
-test("after a restart, an approved payment is made only for the amount that was shown", async (t) => {
+test("after a restart, an approval holds only for the amount or the file that was shown", async (t) => {
   let total = 10;
   const site = await serveSite({
     "/": (_, response) =>
       response.end(`<p>Total: $${total}</p><button onclick="fetch('/paid?${total}')">Pay now</button>`),
+    "/apply": `<input type=file hidden onchange="this.files[0].text().then((text) => fetch('/got?' + text))">
+      <button onclick="document.querySelector('input').click()">Attach</button>`,
   });
-  const { browse, threads, close, reopen } = await testBrowser(t);
-  const pay = { action: "click", ref: refOf(await browse({ action: "navigate", url: site.url }), "Pay now") };
-  const waiting = await threads.run(JSON.stringify(pay), { thread: "t" });
+  const { browse, threads, close, reopen, workspace } = await testBrowser(t, { files: { "cv.txt": "one" } });
+  const ref = refOf(await browse({ action: "navigate", url: `${site.url}/apply` }), "Attach");
+  expect((await browse({ action: "click", ref })).text).toContain("Use upload");
+  expect((await browse({ action: "upload", selector: "input", path: "cv.txt" })).asked).toContain("cv.txt (3 B)");
+  const uploading = await threads.run(JSON.stringify({ action: "upload", ref, path: "cv.txt" }), { thread: "t" });
+  expect(uploading.pending[0].description).toContain(`Page: ${site.url}/apply\nElement: button "Attach"`);
+  const shop = { thread: "shop" };
+  const pay = { action: "click", ref: refOf(await browse({ action: "navigate", url: site.url }, shop), "Pay now") };
+  const paying = await threads.run(JSON.stringify(pay), shop);
+
   await close();
   total = 99;
+  writeFileSync(join(workspace, "cv.txt"), "other");
   const later = await reopen();
-  await later.threads.decide("t", approveAll(waiting));
+
+  const again = await later.threads.decide("t", approveAll(uploading));
+  expect(again.status).toBe("waiting");
+  await later.threads.decide("t", approveAll(again));
+  expect(site.requests.filter((url) => url.startsWith("/got"))).toEqual(["/got?one", "/got?other"]);
+
+  await later.threads.decide("shop", approveAll(paying));
   expect(paid(site)).toEqual([]);
-  expect((await browse(pay, { threads: later.threads })).asked).toContain("$99");
+  expect((await browse(pay, { ...shop, threads: later.threads })).asked).toContain("$99");
   expect(paid(site)).toEqual(["/paid?99"]);
 });
 

@@ -1,10 +1,9 @@
-import { existsSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { registerServer } from "../../src/store/own-servers.js";
 import { refusalOf } from "../../src/tools/web/guard.js";
-import { approveAll } from "../support/agent.js";
 import { tempFolder } from "../support/folders.js";
 import { redirect, refOf, serveSite, sharedBrowserAgent, testBrowser } from "./browser.js";
 
@@ -117,27 +116,6 @@ test("a file outside the workspace asks, and no page reaches it before that", as
 
   const shot = await browse({ action: "screenshot", path: join(outside, "s.png") });
   expect([shot.asked, existsSync(join(outside, "s.png"))]).toEqual([expect.stringContaining("s.png"), true]);
-});
-
-test("an upload asks, asks again if the file changes, and can be approved after a restart", async (t) => {
-  const site = await serveSite({
-    "/": `<input type=file hidden onchange="this.files[0].text().then((text) => fetch('/got?' + text))">
-      <button onclick="document.querySelector('input').click()">Attach</button>`,
-  });
-  const { browse, threads, close, reopen, workspace } = await testBrowser(t, { files: { "cv.txt": "one" } });
-  const ref = refOf(await browse({ action: "navigate", url: site.url }), "Attach");
-  expect((await browse({ action: "click", ref })).text).toContain("Use upload");
-  expect((await browse({ action: "upload", selector: "input", path: "cv.txt" })).asked).toContain("cv.txt (3 B)");
-
-  const waiting = await threads.run(JSON.stringify({ action: "upload", ref, path: "cv.txt" }), { thread: "t" });
-  expect(waiting.pending[0].description).toContain(`Page: ${site.url}/\nElement: button "Attach"`);
-  await close();
-  writeFileSync(join(workspace, "cv.txt"), "other");
-  const later = await reopen();
-  const again = await later.threads.decide("t", approveAll(waiting));
-  expect(again.status).toBe("waiting");
-  await later.threads.decide("t", approveAll(again));
-  expect(site.requests.filter((url) => url.startsWith("/got"))).toEqual(["/got?one", "/got?other"]);
 });
 
 test("with askToAct, input asks and looking does not", async (t) => {

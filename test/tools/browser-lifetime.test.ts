@@ -45,7 +45,8 @@ test("a browser that is not there is explained", async () => {
 test("deleting a thread closes its tabs, and the browser with the last of them", async (t) => {
   const open = new Set<string>();
   const site = await serveSite({
-    "/": "<script>fetch('/held' + location.search)</script>",
+    // An image, since an action would wait some seconds for a script's request to end.
+    "/": "<body><script>document.body.appendChild(new Image()).src = '/held' + location.search</script>",
     "/held": ({ url }, response) => {
       open.add(url);
       response.on("close", () => open.delete(url)).flushHeaders();
