@@ -1,25 +1,20 @@
-import { constants, copyFile, mkdir } from "node:fs/promises";
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { stripVTControlCharacters } from "node:util";
-import type { Download, Page, Request } from "playwright";
-import { abortable } from "../../base/deadline.js";
+import type { Page } from "playwright";
 import { messageOf } from "../../base/errors.js";
-import { outputFolder } from "../../base/files.js";
-import { createBeside, safeName } from "../../platform/file-name.js";
-import type { BuiltinContext, BuiltinResult } from "../builtin.js";
+import type { BuiltinResult } from "../builtin.js";
 import { clip } from "../clip.js";
 import { actions } from "./actions.js";
 import { type Action, INPUT, SKILL } from "./arguments.js";
 import { Inspector } from "./dom.js";
+import { saveDownloads } from "./downloads.js";
 import { type ActionInput, goTo, type Typed } from "./page.js";
 import type { Payment } from "./payment.js";
 import { PageRefs } from "./refs.js";
-import { type BrowserOptions, paysAmount } from "./review.js";
+import { paysAmount } from "./review.js";
 import { withoutRefs } from "./snapshot.js";
-import type { Tabs } from "./tabs.js";
 import { reviewedFacts } from "./target.js";
 import { downloadedPdf, lastSnapshotIn, readings, snapshot, type View } from "./views.js";
+import { untilQuiet, within } from "./waits.js";
 
 /** Longer than any wait that an action has of its own. Only a page whose script never yields takes this long. */
 const ACTION_MS = 45_000;
@@ -30,13 +25,7 @@ const CLOSE_MS = 5000;
 const SAVES_DOWNLOADS: Action[] = [...INPUT, "navigate", "back", "forward", "reload", "wait"];
 /** Those that move on to a tab which opens while they run. Any other answers for the tab that it acted on. */
 const OPENS_TABS: Action[] = ["click", "press", "select", "type", "hand_over"];
-const WAIT_MS = 60_000;
-/** How long a page must make no request to count as having answered an action. */
-const QUIET_MS = 200;
-const POLL_MS = 25;
-const SETTLE_MS = 4000;
 const MORE = `[To find text in a long page, fill a whole form, double-click, let the user log in, read the console and more: read_skill ${SKILL}]`;
-const AWAITED = ["document", "script", "xhr", "fetch"];
 
 type CallInput = Omit<ActionInput, "page" | "inspector" | "signal">;
 
@@ -178,70 +167,4 @@ function explain(error: unknown): string {
   if (/crashed|has been closed/.test(first)) return "The page or the browser has closed. The next call reopens it.";
   const advice = first.includes("Unknown key") ? "Keys look like: Enter ArrowUp Control+a. Use fill for text." : "";
   return clip([first.replace(/^\w+\.\w+: (Error: )?/, ""), advice].filter(Boolean).join(" "), 800);
-}
-
-/** Moves finished downloads into the workspace. Only a call whose file changes are recorded may do this. */
-async function saveDownloads(tabs: Tabs, options: BrowserOptions, context: BuiltinContext): Promise<string[]> {
-  const saved: string[] = [];
-  const deadline = Date.now() + WAIT_MS;
-  for (const download of [...tabs.downloads]) {
-    const failure = await within(Math.max(deadline - Date.now(), 100), download.failure(), context.signal);
-    if (failure === undefined) continue;
-    tabs.downloads.delete(download);
-    if (failure) tabs.note(`The download of ${download.suggestedFilename()} failed: ${failure}.`);
-    else if (await tabs.mayOpen(download.url())) {
-      saved.push(await save(download, options, context));
-      tabs.note(`Downloaded to ${saved.at(-1)}`, true);
-    } else tabs.note(`Blocked the download of ${download.url()}: it is outside the workspace.`);
-    await download.delete();
-  }
-  return saved;
-}
-
-async function save(download: Download, { boundary, home }: BrowserOptions, context: BuiltinContext): Promise<string> {
-  const name = safeName(download.suggestedFilename());
-  // A workspace such as a skill's folder is not written to unasked.
-  const isFree = boundary.mayWrite(join(context.workspace, name.stem + name.extension), context);
-  const folder = isFree ? context.workspace : outputFolder(home, context.thread);
-  await mkdir(folder, { recursive: true });
-  const source = await download.path();
-  return createBeside(name, async (free) => {
-    await copyFile(source, join(folder, free), constants.COPYFILE_EXCL | constants.COPYFILE_FICLONE);
-    return join(folder, free);
-  });
-}
-
-/** The result of `work`, or nothing if it takes too long. */
-async function within<T>(ms: number, work: Promise<T>, signal: AbortSignal): Promise<T | undefined> {
-  const finished = new AbortController();
-  const late = sleep(ms, undefined, { signal: finished.signal });
-  return abortable(Promise.race([work, late]), signal).finally(() => finished.abort());
-}
-
-/** Does something to a page, then waits for its timers and requests, so that the result shows their effect. */
-async function untilQuiet(
-  { page, signal }: ActionInput,
-  work: () => Promise<Typed> | Promise<void>,
-): Promise<Typed | undefined> {
-  const browser = page.context();
-  const open = new Set<Request>();
-  let quietAt = 0;
-  function began(request: Request): void {
-    if (AWAITED.includes(request.resourceType())) open.add(request);
-  }
-  function ended(request: Request): void {
-    if (open.delete(request)) quietAt = Date.now() + QUIET_MS;
-  }
-  browser.on("request", began).on("requestfinished", ended).on("requestfailed", ended);
-  try {
-    const typed = (await work()) ?? undefined;
-    const deadline = Date.now() + SETTLE_MS;
-    quietAt = Math.max(quietAt, Date.now() + (typed?.isHeard === false ? POLL_MS : QUIET_MS));
-    while (Date.now() < deadline && (open.size > 0 || Date.now() < quietAt)) {
-      await sleep(Math.max(quietAt - Date.now(), open.size > 0 ? POLL_MS : 1), undefined, { signal });
-    }
-    return typed;
-  } finally {
-    browser.off("request", began).off("requestfinished", ended).off("requestfailed", ended);
-  }
 }

@@ -5,7 +5,7 @@ import { ancestors, callOn, type DomNode, descendants } from "./dom.js";
 import { isChecked, isDisabled, isEditor, isPassword, optionsOf, optionText, shortened, typeOf } from "./elements.js";
 import type { ActionInput, Typed } from "./page.js";
 import { paymentByKey } from "./payment.js";
-import { clickOn } from "./pointer.js";
+import { click } from "./pointer.js";
 import { defused } from "./snapshot.js";
 import { type Place, read, requireApproved, requireReviewed, type Target, targetOf } from "./target.js";
 
@@ -80,7 +80,7 @@ async function fillIn(input: ActionInput, place: Place, text: string): Promise<T
   if (node.tag === "select") await choose(node, [text]);
   else if (/^(checkbox|radio|switch)$/.test(target.control?.role ?? "")) {
     if (!/^(true|false)$/i.test(text)) throw new Error("For a checkbox or a radio button, text is true or false.");
-    if (isChecked(node) !== /true/i.test(text)) await clickOn(input, place);
+    if (isChecked(node) !== /true/i.test(text)) await click(input, place);
     typed.isHeard = true;
   } else if (node.attributes.readonly !== undefined)
     throw new Error("The field is read-only. Click it: it may open a picker.");
@@ -101,7 +101,7 @@ async function replaceText(input: ActionInput, place: Place, target: Target, tex
   if (!field && !/^(textbox|searchbox|combobox)$/.test(target.control?.role ?? ""))
     throw new Error("The element is not a field, so nothing was done.");
   // Some widgets make their real field only when they are clicked.
-  await (field ? callOn(field, "this.focus()") : clickOn(input, place));
+  await (field ? callOn(field, "this.focus()") : click(input, place));
   const focused = await targetOf(input, {});
   if (
     !takesText(focused.node) ||

@@ -33,11 +33,7 @@ interface Aimed extends Target {
   hit: DomNode;
 }
 
-export async function click(input: ActionInput): Promise<void> {
-  await clickOn(input, input.args);
-}
-
-export async function clickOn(input: ActionInput, place: Place): Promise<void> {
+export async function click(input: ActionInput, place: Place = input.args): Promise<void> {
   const { button, clicks = 1 } = input.args;
   await aimToPress(input, place);
   await holding(input, async () => {
@@ -129,7 +125,7 @@ export async function upload(input: ActionInput): Promise<void> {
     return void (await document.session.send("DOM.setFileInputFiles", { files: [file], backendNodeId }));
   const [chooser] = await Promise.all([
     page.waitForEvent("filechooser", { timeout: 3 * READY_MS, signal }),
-    clickOn(input, args),
+    click(input),
   ]);
   await chooser.setFiles(file, { signal });
 }
