@@ -6,6 +6,7 @@ Standard input is JSON: {"source": ..., "file": ... (for a script), "args": [...
 from __future__ import annotations
 
 import ast
+import atexit
 import json
 import linecache
 import os
@@ -42,8 +43,30 @@ def execute(source: str, file: str | None, args: list[str]) -> None:
         sys.displayhook(eval(expression, vars(main)))
 
 
+def tie_children() -> None:
+    """Has Windows end all that this process starts if it is killed, as it is when Clawgraph itself is."""
+    if sys.platform == "win32":
+        import ctypes
+        import struct
+
+        kernel = ctypes.WinDLL("kernel32")
+        kernel.CreateJobObjectW.restype = ctypes.c_void_p
+        job = ctypes.c_void_p(kernel.CreateJobObjectW(None, None))
+
+        def limit(flags: int) -> None:
+            # A JOBOBJECT_EXTENDED_LIMIT_INFORMATION, which is class 9, with nothing set but its flags.
+            limits = struct.pack("16xI", flags).ljust(144 if sys.maxsize > 2**32 else 112, b"\0")
+            kernel.SetInformationJobObject(job, 9, limits, len(limits))
+
+        limit(0x2000)  # JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+        kernel.AssignProcessToJobObject(job, ctypes.c_void_p(-1))
+        # A document that the code opened for the user stays open after an ordinary end.
+        atexit.register(limit, 0)
+
+
 def main() -> None:
     task = json.load(sys.stdin.buffer)
+    tie_children()
     try:
         execute(task["source"], task.get("file"), task["args"])
     except Exception as error:

@@ -84,7 +84,8 @@ async function pathRules(rules: Rule[], writes: boolean, workspace: string, anyC
       // Only `*` and `?` are wildcards: "Report (1) [draft]" is an ordinary name.
       const parts = pattern.split(sep).join("/").replace(/\/$/, "/**").split("/");
       const wild = parts.findIndex((part) => /[*?]/.test(part));
-      const fixed = wild < 0 ? pattern : parts.slice(0, wild).join("/") || (pattern.startsWith("/") ? "/" : ".");
+      // With its slash, because `D:` alone is not that drive's root.
+      const fixed = wild < 0 ? pattern : [...parts.slice(0, wild), ""].join("/");
       const base = await realPath(await respell(absolutePath(fixed, workspace)));
       const glob = [base.split(sep).join("/").replace(/\/$/, ""), ...(wild < 0 ? [] : parts.slice(wild))].join("/");
       const escaped = spelled(glob).replace(/[()[\]{}!+@|"\\]/g, "\\$&");

@@ -1,11 +1,12 @@
 // Paths, the places of Clawgraph's own files, and reading and rewriting small text files.
 
 import { randomUUID } from "node:crypto";
-import { readFile, realpath, rename, stat, writeFile } from "node:fs/promises";
+import { readFile, realpath, stat, writeFile } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { homedir } from "node:os";
-import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { devNull, homedir, tmpdir } from "node:os";
+import { dirname, isAbsolute, join, posix, relative, resolve, sep } from "node:path";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding-lite.js";
+import { rename } from "./disk.js";
 import { codeOf, messageOf, UsageError } from "./errors.js";
 
 const load = createRequire(import.meta.url);
@@ -15,9 +16,21 @@ export const packageRoot: string = dirname(load.resolve("clawgraph/package.json"
 
 export const packageVersion: string = load("clawgraph/package.json").version;
 
-/** A path as people and models write it: relative to `base`, or starting with `~`. */
+/** A path as people and models write it: relative to `base`, starting with `~`, or in Git Bash's form. */
 export function absolutePath(path: string, base: string = process.cwd()): string {
-  return resolve(base, path.replace(/^~(?=$|[\\/])/, homedir));
+  const native = process.platform === "win32" ? fromGitBash(path) : path;
+  return resolve(base, native.replace(/^~(?=$|[\\/])/, homedir));
+}
+
+/** Git Bash prints `C:\x` as `/c/x`, and models pass that on. To Windows it would mean `C:\c\x`. */
+export function fromGitBash(path: string): string {
+  if (!/^\/(?!\/)/.test(path)) return path;
+  // Normalized first, because to Git Bash `/c/../d` is another drive.
+  const normal = posix.normalize(path);
+  if (normal === "/dev/null") return devNull;
+  return normal
+    .replace(/^\/([a-z])(\/|$)/i, (_, drive: string) => `${drive.toUpperCase()}:/`)
+    .replace(/^\/tmp(?=\/|$)/, tmpdir);
 }
 
 /** Whether `path` is `folder` or lies below it. Both are absolute, and links are not followed. */

@@ -1,10 +1,10 @@
-import { quoteArgument } from "../platform/terminal.js";
+import { quoteArgument, typedCommand } from "../platform/terminal.js";
 import type { RunResult } from "../service/types.js";
 import type { Flags } from "./flags.js";
 
 /** A command line that works as typed, however this program was started. */
 export function hint(...args: string[]): string {
-  return [launcher(), ...args.map(quoteArgument)].join(" ");
+  return [launcher(), ...args.map((arg) => quoteArgument(arg))].join(" ");
 }
 
 /** The command line that goes on with a thread. A thread does not remember `--model` or `--sandbox`, so it repeats them. */
@@ -38,7 +38,7 @@ function carriedFlags({ model, sandbox }: Flags): string[] {
 }
 
 function launcher(): string {
-  if (process.env.CLAWGRAPH_COMMAND) return process.env.CLAWGRAPH_COMMAND;
+  if (process.env.CLAWGRAPH_COMMAND) return typedCommand(process.env.CLAWGRAPH_COMMAND);
   // A project's own node_modules/.bin is on the PATH only while npm or npx runs.
   const script = process.argv[1] ?? "";
   return /\.js$|node_modules[\\/]\.bin[\\/]/.test(script) ? `node ${quoteArgument(script)}` : "clawgraph";

@@ -4,6 +4,7 @@ import { delimiter, isAbsolute, join } from "node:path";
 import { absolutePath, packageRoot } from "../base/files.js";
 import type { Say } from "../base/text.js";
 import type { BrowserSettings } from "../config/settings.js";
+import { typedCommand } from "./terminal.js";
 
 type Chosen = Pick<BrowserSettings, "path">;
 
@@ -23,7 +24,7 @@ export function browserInstallHint(say: Say, { path }: Chosen = {}): string {
     );
   }
   // Run from our own folder, so that the download is the one that our version of Playwright looks for.
-  const command = `npm exec --prefix "${packageRoot}" -- playwright install chromium`;
+  const command = typedCommand(`npm exec --prefix "${packageRoot}" -- playwright install chromium`);
   const install = say(`Install Chrome or Edge, or run: ${command}`, `请安装 Chrome 或 Edge，或运行：${command}`);
   if (process.platform !== "linux") return install;
   const apt = "sudo apt install chromium";

@@ -1,7 +1,8 @@
 // Large packages that few people need are not dependencies. The user's own npm fetches them into the home.
 import { existsSync } from "node:fs";
-import { mkdir, mkdtemp, readdir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { mkdir, mkdtemp, readdir, rm, stat, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
+import { rename } from "../base/disk.js";
 import { packageFolder } from "../base/files.js";
 import { type Settings, secretsOf } from "../config/settings.js";
 import { childEnvironment } from "./environment.js";
@@ -42,7 +43,7 @@ export async function fetchPackages(set: PackageSet, options: FetchOptions): Pro
   try {
     await writeFile(join(unfinished, "package.json"), JSON.stringify({ private: true, dependencies: set.versions }));
     await install(set, unfinished, options);
-    await moveIntoPlace(unfinished, folder);
+    await rename(unfinished, folder);
   } catch (error) {
     if (!existsSync(folder)) throw error;
   } finally {
@@ -88,13 +89,6 @@ async function install({ id }: PackageSet, cwd: string, { settings, signal, onPr
     `npm 未能下载 ${id}。请确认已安装 npm 且能连上软件源（npm ping），然后重试。可用 npm config set registry 改用镜像源。`,
   );
   throw new Error(`${problem}\n${complaints.slice(0, 8).join("\n").trim() || shortMessage}`);
-}
-
-/** On Windows, a virus scanner that is reading the new files holds their folder for a while. */
-async function moveIntoPlace(from: string, to: string): Promise<void> {
-  const { default: retry } = await import("p-retry");
-  const shouldRetry = (): boolean => process.platform === "win32" && !existsSync(to);
-  await retry(() => rename(from, to), { retries: 5, shouldRetry });
 }
 
 /** Removes what a killed process left: a folder so old that no install can still be at work in it. */

@@ -1,10 +1,11 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { windowsProgram } from "./shell.js";
+import { findGitBash, windowsProgram } from "./shell.js";
 
 const windows = process.platform === "win32";
 const GRACE_MS = 1000;
+const HELPER_MS = 10_000;
 
 /**
  * Spawn options for the root of a process tree. A session of its own identifies its descendants, and leaves them no
@@ -41,7 +42,7 @@ export function memoryOf(pids: number[]): number {
 
 /** Asks every process of the tree to end, and kills those that have not after a second. */
 export async function killTree(root: number): Promise<void> {
-  if (windows) return taskkill(root);
+  if (windows) return killOnWindows(root);
   let tree = livingTree(root);
   signalAll(tree, "SIGTERM");
   const deadline = Date.now() + GRACE_MS;
@@ -60,7 +61,7 @@ export function killCommand(root: number): string {
 /** Kills the tree when this process ends. Returns a function that cancels that. */
 export function killOnExit(root: number): () => void {
   if (windows) {
-    const kill = (): void => taskkill(root);
+    const kill = (): void => killOnWindows(root);
     process.once("exit", kill);
     return () => process.off("exit", kill);
   }
@@ -120,6 +121,31 @@ function signalAll(pids: number[], signal: NodeJS.Signals): void {
   }
 }
 
-function taskkill(root: number): void {
-  spawnSync(windowsProgram("taskkill.exe"), ["/pid", String(root), "/t", "/f"], { stdio: "ignore", windowsHide: true });
+function killOnWindows(root: number): void {
+  const pids = [root, ...gitBashSession(root)];
+  const options = { stdio: "ignore", windowsHide: true, timeout: HELPER_MS } as const;
+  spawnSync(windowsProgram("taskkill.exe"), [...pids.flatMap((pid) => ["/pid", String(pid)]), "/t", "/f"], options);
+  // taskkill fails where the system's management service is off.
+  signalAll(pids, "SIGKILL");
+}
+
+/**
+ * What a Git Bash has started, as Windows process ids. taskkill follows parents, but Git's programs replace their
+ * Windows process as they start, and so lose theirs. `npm run dev` would survive. Git's own /proc still knows them.
+ */
+function gitBashSession(root: number): number[] {
+  const bash = findGitBash();
+  if (!bash) return [];
+  const script = "for p in /proc/[0-9]*; do read s <$p/sid && read w <$p/winpid && echo $p $s $w; done";
+  const options = { encoding: "utf8", windowsHide: true, timeout: HELPER_MS, env: {} } as const;
+  return sessionLedBy(root, spawnSync(bash, ["-c", script], options).stdout ?? "");
+}
+
+/** Each line of `table` has a process's folder in /proc, its session, and its id in Windows. */
+export function sessionLedBy(root: number, table: string): number[] {
+  const rows = table.split("\n").map((line) => line.replace("/proc/", "").split(" ").map(Number));
+  const [leader] = rows.find(([, , windowsId]) => windowsId === root) ?? [];
+  return rows.flatMap(([, session, windowsId]) =>
+    windowsId && windowsId !== root && session === leader ? windowsId : [],
+  );
 }

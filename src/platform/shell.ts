@@ -5,9 +5,9 @@ import { delimiter, isAbsolute, join } from "node:path";
 export interface Shell {
   /** Tells the model and the user which language commands are written in. */
   name: "bash" | "sh" | "Git Bash" | "PowerShell" | "Windows PowerShell 5.1";
-  /** The program and arguments that run one command. */
+  /** The program and arguments that run a short command of our own. */
   argv(command: string): string[];
-  /** The same for a command of any length. One that is too long for a command line goes through standard input. */
+  /** The same for any command. One that a command line would not carry whole goes through standard input. */
   launch(command: string): { argv: string[]; input?: string };
 }
 
@@ -16,20 +16,32 @@ const LONGEST_ARGUMENT = 7000;
 
 /** The shell that commands run in. It is never the login shell: models write bash, not fish or zsh. */
 export function findShell(env: NodeJS.ProcessEnv = process.env, platform: string = process.platform): Shell {
-  const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const onPath = (program: string): string[] => folders.map((folder) => join(folder, program)).filter(existsSync);
-
   if (platform !== "win32") {
-    const [bash] = onPath("bash");
+    const [bash] = onPath("bash", env);
     return bash ? posixShell("bash", bash) : posixShell("sh", "/bin/sh");
   }
-  // Found by way of Git, because the bash.exe on PATH is usually WSL's, which sees another file system.
-  const gitBash = [...onPath("git.exe").map((git) => join(git, "../..")), join(env.ProgramFiles ?? "C:/", "Git")]
-    .map((git) => join(git, "bin/bash.exe"))
-    .find(existsSync);
-  if (gitBash) return posixShell("Git Bash", gitBash);
-  const [pwsh] = onPath("pwsh.exe");
+  const bash = findGitBash(env);
+  if (bash) return gitBash(bash);
+  const [pwsh] = onPath("pwsh.exe", env);
   return pwsh ? powerShell("PowerShell", pwsh) : powerShell("Windows PowerShell 5.1", windowsPowerShell(env));
+}
+
+/**
+ * Found by way of Git, because the bash.exe on PATH is usually WSL's, which sees another file system. It is bash
+ * itself, and not the launcher in Git's `bin`, so that its process id leads to all that it starts.
+ */
+export function findGitBash(env: NodeJS.ProcessEnv = process.env): string | undefined {
+  // git.exe is in `cmd`, or for a program that was started from Git Bash in `mingw64/bin`.
+  const byPath = onPath("git.exe", env).flatMap((git) => [join(git, "../.."), join(git, "../../..")]);
+  const usual = [env.ProgramFiles, env.LOCALAPPDATA && join(env.LOCALAPPDATA, "Programs")];
+  return [...byPath, ...usual.flatMap((folder) => (folder ? join(folder, "Git") : []))]
+    .map((git) => join(git, "usr/bin/bash.exe"))
+    .find(existsSync);
+}
+
+function onPath(program: string, env: NodeJS.ProcessEnv): string[] {
+  const folders = (env.PATH ?? "").split(delimiter).filter(isAbsolute);
+  return folders.map((folder) => join(folder, program)).filter(existsSync);
 }
 
 /** A program that comes with Windows. Asked for a bare name, Windows would look in the current folder first. */
@@ -51,6 +63,19 @@ function posixShell(name: Shell["name"], program: string): Shell {
     return { argv: argv(`${read}; eval "set --; \${1%${end}}"`), input: command + end };
   }
   return { name, argv, launch };
+}
+
+/** In an argument, Git Bash halves backslashes and cuts long text short. So every command goes through its input. */
+function gitBash(program: string): Shell {
+  // Without Git's own programs first, `find` and `sort` would be those of Windows.
+  const path = "PATH=/mingw64/bin:/ucrt64/bin:/clangarm64/bin:/usr/bin:$PATH";
+  const argv = (command: string): string[] => [program, "-c", "--", `${path}; ${command}`];
+  function launch(command: string): ReturnType<Shell["launch"]> {
+    // `read` starts no process, which is slow there, and fails unless every byte arrives.
+    const read = `LC_ALL=C read -r -N ${Buffer.byteLength(command)} || exit 126; exec </dev/null`;
+    return { argv: argv(`${read}; eval "unset REPLY; $REPLY"`), input: command };
+  }
+  return { name: "Git Bash", argv, launch };
 }
 
 function powerShell(name: Shell["name"], program: string): Shell {

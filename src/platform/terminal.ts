@@ -2,10 +2,16 @@ import { spawnSync } from "node:child_process";
 import { fstatSync, readFileSync } from "node:fs";
 
 /** One argument, as a person would type it into this system's shells. */
-export function quoteArgument(word: string): string {
-  if (/^[\p{L}\p{N}_./:-]+$/u.test(word)) return word;
+export function quoteArgument(word: string, platform = process.platform): string {
+  // PowerShell keeps a bare `--` from the scripts through which npm installs commands.
+  if (/^[\p{L}\p{N}_./:-]+$/u.test(word) && !(word === "--" && platform === "win32")) return word;
   // Double quotes are the only kind that cmd, PowerShell and Git Bash all read.
-  return process.platform === "win32" ? `"${word.replaceAll('"', '""')}"` : `'${word.replaceAll("'", "'\\''")}'`;
+  return platform === "win32" ? `"${word.replaceAll('"', '""')}"` : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+/** To PowerShell, `npm` is a script, which loses the `--` and may not be allowed to run. Every shell there runs npm.cmd. */
+export function typedCommand(command: string, platform = process.platform): string {
+  return platform === "win32" ? command.replace(/^npm /, "npm.cmd ") : command;
 }
 
 /** The command line that opens the person's editor. */

@@ -49,6 +49,9 @@ export async function moveToTrash(paths: string[], secrets: string[], signal: Ab
   const env = childEnvironment(secrets);
   const result = await execa(program, args, { input, env, extendEnv: false, cancelSignal: signal, reject: false });
   if (result.failed) throw new Error(result.stderr || result.shortMessage);
+  for (const path of paths) {
+    if (await lstat(path).catch(() => undefined)) throw new Error("The trash reported no error, but did not take it.");
+  }
 }
 
 /** As the freedesktop.org Trash specification has it: the record is written first, and so claims the name. */

@@ -1,4 +1,5 @@
-import { mkdir, readdir } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
+import { ensureFolder } from "../base/disk.js";
 import { codeOf, UsageError } from "../base/errors.js";
 import { absolutePath, existingFolder } from "../base/files.js";
 import { goalOf } from "../graph/conversation.js";
@@ -47,7 +48,7 @@ export async function fork(
 }
 
 async function emptyFolder({ say }: Runner, path: string): Promise<string> {
-  await mkdir(absolutePath(path), { recursive: true }).catch((error) => {
+  await ensureFolder(absolutePath(path)).catch((error) => {
     if (codeOf(error) !== "EEXIST") throw error;
   });
   const folder = await existingFolder(path);

@@ -1,7 +1,8 @@
 // What a person does to files on the page, besides uploading. Nothing is overwritten, and nothing is lost for good.
-import { cp, mkdir, rename, rm, writeFile } from "node:fs/promises";
+import { cp, mkdir, rm, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import { rename } from "../base/disk.js";
 import { codeOf, UsageError } from "../base/errors.js";
 import { isInside } from "../base/files.js";
 import type { Say } from "../base/text.js";

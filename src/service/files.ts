@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
-import { mkdir, open, readdir, rm, stat } from "node:fs/promises";
+import { open, readdir, rm, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { ensureFolder } from "../base/disk.js";
 import { UsageError } from "../base/errors.js";
 import { say } from "../base/language.js";
 import { readImage } from "../model/image-file.js";
@@ -141,7 +142,7 @@ function entryOf(folder: string, name: string): FileEntry[] {
 }
 
 async function save(path: string, bytes: Bytes): Promise<void> {
-  await mkdir(dirname(path), { recursive: true });
+  await ensureFolder(dirname(path));
   const file = await open(path, "wx");
   try {
     let size = 0;

@@ -1,5 +1,6 @@
-import { mkdir, stat } from "node:fs/promises";
+import { stat } from "node:fs/promises";
 import type { Decision } from "../approval/decision.js";
+import { ensureFolder } from "../base/disk.js";
 import { codeOf } from "../base/errors.js";
 import { isForeign, toSummary } from "../runs/threads.js";
 import type { ThreadSummary } from "../runs/types.js";
@@ -130,7 +131,7 @@ export function overviewService(access: Access, watcher: Watcher): OverviewServi
     },
 
     async recreateWorkspace(thread) {
-      await mkdir((await access.thread(thread)).workspace, { recursive: true, mode: 0o700 });
+      await ensureFolder((await access.thread(thread)).workspace, 0o700);
       await threads.announce(thread);
     },
 

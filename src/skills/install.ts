@@ -1,7 +1,8 @@
 import { randomBytes } from "node:crypto";
-import { cp, lstat, mkdir, readFile, realpath, rename, rm, symlink, writeFile } from "node:fs/promises";
+import { cp, lstat, mkdir, readFile, realpath, rm, symlink, writeFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { rename } from "../base/disk.js";
 import { UsageError } from "../base/errors.js";
 import { isInside } from "../base/files.js";
 import type { Say } from "../base/text.js";

@@ -34,9 +34,14 @@ test("moved folders are read from a Windows registry export with their Chinese n
 });
 
 test("on Windows the shell is Git's bash or PowerShell, never WSL's bash", () => {
-  const disk = tempFolder({ "System32/bash.exe": "", "Git/cmd/git.exe": "", "Git/bin/bash.exe": "", "7/pwsh.exe": "" });
+  const disk = tempFolder({
+    "System32/bash.exe": "",
+    "Git/cmd/git.exe": "",
+    "Git/usr/bin/bash.exe": "",
+    "7/pwsh.exe": "",
+  });
   const shellWith = (folder: string) => findShell({ PATH: join(disk, folder) }, "win32");
-  expect(shellWith("Git/cmd").argv("ls")[0]).toBe(join(disk, "Git/bin/bash.exe"));
+  expect(shellWith("Git/cmd").argv("ls")[0]).toBe(join(disk, "Git/usr/bin/bash.exe"));
   expect(shellWith("7").name).toBe("PowerShell");
   expect(shellWith("System32").name).toBe("Windows PowerShell 5.1");
 });

@@ -1,5 +1,6 @@
-import { appendFileSync, mkdirSync } from "node:fs";
+import { appendFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { ensureFolderSync } from "../../base/disk.js";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { absolutePath } from "../../base/files.js";
 import type { Settings } from "../../config/settings.js";
@@ -14,7 +15,7 @@ export function logSink(target: string, { home, say }: Settings): Sink {
   const problem = (error: unknown): string =>
     say(`The log ${path} cannot be written: ${messageOf(error)}`, `无法写入日志 ${path}：${messageOf(error)}`);
   try {
-    mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+    ensureFolderSync(dirname(path), 0o700);
     append("");
   } catch (error) {
     throw new UsageError(problem(error));

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream, existsSync } from "node:fs";
-import { appendFile, mkdir, rename, rm, stat } from "node:fs/promises";
+import { appendFile, mkdir, rm, stat } from "node:fs/promises";
 import { dirname } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { rename } from "../../base/disk.js";
 import { fetchFor } from "../fetch.js";
 import { causeOf, findOnHub, type HubFile } from "./hub.js";
 import type { LocalOptions } from "./types.js";

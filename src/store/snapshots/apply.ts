@@ -1,6 +1,7 @@
 import { randomBytes } from "node:crypto";
-import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, type Stats, symlinkSync, unlinkSync } from "node:fs";
+import { chmodSync, mkdirSync, rmdirSync, rmSync, type Stats, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { renameSync, unlinkSync } from "../../base/disk.js";
 import { codeOf, isFullDisk } from "../../base/errors.js";
 import { digest } from "../digest.js";
 import { type Contents, clone } from "./contents.js";

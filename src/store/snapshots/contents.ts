@@ -7,7 +7,6 @@ import {
   openSync,
   read,
   readFileSync,
-  renameSync,
   rmSync,
   statfsSync,
   writeFileSync,
@@ -16,6 +15,7 @@ import { chmod, copyFile, readFile, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { promisify } from "node:util";
+import { renameSync } from "../../base/disk.js";
 import { chunksOf } from "./chunks.js";
 import { namesIn, onDisk, pacer, statOf } from "./disk.js";
 

@@ -1,6 +1,7 @@
 // Gives disk space back. Nobody may be storing content while any of this runs.
-import { mkdirSync, renameSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { renameSync } from "../../base/disk.js";
 import type { Database } from "../database.js";
 import { create } from "./apply.js";
 import { Heartbeat } from "./attribution.js";

@@ -1,6 +1,6 @@
-import { mkdirSync } from "node:fs";
 import { dirname, sep } from "node:path";
 import stringWidth from "fast-string-width";
+import { ensureFolderSync } from "../../base/disk.js";
 import { codeOf, messageOf } from "../../base/errors.js";
 import type { Say } from "../../base/text.js";
 import { digest } from "../../store/digest.js";
@@ -49,7 +49,7 @@ async function applyMoves(plan: Plan, signal: AbortSignal): Promise<BuiltinResul
   for (const [done, move] of moves.entries()) {
     try {
       await pace();
-      mkdirSync(dirname(move.to), { recursive: true });
+      ensureFolderSync(dirname(move.to));
       renameWithoutReplacing(move.from, move.to);
     } catch (error) {
       const why = codeOf(error) === "EEXIST" ? `${shown(move.to, folder)} has appeared meanwhile` : messageOf(error);

@@ -1,4 +1,5 @@
-import { renameSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
+import { renameSync } from "../../base/disk.js";
 import { caseFolded, statOf } from "../../store/snapshots/disk.js";
 
 /** Moves a file or folder within one disk. If something else has the name, it fails with `EEXIST`. */

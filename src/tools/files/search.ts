@@ -3,6 +3,7 @@ import { readdir, stat } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { z } from "zod";
 import { codeOf } from "../../base/errors.js";
+import { isCloudPlaceholder } from "../../platform/disks.js";
 import type { Boundary } from "../boundary.js";
 import { type BuiltinContext, type BuiltinTool, defineBuiltin } from "../builtin.js";
 import { clip, excerpt } from "../clip.js";
@@ -135,7 +136,10 @@ class Search {
 
   async #searchFile(path: string): Promise<void> {
     this.#checkLimits();
-    if ((await stat(path)).size <= MAX_FILE_BYTES) await this.#searchContent(path);
+    const stats = await stat(path);
+    // Reading it would download it, and a search could so fetch a whole drive.
+    if (isCloudPlaceholder(stats)) this.#noteGap("Only in the cloud, so searched only when given as path", path);
+    else if (stats.size <= MAX_FILE_BYTES) await this.#searchContent(path);
     else this.#noteGap(`Over ${formatSize(MAX_FILE_BYTES)}, so searched only when given as path`, path);
   }
 

@@ -1,7 +1,9 @@
 import { randomBytes } from "node:crypto";
 import { constants, type Stats } from "node:fs";
-import { access, copyFile, mkdir, open, readFile, rename, rm } from "node:fs/promises";
+import { access, copyFile, open, readFile, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
+import { ensureFolder, rename } from "../../base/disk.js";
+import { requireUsablePath } from "../../platform/portable-name.js";
 import { isDocument, kindOf } from "../documents/kind.js";
 import { decoderFor, encode, encodingOf } from "./encoding.js";
 import { requireFile, statExisting, statIfThere } from "./locate.js";
@@ -57,8 +59,8 @@ export async function saveText(path: string, { text, encoding, bom }: TextFile, 
     await access(path, constants.W_OK).catch(() => {
       throw new Error(`${path} is read-only. Nothing was written. Ask the user before changing that.`);
     });
-  }
-  await mkdir(dirname(path), { recursive: true });
+  } else requireUsablePath(path);
+  await ensureFolder(dirname(path));
   await (old && old.nlink > 1 ? overwriteFile(path, bytes, signal) : replaceFile(path, bytes, old, signal));
 }
 

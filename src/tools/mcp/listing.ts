@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import type { Tool } from "@modelcontextprotocol/client";
 import { z } from "zod";
+import { rename } from "../../base/disk.js";
 import { flatSchema } from "../../model/schema.js";
 import { clip } from "../clip.js";
 import { fingerprint, serverSlug, toolName } from "./names.js";

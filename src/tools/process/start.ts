@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { closeSync } from "node:fs";
 import { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { readOutput } from "../../platform/code-page.js";
 import { namedPipe } from "../../platform/pipe.js";
 import { killOnExit, killTree, livingTree, TREE_ROOT } from "../../platform/process-tree.js";
 
@@ -111,7 +112,7 @@ async function spawn(
       cleanup: false,
     });
     if (child.pid === undefined) throw new Error(`Could not start ${program}: ${(await child).originalMessage}`);
-    for (const stream of [child.stdout, child.stderr]) stream?.setEncoding("utf8").on("data", onOutput);
+    for (const stream of [child.stdout, child.stderr]) if (stream) readOutput(stream, onOutput);
     const outputs = [pipe?.reader, child.stdout, child.stderr].filter((stream) => stream instanceof Socket);
     return { child, pid: child.pid, outputs };
   } catch (error) {

@@ -1,6 +1,7 @@
 // The file operations of one call, for the shell and for Python. They take absolute paths of the sandbox.
 import * as fs from "node:fs";
 import { join, posix } from "node:path";
+import { renameSync } from "../../../base/disk.js";
 import { toHostPath, toSandboxPath } from "../../../platform/portable.js";
 import { type Access, fileError, identity, type Place } from "./access.js";
 
@@ -141,7 +142,7 @@ export class Files {
     const [source, target] = [this.access.locate(from, false), this.access.locate(to, false)];
     const hosts = [this.access.toRemove(source), this.access.toRemove(target)] as const;
     if (source.temporary !== target.temporary) throw fileError("EXDEV", from);
-    fs.renameSync(...hosts);
+    renameSync(...hosts);
     // Where letter case is ignored, both may be the same file.
     if (source.stats?.ino !== target.stats?.ino) this.access.forget(target);
   }
