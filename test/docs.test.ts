@@ -52,3 +52,8 @@ test("every page that a message, a comment or a skill names is in the manual", (
   const named = sources.flatMap((file) => readFileSync(file, "utf8").match(/\bdocs\/\S+?\.md(#[\w-]+)?/g) ?? []);
   expect(named.filter((link) => !resolves(link, join(root, "README.md")))).toEqual([]);
 });
+
+test("no command in the manual has a bare -- before options, which PowerShell would drop", () => {
+  const broken = /\b(npm|clawgraph) [^`\n]* -- ([^`\n]* )?-.*/g;
+  expect(paths.flatMap((page) => readFileSync(page, "utf8").match(broken) ?? [])).toEqual([]);
+});
