@@ -17,3 +17,8 @@ export function isCloudPlaceholder({ size, blocks }: Pick<Stats, "size" | "block
 export function canRenameAboveOpenFiles(): boolean {
   return process.platform !== "win32";
 }
+
+/** On Windows a deleted file may keep its name for as long as it is open: always on exFAT, and on NTFS after some programs. */
+export function mayListDeletedFiles(): boolean {
+  return process.platform === "win32";
+}

@@ -35,6 +35,33 @@ describe("a large file", () => {
     }
   });
 
+  test.runIf(process.platform === "linux")("comes back where Windows lists it until it is closed", async () => {
+    const { call, goTo, tree, folder } = await recordedFolder(SETUP, low);
+    const [start, big] = [tree(), join(folder, "big")];
+    const { lstatSync, readdirSync: list } = fs;
+    const isPending = () =>
+      list("/proc/self/fd").some(
+        (file) =>
+          fs.existsSync(`/proc/self/fd/${file}`) && fs.readlinkSync(`/proc/self/fd/${file}`) === `${big} (deleted)`,
+      );
+    onTestFinished(() => {
+      vi.restoreAllMocks();
+      syncBuiltinESMExports();
+    });
+    vi.spyOn(process, "platform", "get").mockReturnValue("win32");
+    vi.spyOn(fs, "readdirSync").mockImplementation((path, how) =>
+      list(path, how).concat(path === folder && isPending() ? ["big"] : []),
+    );
+    vi.spyOn(fs, "lstatSync").mockImplementation((path, how) => {
+      if (path === big && isPending()) throw Object.assign(new Error("delete pending"), { code: "EPERM" });
+      return lstatSync(path, how);
+    });
+    syncBuiltinESMExports();
+    await call("rm big; mv other $(mktemp -d -p ~)");
+    await goTo(0);
+    expect(tree()).toEqual(start);
+  });
+
   test("is still known after an undo has written it anew", async () => {
     const { call, goTo, tree, snapshots } = await recordedFolder(SETUP, low);
     const start = tree();

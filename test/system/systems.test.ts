@@ -59,6 +59,16 @@ test("file tools write, edit, search, read documents and move, and undo takes it
   expect(readTree(workspace)).toEqual(before);
 });
 
+test("a command's deletion of a large file is seen, although the file is held open", async (context) => {
+  const { run, clawgraph, workspace } = await computer(context, { "影片.mp4": Buffer.alloc(60e6, 1) });
+  const [told] = await run([shell(`exec node -e "fs.rmSync('影片.mp4')"`)]);
+  expect(told).toContain('deleted "影片.mp4"');
+  // Wine gives no sign of a deletion until the file is closed, which is too late to copy it.
+  if (inWine) return;
+  await clawgraph("undo", "t");
+  expect(readdirSync(workspace)).toEqual(["影片.mp4"]);
+});
+
 test.runIf(onWindows)("Git Bash's paths lead to the same files, and rules hold for them", async (context) => {
   const { run, read, home, workspace, pathOf } = await computer(context, {
     "secret.txt": "hidden",

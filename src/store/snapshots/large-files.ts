@@ -2,8 +2,10 @@
 // deleted or replaced, so it is copied only if that happened.
 import { closeSync, fstatSync } from "node:fs";
 import { dirname } from "node:path";
-import { canRenameAboveOpenFiles } from "../../platform/disks.js";
+import { codeOf } from "../../base/errors.js";
+import { canRenameAboveOpenFiles, mayListDeletedFiles } from "../../platform/disks.js";
 import { openToRead } from "./contents.js";
+import { versionOf } from "./disk.js";
 import { objectStoreOf } from "./git.js";
 import { type Change, identityOf, isLarge, sameInode, type Uncopied, type Version } from "./version.js";
 
@@ -18,33 +20,50 @@ export function filesToHold(folder: string, versions: Iterable<[string, Version]
   return large.slice(0, MOST_HELD).map(([path]) => path);
 }
 
+/** Copies a held file's content, and returns its hash. That is undefined if there is no room. */
+type Store = (file: number, path: string, version: Uncopied) => Promise<string | undefined>;
+
 /** The large files that one call holds open. */
 export class HeldFiles {
   /** Descriptors, by inode. */
   private readonly open = new Map<number, number[]>();
+  private readonly held: { file: number; path: string; version: Version }[] = [];
+  /** Of what has been stored, by identity. */
+  private readonly hashes = new Map<string, string | undefined>();
 
   hold(path: string): void {
     try {
       const file = openToRead(path);
-      const { ino } = fstatSync(file);
-      this.open.set(ino, [...(this.open.get(ino) ?? []), file]);
+      const stats = fstatSync(file);
+      this.open.set(stats.ino, [...(this.open.get(stats.ino) ?? []), file]);
+      this.held.push({ file, path, version: versionOf(path, stats, 0) });
     } catch {
       // The request for approval has named it as unreadable.
     }
   }
 
   /**
-   * Stores each held file that is no longer at any recorded path, and puts its hash into the changes. `store` returns
-   * undefined if there is no room.
+   * Where a deleted file keeps its name until it is closed, a scan would take it for unchanged, and it would then vanish
+   * unrecorded. So before the scan, this stores what was deleted, and closes all but what was moved.
    */
-  async storeRemoved(
-    changes: Change[],
-    store: (file: number, path: string, version: Uncopied) => Promise<string | undefined>,
-  ): Promise<void> {
-    if (this.open.size === 0) return;
+  async finishDeletions(store: Store): Promise<void> {
+    if (!mayListDeletedFiles()) return;
+    for (const { file, path, version } of this.held) {
+      if (!this.open.has(version.ino) || !isLarge(version)) continue;
+      const state = fstatSync(file).nlink === 0 ? "deleted" : stateAt(path, version.ino);
+      if (state === "deleted" && stillHolds(file, path, version)) {
+        this.hashes.set(identityOf(version), await store(file, path, version));
+      }
+      if (state !== "moved") this.close(version.ino);
+    }
+  }
+
+  /** Stores each held file that is no longer at any recorded path, and puts its hash into the changes. */
+  async storeRemoved(changes: Change[], store: Store): Promise<void> {
+    if (this.held.length === 0) return;
     const remaining = new Map<number, Version>();
     for (const { after } of changes) if (isLarge(after)) remaining.set(after.ino, after);
-    const hashes = new Map<string, string | undefined>();
+    const { hashes } = this;
     for (const change of changes) {
       const { path, before } = change;
       const renamed = before && remaining.get(before.ino);
@@ -78,6 +97,21 @@ export function addKnownHashes(changes: Change[], hashes: Map<string, string>): 
   for (const change of hashes.size > 0 ? changes : []) {
     if (isLarge(change.before)) change.before = withHash(change.before, hashes);
     if (isLarge(change.after)) change.after = withHash(change.after, hashes);
+  }
+}
+
+/** Windows refuses to open a file that waits to be deleted. */
+function stateAt(path: string, ino: number): "there" | "moved" | "deleted" {
+  let file: number;
+  try {
+    file = openToRead(path);
+  } catch (error) {
+    return codeOf(error) === "EPERM" ? "deleted" : "moved";
+  }
+  try {
+    return fstatSync(file).ino === ino ? "there" : "moved";
+  } finally {
+    closeSync(file);
   }
 }
 

@@ -108,8 +108,9 @@ export class Recorder {
     if (!row) return undefined;
     const snapshot: Snapshot = JSON.parse(row.body);
     const { scope, takenAt } = snapshot;
-    const { changes, repositories, listings, writes } = await this.compare(thread, snapshot);
     const { held, heartbeat = new Heartbeat(this.contents, token) } = this.running.get(token) ?? {};
+    await held?.finishDeletions((...file) => this.storeLarge(thread, ...file, onStoreLarge));
+    const { changes, repositories, listings, writes } = await this.compare(thread, snapshot);
     markMovedIn(changes, listings, takenAt);
     if (held) await held.storeRemoved(changes, (...file) => this.storeLarge(thread, ...file, onStoreLarge));
     else {
