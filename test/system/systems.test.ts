@@ -219,7 +219,12 @@ test.skipIf(inWine)("stopping a job ends what its scripts started", async (conte
 test.runIf(process.platform === "win32")("without Git, commands run in Windows PowerShell", async (context) => {
   const { run } = await computer(context);
   // Where Git is looked for. Node passes on the first spelling of a name in alphabetical order, which is this one.
-  const env = { PATH: join(process.env.SystemRoot, "System32"), PROGRAMFILES: "C:\\none", LOCALAPPDATA: "C:\\none" };
+  const env = {
+    PATH: join(process.env.SystemRoot, "System32"),
+    PROGRAMFILES: "C:\\none",
+    PROGRAMW6432: "C:\\none",
+    LOCALAPPDATA: "C:\\none",
+  };
   const commands = ['Write-Output "你好 $($PSVersionTable.PSEdition)"; cmd /c exit 3', `"${"长".repeat(9000)}".Length`];
   expect(
     await run(
