@@ -6,6 +6,7 @@ import type { Figure } from "./measure.js";
 const benchmarks: Record<string, () => Promise<Figure[]>> = {
   startup: async () => (await import("./startup.js")).startup(),
   pi: async () => (await import("./beside-pi.js")).besidePi(),
+  install: async () => (await import("./install.js")).install(),
   steps: async () => (await import("./steps.js")).steps(),
   growth: async () => (await import("./growth.js")).growth(),
   "long-task": async () => (await import("./long-task.js")).longTask(),

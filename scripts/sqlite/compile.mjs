@@ -1,15 +1,17 @@
 // Compiles SQLite where the binaries that come with better-sqlite3 do not work: on Node 20, and on old or rare systems.
 // Everywhere else it does nothing. It runs after an install, and needs only Node and npm to start.
 import { spawnSync } from "node:child_process";
-import { cpSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { brotliDecompressSync } from "node:zlib";
 import { say } from "../say.mjs";
 
 const here = dirname(fileURLToPath(import.meta.url));
-const require = createRequire(import.meta.url);
+// Finds the better-sqlite3 that the built code finds.
+const require = createRequire(join(here, "../../dist/index.js"));
 const driver = dirname(require.resolve("better-sqlite3/package.json"));
 // A folder under the name of the file that better-sqlite3 requires, so that Node runs the index.js in it.
 const target = join(driver, "build/Release/better_sqlite3.node");
@@ -42,17 +44,20 @@ function compile() {
   cpSync(here, folder, { recursive: true });
   cpSync(headers, join(folder, "node-addon-api"), { recursive: true });
   for (const part of ["src", "deps"]) cpSync(join(driver, part), join(folder, part), { recursive: true });
+  // In the package, SQLite's source is compressed.
+  for (const file of ["sqlite3.c", "sqlite3.h"].map((name) => join(folder, "deps/sqlite3", name))) {
+    if (!existsSync(file)) writeFileSync(file, brotliDecompressSync(readFileSync(`${file}.br`)));
+  }
 
   // Most installs of Node have its headers, which node-gyp would otherwise download.
   const prefix = join(process.execPath, "../..");
   const local = existsSync(join(prefix, "include/node/common.gypi")) && { npm_config_nodedir: prefix };
-  // npm comes with node-gyp, and puts it on the PATH of what it runs.
-  const { status, stderr } = spawnSync('npm exec --call "node-gyp rebuild --jobs max --loglevel error"', {
-    cwd: folder,
-    env: { ...local, ...withoutNpmContext(process.env) },
-    shell: true,
-    encoding: "utf8",
-  });
+  // npm comes with node-gyp. It tells its scripts where that is, and puts it on the PATH of `npm exec`.
+  const gyp = process.env.npm_config_node_gyp;
+  const args = "rebuild --jobs max --loglevel error";
+  const command = gyp ? `"${process.execPath}" "${gyp}" ${args}` : `npm exec --call "node-gyp ${args}"`;
+  const env = { ...local, ...process.env };
+  const { status, stderr } = spawnSync(command, { cwd: folder, env, shell: true, encoding: "utf8" });
   if (status !== 0) {
     const tools = "build-essential, Xcode Command Line Tools, Visual Studio Build Tools";
     const english = `${cause}, and compiling it failed. That needs Python and a C++ compiler (${tools}).`;
@@ -69,10 +74,4 @@ function compile() {
   cpSync(join(here, "choose.cjs"), join(staged, "index.js"));
   rmSync(target, { recursive: true, force: true });
   renameSync(staged, target);
-}
-
-/** The npm that runs this script passes on its own options, some of which `npm exec` would refuse or misread. */
-function withoutNpmContext(env) {
-  const foreign = /^npm_config_(global|location|workspaces?|package|call)$/i;
-  return Object.fromEntries(Object.entries(env).filter(([name]) => !foreign.test(name)));
 }
