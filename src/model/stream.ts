@@ -1,3 +1,4 @@
+import { ReadableStream } from "node:stream/web";
 import { OpenAIClient } from "@langchain/openai";
 import type { Say } from "../base/text.js";
 import type { HttpRequest } from "./apis/api.js";
@@ -51,6 +52,7 @@ export async function* streamEvents(request: HttpRequest, options: StreamOptions
       // The client's own limit on the wait for a first byte must not come before ours.
       timeout: 2 * ceiling * 1000,
       // The conversation goes to the address that the user named and no further, so `fetch` need not keep a copy.
+      // With credentials it would want to send a streamed body again after a 401, and fail in place of showing the reply.
       fetchOptions: { redirect: "error", window: null, credentials: "omit" },
     });
     for await (const event of events) {
