@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { visible } from "../../../src/base/text.js";
+import { Confirm } from "../parts/confirm.js";
 import { Form } from "../parts/form.js";
 import { Lines } from "../parts/lines.js";
 import { Problem } from "../parts/problem.js";
@@ -44,14 +45,9 @@ export function EditForm({
         </>
       )}
       {!edited && <Problem text={say("The arguments must be a JSON object.", "参数必须是一个 JSON 对象。")} />}
-      <div className="actions">
-        <button type="submit" className="primary" disabled={!edited || !text.trim()}>
-          {say("Approve as edited", "按修改后的内容批准")}
-        </button>
-        <button type="button" onClick={onBack}>
-          {say("Back", "返回")}
-        </button>
-      </div>
+      <Confirm disabled={!edited || !text.trim()} cancel={say("Back", "返回")} onCancel={onBack}>
+        {say("Approve as edited", "按修改后的内容批准")}
+      </Confirm>
     </Form>
   );
 }
@@ -73,14 +69,9 @@ export function RejectForm({ onDone, onBack }: { onDone(message?: string): void;
         {say("What should it do instead?", "你希望它怎么做？")}
         <input autoFocus value={message} onChange={({ target }) => setMessage(target.value)} />
       </label>
-      <div className="actions">
-        <button type="submit" className="danger">
-          {say("Reject", "拒绝")}
-        </button>
-        <button type="button" onClick={onBack}>
-          {say("Back", "返回")}
-        </button>
-      </div>
+      <Confirm danger cancel={say("Back", "返回")} onCancel={onBack}>
+        {say("Reject", "拒绝")}
+      </Confirm>
     </Form>
   );
 }

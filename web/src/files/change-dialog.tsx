@@ -1,4 +1,5 @@
 import { type ReactNode, useEffect, useRef, useState } from "react";
+import { Confirm } from "../parts/confirm.js";
 import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
 import { useAction } from "../parts/hooks.js";
@@ -53,14 +54,9 @@ export function ChangeDialog({ title, verb, name: first, warning, change, onClos
             )}
           </p>
         )}
-        <div className="actions">
-          <button type="submit" className={warning ? "danger" : "primary"} disabled={busy}>
-            {verb}
-          </button>
-          <button type="button" onClick={close}>
-            {say("Cancel", "取消")}
-          </button>
-        </div>
+        <Confirm danger={Boolean(warning)} disabled={busy} onCancel={close}>
+          {verb}
+        </Confirm>
       </Form>
     </Dialog>
   );

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { say } from "../say.js";
+import { Confirm } from "./confirm.js";
 import { Dialog } from "./dialog.js";
 import { useAction } from "./hooks.js";
 import { IconButton } from "./icon.js";
@@ -24,14 +25,15 @@ export function RemoveButton({ label, warning, remove }: Props): ReactNode {
         <Dialog title={label} onClose={close}>
           <p>{warning}</p>
           <Problem text={problem} />
-          <div className="actions">
-            <button type="button" className="danger" disabled={busy} onClick={() => run(() => remove().then(close))}>
-              {say("Remove", "删除")}
-            </button>
-            <button type="button" onClick={close}>
-              {say("Keep", "保留")}
-            </button>
-          </div>
+          <Confirm
+            danger
+            disabled={busy}
+            onClick={() => run(() => remove().then(close))}
+            cancel={say("Keep", "保留")}
+            onCancel={close}
+          >
+            {say("Remove", "删除")}
+          </Confirm>
         </Dialog>
       )}
     </>

@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { type Answer, api } from "../api.js";
+import { Confirm } from "../parts/confirm.js";
 import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
 import { useAction } from "../parts/hooks.js";
@@ -89,14 +90,9 @@ export function EditSchedule({
           </select>
         </label>
         <Problem text={problem} />
-        <div className="actions">
-          <button type="submit" className="primary" disabled={busy}>
-            {say("Save", "保存")}
-          </button>
-          <button type="button" onClick={onClose}>
-            {say("Cancel", "取消")}
-          </button>
-        </div>
+        <Confirm disabled={busy} onCancel={onClose}>
+          {say("Save", "保存")}
+        </Confirm>
       </Form>
     </Dialog>
   );

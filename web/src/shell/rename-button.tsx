@@ -1,5 +1,6 @@
 import { type ReactNode, useState } from "react";
 import { api } from "../api.js";
+import { Confirm } from "../parts/confirm.js";
 import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
 import { useAction } from "../parts/hooks.js";
@@ -39,11 +40,9 @@ export function RenameButton({ thread, title, onRenamed }: Props): ReactNode {
               />
             </label>
             <Problem text={problem} />
-            <div className="actions">
-              <button type="submit" className="primary" disabled={busy}>
-                {say("Rename", "重命名")}
-              </button>
-            </div>
+            <Confirm disabled={busy} onCancel={() => setTyped(undefined)}>
+              {say("Rename", "重命名")}
+            </Confirm>
           </Form>
         </Dialog>
       )}

@@ -1,6 +1,7 @@
 import { type ReactNode, useState } from "react";
 import { api, type SkillOffer, type SkillPreview } from "../api.js";
 import { count, inline } from "../format.js";
+import { Confirm } from "../parts/confirm.js";
 import { Dialog } from "../parts/dialog.js";
 import { Form } from "../parts/form.js";
 import { useAction } from "../parts/hooks.js";
@@ -105,19 +106,9 @@ function InstallDialog({ skill, onInstalled, onClose }: Props): ReactNode {
         )}
       </p>
       <Problem text={problem} />
-      <div className="actions">
-        <button
-          type="button"
-          className={replaces ? "danger" : "primary"}
-          disabled={busy || installed}
-          onClick={() => run(install)}
-        >
-          {replaces ? say("Replace", "替换") : say("Install", "安装")}
-        </button>
-        <button type="button" onClick={onClose}>
-          {say("Cancel", "取消")}
-        </button>
-      </div>
+      <Confirm danger={Boolean(replaces)} disabled={busy || installed} onClick={() => run(install)} onCancel={onClose}>
+        {replaces ? say("Replace", "替换") : say("Install", "安装")}
+      </Confirm>
     </Dialog>
   );
 }
