@@ -93,12 +93,12 @@ async function chatSummary({ store, say }: Runner, row: ThreadRow, { status, cha
   const isCurrent = (await store.chats.get(row.channel ?? "", row.chat ?? ""))?.thread === row.id;
   const how = isCurrent
     ? say(
-        "Kept. /diff shows the changes, /undo takes back all, and /undo --only PATH some.",
-        "已保留。/diff 查看差异，/undo 全部撤销，/undo --only 路径 撤销一部分。",
+        "Changes kept. /diff shows the changes, /undo takes back all, and /undo --only PATH some.",
+        "改动已生效。/diff 查看差异，/undo 全部撤销，/undo --only 路径 撤销一部分。",
       )
     : say(
-        `Kept. To review or undo, open thread ${row.id} on the web page.`,
-        `已保留。如需查看或撤销，请在网页中打开会话 ${row.id}。`,
+        `Changes kept. To review or undo, open thread ${row.id} on the web page.`,
+        `改动已生效。如需查看或撤销，请在网页中打开会话 ${row.id}。`,
       );
   const lines = shortListOf(changes, (change) => lineOf(change, row.workspace, say), say);
   return [headlineOf(changes, say), ...lines, how].join("\n");

@@ -28,7 +28,9 @@ test("parts fit their size, split no character, and join into the text", () => {
 test("/undo, /history, /new and /stop work, also as typed in Chinese", async () => {
   const write = { calls: [["write_file", { path: "a.txt", content: `\x1b${"a".repeat(5000)}` }]] };
   const { ask, say, model, workspace } = await testChat("feishu", [write, "written", "fresh", { end: "hang" }]);
-  expect(await ask("write it")).toMatch(/^written\n\n1 file created\ncreated a\.txt\nKept\. \/diff.*\/undo --only/);
+  expect(await ask("write it")).toMatch(
+    /^written\n\n1 file created\ncreated a\.txt\nChanges kept\. \/diff.*\/undo --only/,
+  );
   expect(await ask("/diff")).toMatch(
     /^1 file created\ncreated a\.txt\n@@.*\n\+\\u\{1b\}a{900,1000}…\nThis is cut short/,
   );

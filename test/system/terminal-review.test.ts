@@ -30,7 +30,7 @@ test("/review takes back a file picked by search, and the next message keeps the
   const workspace = downloads();
   const chat = await inTerminal(context, await testCli(script, { workspace }), ["--yes"]);
   await chat.send("sort");
-  await chat.see(/212 moved.*Kept\. \/review/s);
+  await chat.see(/212 moved.*Changes kept\. \/review/s);
   await chat.send("/review");
   await chat.see("undo some");
   await chat.type("s");
@@ -45,4 +45,17 @@ test("/review takes back a file picked by search, and the next message keeps the
   await chat.send("u r great");
   await chat.see(/You are welcome\.\n.*tokens.*\n.*context.*\n\n>$/);
   expect([existsSync(join(workspace, "211.jpg")), readdirSync(join(workspace, "photos")).length]).toEqual([true, 211]);
+});
+
+test("calls that run side by side get one heading each, and a move's result is told in Chinese", async (context) => {
+  const reads = ["notes.txt", "旧 稿.txt", "missing.txt"].map((path) => ["read_file", { path }]);
+  const move = ["move_files", { folder: ".", moves: [{ files: ["*.jpg", "*.png"], into: "照片" }] }];
+  const replies = [{ calls: reads }, { calls: [move] }, "好了。"];
+  const cli = await testCli(replies, { workspace: downloads(), env: { LANG: "zh_CN.UTF-8" } });
+  const chat = await inTerminal(context, cli, ["--yes"]);
+  await chat.send("/file-organizer 整理");
+  await chat.see("改动已生效。");
+  const screen = await chat.screen();
+  expect(screen.match(/● read_file/g)).toHaveLength(3);
+  expect(screen).toContain("✓ 已移动全部 212 项，没有覆盖任何文件。没有文件匹配 *.png。");
 });

@@ -58,6 +58,19 @@ test("documents and a CSV in GBK are previewed, and a preview that failed is tri
   await sees(page, "No preview: it is encrypted");
 });
 
+test("a page in Chinese gets a preview's notes and a request in Chinese, from a server in English", async (t) => {
+  const workspace = tempFolder({ "c.xlsx": fixture("openpyxl.xlsx") });
+  const { link } = await testServer([{ calls: [["shell", { command: "rm c.xlsx" }]] }], { workspace });
+  const page = await open(t, link, { locale: "zh-CN" });
+  await page.getByRole("main").getByRole("textbox").fill("删掉它");
+  await press(page, "发送");
+  await sees(page, "它可以访问你的所有文件和网络。");
+  await follow(page, /^文件$/);
+  await follow(page, "c.xlsx");
+  await sees(page, "工作表：底稿（已隐藏）");
+  expect(await page.getByRole("region", { name: "c.xlsx" }).innerText()).not.toMatch(/Row|Formulas|Comment|merged/);
+});
+
 // Elsewhere the trash is the system's own, which a test must not fill.
 test.skipIf(process.platform !== "linux")(
   "files are renamed, deleted and uploaded without loss, among 10,000, and the list follows a turn",

@@ -64,8 +64,8 @@ function createChat(session: Session): Chat {
       reportOutcome(result, session);
       // A line and not a menu, so that whatever is typed next is a message.
       const kept = session.say(
-        "Kept. /review shows the diffs or undoes some; /undo takes back all.",
-        "已保留。/review 查看差异或撤销一部分；/undo 全部撤销。",
+        "Changes kept. /review shows the diffs or undoes some; /undo takes back all.",
+        "改动已生效。/review 查看差异或撤销一部分；/undo 全部撤销。",
       );
       await showReview(session, result, [kept]);
       if (result.status === "done" && result.usage.input > 0) await reportUsage(result, session);

@@ -29,7 +29,8 @@ export function review(say: Say): SlashCommand {
       showChanges(changes, view);
       for (;;) {
         const choice = await choose(chat, choices);
-        if (!choice || choice.action === "keep") return screen.print(screen.colors.dim(say("Kept.", "已保留。")));
+        if (!choice || choice.action === "keep")
+          return screen.print(screen.colors.dim(say("Changes kept.", "改动已生效。")));
         screen.print(screen.colors.dim(`→ ${choice.label}`));
         if (choice.action === "diff") {
           showDiff(await threads.turnDiff(thread, { turn }), view);

@@ -1,8 +1,9 @@
+import { resultLine } from "../../base/result-line.js";
 import { cut, type Say } from "../../base/text.js";
 import type { AgentEvent } from "../../graph/events.js";
 import { type PlanItem, planIn } from "../../tools/plan.js";
 import { oneLine, outputLine, printable } from "./printable.js";
-import type { Screen } from "./screen.js";
+import { type Screen, wrap } from "./screen.js";
 
 type Event<Type> = Extract<AgentEvent, { type: Type }>;
 
@@ -15,18 +16,6 @@ const LONGEST_LINE = 2000;
 /** The tags around text from the web, the list of files that the turn's summary repeats, and a pointer to a skill. */
 const FOR_THE_MODEL =
   /<outside-text-\w{16} .*>\n|\n<\/outside-text-\w{16}>|\n\[(Files: .*|No file in its folders was changed)\]$|\n\[.*: read_skill browser-actions\]/g;
-
-/** The lines in which our own tools say how a call went. They are English for the model's sake. */
-const CHINESE: [RegExp, string][] = [
-  [/^\[Exit code (-?\d+)\]$/, "[退出码 $1]"],
-  [/^\[Ended by (\w+)\]$/, "[被 $1 终止]"],
-  [/^\[Running as job (\d+)\]$/, "[已转为后台任务 $1]"],
-  [/^\[What it left running is now job (\d+)\]$/, "[仍在运行的部分已转为后台任务 $1]"],
-  [/^\[Cancelled by the user, and stopped\]$/, "[已取消并停止]"],
-  [/^\[Timed out, and was stopped\..*\]$/, "[已超时并停止]"],
-  [/^\(no output\)$/, "（无输出）"],
-  [/^Skipped, and not run: .*/, "已跳过，未运行：你发来了新消息。"],
-];
 
 /** One call on screen: its heading, its output as it comes, and its result. It holds only a few lines at a time. */
 export class CallView {
@@ -75,15 +64,15 @@ export class CallView {
     // The top of a page says nothing of what was done to it, and would be repeated at every step.
     const { snapshotAt } = (details ?? {}) as { snapshotAt?: number };
     const forPeople = text.slice(0, snapshotAt).replace(FOR_THE_MODEL, "");
-    const lines = (this.verbose ? text : forPeople).trimEnd().split("\n");
+    const lines = this.verbose ? text.trimEnd().split("\n") : forPeople.trimEnd().split(/\n\s*\n|\n/);
     const streamed = this.#count > 0 || this.#partial !== "";
     // A result repeats the output that was shown, and ends with how the call went.
     const ending = lines.findLastIndex((line) => line.startsWith("[Exit code"));
     const brief = streamed ? lines.slice(ending) : lines.slice(0, RESULT_LINES);
     const shown = this.verbose ? lines : brief;
     const more = streamed || shown.length === lines.length ? [] : [`… +${lines.length - shown.length}`];
-    const body = [...shown, ...more].map((line) =>
-      this.verbose ? outputLine(line) : clipped(translated(line, this.say)),
+    const body = [...shown, ...more].flatMap((line) =>
+      this.verbose ? outputLine(line) : wrap(clipped(resultLine(line, this.say)), this.screen.width - 4).split("\n"),
     );
     return [...this.rest(), `  ${ok ? green("✓") : red("✗")} ${body.map(ok ? dim : red).join("\n    ")}`];
   }
@@ -101,11 +90,4 @@ export class CallView {
 
 function clipped(line: string): string {
   return outputLine(line.length > 300 ? `${cut(line, 0, 300)}…` : line);
-}
-
-function translated(line: string, say: Say): string {
-  return say(
-    line,
-    CHINESE.reduce((text, [english, chinese]) => text.replace(english, chinese), line),
-  );
 }

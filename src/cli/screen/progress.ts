@@ -19,6 +19,8 @@ export class Progress {
   readonly #timer: NodeJS.Timeout | undefined;
   /** The call whose heading was printed last. */
   #current: CallView | undefined;
+  /** A call whose heading waits a frame. If others start beside it, the heading would stand above their results. */
+  #unannounced: { callId: string; agent: string } | undefined;
 
   constructor(
     private readonly screen: Screen,
@@ -38,6 +40,8 @@ export class Progress {
   show(event: AgentEvent): void {
     // A sub-agent's words are its report to the butler, and come back as that call's result.
     if (event.agent !== "clawgraph" && (event.type === "text" || event.type === "reasoning")) return;
+    if (event.type === "call" && event.agent === this.#unannounced?.agent) this.#unannounced = undefined;
+    this.#announce();
     switch (event.type) {
       case "reasoning":
         if (this.screen.animated || this.verbose) this.#reasoning.add(event.text);
@@ -60,7 +64,8 @@ export class Progress {
       case "call":
         this.#flush();
         this.#calls.set(event.callId, new CallView(this.screen, this.say, event, this.verbose));
-        if (this.#calls.size === 1) this.#focus(event.callId);
+        if (this.#calls.size === 1) this.#unannounced = event;
+        if (!this.screen.animated) this.#announce();
         this.answered = false;
         break;
       case "output":
@@ -91,6 +96,11 @@ export class Progress {
     this.#flush();
   }
 
+  #announce(): void {
+    if (this.#unannounced) this.#focus(this.#unannounced.callId);
+    this.#unannounced = undefined;
+  }
+
   /** Calls may run side by side, so a heading is printed whenever the output switches to another call. */
   #focus(callId: string): CallView | undefined {
     const call = this.#calls.get(callId);
@@ -115,6 +125,7 @@ export class Progress {
   }
 
   #draw(): void {
+    this.#announce();
     const lines = [this.#reasoning, this.answer].flatMap((stream) => {
       const { settled, open } = stream.advance();
       this.#paragraph(settled);

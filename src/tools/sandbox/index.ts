@@ -77,11 +77,11 @@ export function createSandbox(options: SandboxOptions): Sandbox {
   const isPure = (tool: ToolName): boolean => tool === "python" && config.sandbox.python === "pure";
   let chosen: Promise<Engine> | undefined;
   const openEngine = (): Promise<Engine> => (chosen ??= chooseEngine(options).then(({ engine }) => engine));
-  const anything = say("It can touch any of your files, and the network.", "它可以访问你的所有文件和网络。");
 
   async function decide(call: CallToPlace, context: BuiltinContext): Promise<Placement> {
     const [uses, why] = [await usesIn({ ...context, id: context.thread }), await whyOutside(options, call, context)];
     const sandboxUses: SandboxUse[] = why ? [] : ["all", ...(call.tool === "python" ? ["python" as const] : [])];
+    const anything = say("It can touch any of your files, and the network.", "它可以访问你的所有文件和网络。");
     const outside = { reach: anything, facts: [], sandboxUses };
     if (!confines(uses, call.tool)) return outside;
     let engine: Engine;

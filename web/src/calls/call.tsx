@@ -1,5 +1,6 @@
 import "./calls.css";
 import { lazy, type ReactNode, Suspense, useState } from "react";
+import { resultLine } from "../../../src/base/result-line.js";
 import type { Call } from "../chat/entries.js";
 import { ThreadImage } from "../files/thread-image.js";
 import { duration, inline } from "../format.js";
@@ -57,7 +58,9 @@ export function CallView({ call, thread, workspace, className = "" }: Props): Re
         </Fallback>
       )}
       {wasStopped && !open && <pre className="why raw faint">{text.split("\n").slice(-STOPPED_LINES).join("\n")}</pre>}
-      {result?.ok === false && !wasStopped && !open && <p className="why cut faint">{reasonIn(text)}</p>}
+      {result?.ok === false && !wasStopped && !open && (
+        <p className="why cut faint">{resultLine(reasonIn(text), say)}</p>
+      )}
       {result && (open || (showsDiff && result.ok)) && <CallDiff {...{ thread, callId, workspace }} />}
       {result?.images?.map((path) => (
         <ThreadImage key={path} thread={thread} path={path} />
@@ -75,11 +78,9 @@ function textForPeople({ text, details }: NonNullable<Call["result"]>): string {
 }
 
 /** A tool's own error comes first, with advice after it. A process's comes last. */
-function reasonIn(text: string): string | undefined {
-  return text
-    .trim()
-    .split("\n")
-    .at(text.startsWith("Error: ") ? 0 : -1);
+function reasonIn(text: string): string {
+  const lines = text.trim().split("\n");
+  return lines.at(text.startsWith("Error: ") ? 0 : -1) ?? "";
 }
 
 function Field({ name, text }: { name: string; text: string }): ReactNode {

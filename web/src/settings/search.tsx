@@ -45,7 +45,7 @@ export function Search({ stored, onSaved }: { stored: Stored; onSaved(): void })
         <label>
           {say("Provider", "服务商")}
           <select value={fields.provider ?? ""} onChange={({ target }) => choose(target.value)}>
-            <option value="">{say("Automatic: the model's, if it has search", "自动：模型服务商有搜索就用它")}</option>
+            <option value="">{say("The model's provider, if it can", "自动：模型服务商有搜索就用它")}</option>
             {stored.providers.map(({ id, label }) => (
               <option key={id} value={id}>
                 {label}

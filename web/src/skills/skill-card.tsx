@@ -8,10 +8,27 @@ import { Problem } from "../parts/problem.js";
 import { RemoveButton } from "../parts/remove-button.js";
 import { say } from "../say.js";
 
+/** The built-in skills' own descriptions are for the model, and cut to a few words because every request carries them. */
+const BUNDLED: Record<string, string> = {
+  "browser-actions": say("Fill in forms, log in and do more in the browser.", "在浏览器中填表、登录，以及做更多操作。"),
+  charts: say("Draw charts from your data.", "把数据画成图表。"),
+  "file-organizer": say("Tidy a folder, or move, rename or delete files.", "整理文件夹，移动、重命名或删除文件。"),
+  "find-skills": say("Find and install more skills.", "查找并安装更多技能。"),
+  memory: say("Remember or forget facts, and search earlier threads.", "记住或忘掉一些事，搜索以前的会话。"),
+  pdf: say("Merge and split PDFs, and fill in their forms.", "合并、拆分 PDF，填写其中的表单。"),
+  "pdf-extractor": say("Take tables out of PDFs.", "提取 PDF 中的表格。"),
+  schedules: say("Run a task later or regularly, and set reminders.", "稍后或定期执行任务，设置提醒。"),
+  "skill-creator": say("Write or improve a skill.", "编写或改进技能。"),
+  slides: say("Make or edit PowerPoint slides.", "制作或修改 PowerPoint 幻灯片。"),
+  spreadsheets: say("Make or edit Excel workbooks.", "制作或修改 Excel 表格。"),
+  word: say("Make or edit Word documents.", "制作或修改 Word 文档。"),
+};
+
 /** Without `onRemoved` it cannot be removed. */
 export function SkillCard({ skill, onRemoved }: { skill: Skill; onRemoved?(): void }): ReactNode {
-  const { description, origin, status, problem, path, folder } = skill;
+  const { origin, status, problem, path, folder } = skill;
   const name = inline(skill.name);
+  const description = (origin === "bundled" && BUNDLED[skill.name]) || skill.description;
   const [reading, setReading] = useState(false);
   const origins = {
     bundled: say("built in", "内置"),

@@ -127,37 +127,41 @@ export function Checkpoint({ entry, thread, workspace, now, running, onChanged, 
 
 /** The files that changed at a checkpoint and, where it is a rewind, the copies that it kept. */
 function Happened({ entry: { files, fileCount, kept }, workspace }: Pick<Props, "entry" | "workspace">): ReactNode {
-  const rest = (more: number): ReactNode =>
-    more > 0 && <li>{say(`… and ${count(more)} more`, `……还有 ${count(more)} 项`)}</li>;
   return (
     <>
-      {fileCount > 0 && (
-        <div className="happened">
-          <h3 className="faint">{say("Changed in this step", "这一步的改动")}</h3>
-          <ul>
-            {files.map((file, index) => (
-              <li key={index}>
-                <Change file={file} workspace={workspace} />
-              </li>
-            ))}
-            {rest(fileCount - files.length)}
-          </ul>
-        </div>
-      )}
+      <Listed title={say("Changed in this step", "这一步的改动")} total={fileCount}>
+        {files.map((file, index) => (
+          <li key={index}>
+            <Change file={file} workspace={workspace} />
+          </li>
+        ))}
+      </Listed>
       {kept && (
-        <div className="happened">
-          <h3 className="faint">{say("Copies that this rewind kept", "这次回退另存的副本")}</h3>
-          <ul>
-            {kept.copies.map(({ path, copy }) => (
-              <li key={copy}>
-                <code>{inline(`${shortPath(path, workspace)} → ${copy}`)}</code>
-              </li>
-            ))}
-            {rest(kept.count - kept.copies.length)}
-          </ul>
-        </div>
+        <Listed title={say("Copies that this rewind kept", "这次回退另存的副本")} total={kept.count}>
+          {kept.copies.map(({ path, copy }) => (
+            <li key={copy}>
+              <code>{inline(`${shortPath(path, workspace)} → ${copy}`)}</code>
+            </li>
+          ))}
+        </Listed>
       )}
     </>
+  );
+}
+
+/** The first of `total` items, under a title. */
+function Listed({ title, total, children }: { title: string; total: number; children: ReactNode[] }): ReactNode {
+  if (total === 0) return null;
+  const more = total - children.length;
+  return (
+    <div className="happened">
+      <h3 className="faint">{title}</h3>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard can scroll only what has the focus */}
+      <ul tabIndex={0}>
+        {children}
+        {more > 0 && <li>{say(`… and ${count(more)} more`, `……还有 ${count(more)} 项`)}</li>}
+      </ul>
+    </div>
   );
 }
 
