@@ -16,7 +16,9 @@ export interface Conditions {
 }
 
 /** What an agent is given for one task. */
-export interface Assignment extends Pick<Conditions, "model" | "maxSteps">, Pick<Task, "prompt" | "rejection" | "searchable"> {
+export interface Assignment
+  extends Pick<Conditions, "model" | "maxSteps">,
+    Pick<Task, "prompt" | "rejection" | "searchable"> {
   home: string;
   workspace: string;
   /** The origin of the task's pages. */
@@ -61,7 +63,9 @@ export async function attempt(contender: Contender, task: Task, conditions: Cond
       signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
     });
     const { steps, usage, transcript, answer } = work;
-    const failure = timeout.aborted ? "out of time" : await failureOf(task, work, { answer, workspace, posts: site.posts });
+    const failure = timeout.aborted
+      ? "out of time"
+      : await failureOf(task, work, { answer, workspace, posts: site.posts });
     return { task: task.id, failure, steps, usage, seconds: Math.round((Date.now() - started) / 1000), transcript };
   } finally {
     site.close();

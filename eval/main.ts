@@ -91,7 +91,11 @@ async function evaluate(words: string[], flags: Flags): Promise<void> {
     const { failure } = result;
     console.log(row(task.id, failure ? "fail" : "pass", ...totals([result])), oneLine(failure ?? "", 100));
   }
-  for (const [name, set] of Object.entries({ everyday: mainTasks, documents: documentTasks, "held out": heldOutTasks })) {
+  for (const [name, set] of Object.entries({
+    everyday: mainTasks,
+    documents: documentTasks,
+    "held out": heldOutTasks,
+  })) {
     const own = results.filter(({ task }) => set.some(({ id }) => id === task));
     const passed = own.filter(({ failure }) => !failure);
     if (own.length > 0) console.log(row(name, `${passed.length}/${own.length}`, ...totals(own)));

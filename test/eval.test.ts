@@ -111,7 +111,10 @@ test.each([...tasks, ...documentTasks, ...heldOutTasks])(
 test("a research task's search finds the site's pages, whose answers only a fetch shows", async () => {
   const { transcript } = await tryWith(documentTasks.at(-2), ({ messages }) => {
     const [url] = JSON.stringify(messages).match(/http:[\w/.:]+\/bicycles/) ?? [];
-    return [{ calls: [["web_search", { query: "ferry" }]] }, { calls: [["web_fetch", { url }]] }][messages.length / 2 - 1] ?? "Done.";
+    return (
+      [{ calls: [["web_search", { query: "ferry" }]] }, { calls: [["web_fetch", { url }]] }][messages.length / 2 - 1] ??
+      "Done."
+    );
   });
   expect(transcript.split("web_fetch {").map((part) => part.includes("23 bicycles"))).toEqual([false, true]);
 });
