@@ -1,7 +1,7 @@
-import type { Say } from "./text.js";
+import { type Say, type Translations, translate } from "./text.js";
 
 /** The lines in which our own tools say how a call went. They are English for the model's sake. */
-const CHINESE: [RegExp, string][] = [
+const CHINESE: Translations = [
   [/^\[Exit code (-?\d+)\]$/, "[退出码 $1]"],
   [/^\[Ended by (\w+)\]$/, "[被 $1 终止]"],
   [/^\[Running as job (\d+)\]$/, "[已转为后台任务 $1]"],
@@ -19,8 +19,5 @@ const CHINESE: [RegExp, string][] = [
 
 /** A line of a call's result in the person's language, if it is one of ours. */
 export function resultLine(line: string, say: Say): string {
-  return say(
-    line,
-    CHINESE.reduce((text, [english, chinese]) => text.replace(english, chinese), line),
-  );
+  return translate(line, CHINESE, say);
 }

@@ -9,6 +9,17 @@ export function sayFor(env: NodeJS.ProcessEnv): Say {
   return /^zh/i.test(locale) ? (_english, chinese) => chinese : (english) => english;
 }
 
+/** Patterns of English wording, each with its Chinese. */
+export type Translations = [english: RegExp, chinese: string][];
+
+/** For text that exists only in English, such as a library's or what was written for the model. */
+export function translate(text: string, translations: Translations, say: Say): string {
+  return say(
+    text,
+    translations.reduce((sofar, [english, chinese]) => sofar.replace(english, chinese), text),
+  );
+}
+
 /** Like `slice`, but leaves out a character that either end would split, as an emoji takes two places in a string. */
 export function cut(text: string, start: number, end?: number): string {
   const part = text.slice(start, end);

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from "commander";
 import { packageVersion } from "../base/files.js";
-import { type Say, sayFor } from "../base/text.js";
+import { type Say, sayFor, type Translations, translate } from "../base/text.js";
 import type { AddCommand } from "./commands/command.js";
 import { diff, fork, history, rewind, undo } from "./commands/history.js";
 import { mcp } from "./commands/mcp.js";
@@ -50,7 +50,7 @@ const COMMANDS: AddCommand[] = [
 ];
 
 /** Commander's own words, in Chinese. */
-const CHINESE: [RegExp, string][] = [
+const CHINESE: Translations = [
   [/^Usage:/, "用法："],
   [/^Arguments:/, "参数："],
   [/^Options:/, "选项："],
@@ -79,17 +79,13 @@ export async function runProgram(args: string[]): Promise<void> {
 }
 
 function createProgram(say: Say): Command {
-  const translate = (text: string): string =>
-    say(
-      text,
-      CHINESE.reduce((result, [english, chinese]) => result.replace(english, chinese), text),
-    );
+  const translated = (text: string): string => translate(text, CHINESE, say);
   const program = new Command(hint())
     .version(packageVersion, "-V, --version", say("show the version", "显示版本"))
     .helpOption("-h, --help", say("show this help", "显示帮助"))
     .helpCommand("help [command]", say("show a command's help", "显示某个命令的帮助"))
-    .configureHelp({ styleTitle: translate })
-    .configureOutput({ outputError: (text, write) => write(translate(text)) })
+    .configureHelp({ styleTitle: translated })
+    .configureOutput({ outputError: (text, write) => write(translated(text)) })
     .showHelpAfterError(say(`For help: ${hint("--help")}`, `查看帮助：${hint("--help")}`))
     .enablePositionalOptions()
     .exitOverride();

@@ -1,5 +1,5 @@
 import { UsageError } from "../base/errors.js";
-import { cut, type Say } from "../base/text.js";
+import { cut, type Translations, translate } from "../base/text.js";
 import { type Converter, withConverter } from "../tools/documents/converter.js";
 import { DocumentError, type DocumentKind, isDocument, kindOf } from "../tools/documents/kind.js";
 import type { Access } from "./access.js";
@@ -8,7 +8,7 @@ const TABLE_ROWS = 1000;
 const CHARACTERS = 500_000;
 const FOR_THE_MODEL = /^\[Sheets: .*|, or see the spreadsheets skill(?=\.)/g;
 /** What the converters add to a document's own words. It is English for the model's sake. */
-const CHINESE: [RegExp, string][] = [
+const CHINESE: Translations = [
   [/^## Sheet: /gm, "## 工作表："],
   [/^\| Row \|(?= [A-Z]{1,3} )/gm, "| 行 |"],
   [/ \(hidden\)(?= \||$)/gm, "（已隐藏）"],
@@ -47,7 +47,7 @@ export function previewOf(access: Access, path: string, signal: AbortSignal): Pr
   return converting(access, path, signal, async (converter, kind) => {
     const { markdown, partial } = await converter.run("markdown", { path, kind, enough: CHARACTERS / 10 });
     const text = markdown.toString();
-    const preview = blocksOf(forPeople(text, access.runner.say));
+    const preview = blocksOf(translate(text.replace(FOR_THE_MODEL, ""), CHINESE, access.runner.say));
     const pages = kind === "pdf" ? Number(/^## Page 1 of (\d+)/.exec(text)?.[1] ?? 0) : undefined;
     return { ...preview, partial: partial || preview.partial, pages };
   });
@@ -78,14 +78,6 @@ async function converting<T>(
   return store.locks
     .holding(["preview", owner], signal, (signal) => withConverter(signal, (converter) => work(converter, kind)))
     .catch((error) => Promise.reject(error instanceof DocumentError ? unreadable : error));
-}
-
-function forPeople(text: string, say: Say): string {
-  const bare = text.replace(FOR_THE_MODEL, "");
-  return say(
-    bare,
-    CHINESE.reduce((sofar, [english, chinese]) => sofar.replace(english, chinese), bare),
-  );
 }
 
 /** Each table is cut by itself, so that a long sheet does not crowd out the ones after it. */
