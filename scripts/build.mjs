@@ -3,31 +3,18 @@ import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildCommand } from "./package/command.mjs";
 import { writeNotices } from "./package/notices.mjs";
 import { writeTypes } from "./package/types.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
 const release = process.argv.includes("--release");
 const { dependencies } = JSON.parse(readFileSync("package.json", "utf8"));
-const common = {
-  platform: "node",
-  format: "esm",
-  target: "node20.19",
-  logLevel: "warning",
-  bundle: true,
-  splitting: true,
-  minifyWhitespace: true,
-  metafile: true,
-  // Bundled CommonJS packages call require() for Node's own modules.
-  banner: { js: 'import { createRequire as __cr } from "node:module"; const require = __cr(import.meta.url);' },
-};
-
 // Other builds leave the declarations, and the chunks that a running process may have yet to load.
 if (release) rmSync("dist", { recursive: true, force: true });
 
 // The library imports what package.json has under `dependencies`, so that it shares the user's copy of LangGraph.
 const library = await build({
-  ...common,
   entryPoints: [
     "src/index.ts",
     // These run in processes of their own: see src/base/own-program.ts.
@@ -39,25 +26,34 @@ const library = await build({
   ],
   outdir: "dist/lib",
   chunkNames: "chunks/[name]-[hash]",
+  platform: "node",
+  format: "esm",
+  target: "node20.19",
+  logLevel: "warning",
+  bundle: true,
+  splitting: true,
+  metafile: true,
+  // Bundled CommonJS packages call require() for Node's own modules.
+  banner: { js: 'import { createRequire as __cr } from "node:module"; const require = __cr(import.meta.url);' },
+  minifyWhitespace: true,
   minifySyntax: true,
   // Names are kept and lines are short, so that a stack trace can be read.
   lineLimit: 200,
   external: Object.keys(dependencies),
 });
 
-// The command bundles those too, in chunks that load on first use, because that halves its start-up time.
-const command = await build({
-  ...common,
-  entryPoints: ["src/cli/main.ts"],
-  outdir: "dist/cli",
-  external: ["better-sqlite3", "playwright"],
-});
-
+const commandInputs = await buildCommand();
 const page = await buildPage();
 
-writeNotices("dist/THIRD-PARTY-NOTICES.txt", [library, command, page]);
+writeNotices("dist/THIRD-PARTY-NOTICES.txt", [...inputsOf(library), ...commandInputs, ...inputsOf(page)]);
 if (release) writeTypes("dist/lib", Object.keys(dependencies));
 writeFileSync("dist/.built", "");
+
+function inputsOf({ metafile }) {
+  return Object.values(metafile.outputs).flatMap(({ inputs }) =>
+    Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0),
+  );
+}
 
 async function buildPage() {
   rmSync("dist/web", { recursive: true, force: true });

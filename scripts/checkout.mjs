@@ -36,7 +36,7 @@ export function makeReady({ devTools }) {
   install({ devTools });
   // Each time, because the Node may be another than at the install.
   run("scripts/sqlite/compile.mjs");
-  const sources = ["src", "web"].flatMap((folder) =>
+  const sources = ["src", "web", "scripts/package"].flatMap((folder) =>
     readdirSync(join(root, folder), { recursive: true }).map((file) => join(folder, file)),
   );
   const built = changed("dist/.built");

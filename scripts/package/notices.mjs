@@ -1,17 +1,12 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
-/** Writes the licence of each package whose code is in one of esbuild's `results`. */
-export function writeNotices(file, results) {
-  const inputs = results.flatMap(({ metafile }) => Object.values(metafile.outputs).flatMap(includedIn));
+/** Writes the licence of each package that one of the bundled files, `inputs`, belongs to. */
+export function writeNotices(file, inputs) {
   const folders = new Set(inputs.flatMap((path) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? []));
   const notices = [...new Set([...folders].map(noticeOf))].sort();
   const heading = "The files in this folder include code from these packages, under these licences.";
   writeFileSync(file, `${[heading, ...notices].join(`\n\n${"=".repeat(80)}\n`)}\n`);
-}
-
-function includedIn({ inputs }) {
-  return Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0);
 }
 
 function noticeOf(folder) {

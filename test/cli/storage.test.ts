@@ -91,7 +91,9 @@ test("when the disk is full for a moment, a server's runs go on by themselves, i
 }, async (context) => {
   const { env, model } = await testCli(obey);
   const [go, token] = [join(tempFolder(), "go"), "a-token-for-this-test"];
-  const script = "cg serve --port 0 --yes & read; fill; echo full; read; free; wait";
+  // The server takes the shell's place, so that it ends with the test.
+  const serve = `exec '${process.execPath}' '${cliPath}' serve --port 0 --yes </dev/null`;
+  const script = `{ read; fill; echo full; read; free; } <&0 & ${serve}`;
   const shell = onSmallDisk(context, script, { ...env, CLAWGRAPH_TOKEN: token });
   const printed = (pattern: RegExp) =>
     new Promise<string>((resolve) =>
