@@ -10,6 +10,7 @@ import { startConverter } from "../dist/lib/tools/documents/converter.js";
 import { serveModel } from "../test/support/model-server.js";
 import { pdf, text } from "../test/support/pdf.js";
 import { type Figure, inTempFolder, timeOf } from "./measure.js";
+import { CLI } from "./process.js";
 
 const local = (path: string): string => fileURLToPath(new URL(path, import.meta.url));
 const PEAK_MEMORY = ["--require", local("peak-memory.cjs")];
@@ -59,7 +60,7 @@ export function documents(): Promise<Figure[]> {
       call = ["read_file", { path, offset: 9000 }];
       const { baseURL, apiKey, name } = model.settings;
       const env = { CLAWGRAPH_HOME: home, OPENAI_BASE_URL: baseURL, OPENAI_API_KEY: apiKey, MODEL_NAME: name };
-      const command = [...PEAK_MEMORY, local("../dist/cli/main.js"), "run", "Go"];
+      const command = [...PEAK_MEMORY, CLI, "run", "Go"];
       const { stderr } = await execa(process.execPath, command, { cwd: workspace, env, stdin: "ignore" });
       if (!result.includes("Continue with")) throw new Error(`read_file gave: ${result.slice(0, 300)}`);
       return converterPeak + megabytesOf(stderr);

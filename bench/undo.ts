@@ -7,8 +7,8 @@ import { createAgent } from "clawgraph";
 import { execa } from "execa";
 import { serveModel } from "../test/support/model-server.js";
 import { type Figure, inTempFolder, median, megabytesIn } from "./measure.js";
+import { CLI } from "./process.js";
 
-const CLI = fileURLToPath(new URL("../dist/cli/main.js", import.meta.url));
 const PEAK_MEMORY = fileURLToPath(new URL("peak-memory.cjs", import.meta.url));
 const ROUNDS = 41;
 const MOVED_FILES = 100_000;

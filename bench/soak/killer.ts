@@ -1,9 +1,7 @@
 import { mkdirSync, watch } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { execa } from "execa";
-
-const CLI = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+import { CLI } from "../process.js";
 
 export type Ending = "killed" | { exitCode?: number; stdout: string; stderr: string };
 

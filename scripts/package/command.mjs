@@ -10,6 +10,9 @@ const CHUNKS = {
   agent: ["cli/single-turn", "service/service", "store/sqlite", "model/endpoint", "model/apis/chat"],
 };
 
+/** gray-matter's YAML reader loads this JavaScript parser for functions in YAML, which gray-matter never allows. */
+const withoutEsprima = { name: "without-esprima", load: { filter: { id: /esprima\.js$/ }, handler: () => "" } };
+
 /** Resolves to the files that were bundled. */
 export async function buildCommand() {
   const groups = Object.entries(CHUNKS).map(([name, modules]) => ({
@@ -21,6 +24,7 @@ export async function buildCommand() {
     platform: "node",
     transform: { target: "node20.19" },
     external: ["better-sqlite3", "playwright"],
+    plugins: [withoutEsprima],
     checks: { eval: false, ineffectiveDynamicImport: false },
     output: {
       dir: "dist/cli",

@@ -36,6 +36,8 @@ export async function openSqlite(home: string): Promise<Database> {
 
   function prepare(): void {
     if (upgrades().length === 0) return;
+    // Every step commits a few small rows. Half the usual page halves what each writes, and leaves less of a page empty.
+    db.pragma("page_size = 2048");
     db.pragma("auto_vacuum = INCREMENTAL");
     db.pragma("journal_mode = WAL");
     // Looked up again under the write lock, as another process may have got there first.

@@ -34,5 +34,7 @@ export function describeUsage(usage: Usage, say: Say): string {
 /** Input, cached, output and cost, as the cells of a table. */
 export function usageFigures({ input, cached, output, cost }: Usage): string[] {
   const price = cost?.toLocaleString("en", cost < 1 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 2 });
-  return [...[input, cached, output].map((count) => count.toLocaleString("en")), price ?? "-"];
+  // Every turn ends with these, and the first use of `Intl` takes 10 ms.
+  const withCommas = (count: number): string => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
+  return [...[input, cached, output].map(withCommas), price ?? "-"];
 }
