@@ -122,7 +122,11 @@ function describe(delta: CheckpointDelta, say: Say): Pick<HistoryEntry, "kind" |
 }
 
 function lineOf(message: BaseMessage, say: Say): string {
-  const text = oneLine(message.text, 120);
+  // A reply is Markdown, whose marks for bold and code only clutter one line of plain text.
+  const bare = AIMessage.isInstance(message)
+    ? message.text.replace(/`+|\*\*(?=[^/\s])|(?<=[^/\s])\*\*/g, "")
+    : message.text;
+  const text = oneLine(bare, 120);
   if (!ToolMessage.isInstance(message))
     return [text, ...displayedCalls(message).map(callLine)].filter(Boolean).join("; ");
   if (artifactOf(message).decision === "reject") return message.name + say(" did not run", " 未执行");

@@ -56,7 +56,10 @@ function shell(say: Say): Scene {
         args: { command: "mkdir photos; mv *.jpg photos; ls photos", purpose },
       },
     ],
-    answer: (result) => `${say("The command ran, and gave:", "命令已运行，结果如下：")}\n\n\`\`\`\n${result}\n\`\`\``,
+    answer(result) {
+      const output = result.replace(/\n\[Files: .*/, "");
+      return `${say("The command ran, and gave:", "命令已运行，结果如下：")}\n\n\`\`\`\n${output}\n\`\`\``;
+    },
   };
 }
 
