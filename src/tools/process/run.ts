@@ -102,7 +102,7 @@ export function isFolder(path: string): boolean {
 export async function requireFolder(cwd: string, context: BuiltinContext): Promise<void> {
   if (isFolder(cwd)) return;
   const names = await namesNear(cwd, context);
-  throw new Error(`Nothing ran: ${cwd} is not a folder. Create it first, or give another cwd.${names}`);
+  throw new Error(`Nothing ran: ${cwd} is not a folder. Leave cwd out to run in the workspace.${names}`);
 }
 
 /** For an error about a missing path: the real names near it in the workspace, but for hidden ones. */
