@@ -210,7 +210,8 @@ describe("settings", () => {
   // What these do needs an editor or a model's engine, and is tested with those. This catches a new spelling.
   test("the build still names the other released variables", () => {
     const folder = join(distPath, "cli");
-    const code = readdirSync(folder).map((name) => readFileSync(join(folder, name), "latin1"));
+    const scripts = readdirSync(folder).filter((name) => /\.[cm]?js$/.test(name));
+    const code = scripts.map((name) => readFileSync(join(folder, name), "latin1"));
     const names = [
       "CLAWGRAPH_LLAMA_SERVER",
       "HF_ENDPOINT",
