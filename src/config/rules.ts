@@ -97,6 +97,13 @@ const ruleSchema = z
   .trim()
   .regex(RULE, { error: "A rule looks like shell(git status *) or write_file(~/Desktop/**)", abort: true });
 
+function whyNoPattern(tool: string): string {
+  if (tool === "sandbox")
+    return `The sandbox's rules go under allow, and are: ${SANDBOX_USES.map(sandboxRule).join(", ")}`;
+  if (tool === "browser") return `The browser's rules are browser and ${PAY_RULE}. For a host, write web_fetch(HOST)`;
+  return "Only shell and the file tools take a pattern, and web_fetch a host. Name any other tool alone";
+}
+
 function listOf(name: "allow" | "ask" | "deny"): z.ZodType<string[]> {
   const checked = ruleSchema.superRefine((text, context) => {
     const { tool, pattern, sandbox, pays } = parseRule(text);
@@ -106,13 +113,7 @@ function listOf(name: "allow" | "ask" | "deny"): z.ZodType<string[]> {
       );
     }
     if (pattern === undefined || patternKindOf(tool) || pays || (sandbox && name === "allow")) return;
-    context.addIssue(
-      tool === "sandbox"
-        ? `The sandbox's rules go under allow, and are: ${SANDBOX_USES.map(sandboxRule).join(", ")}`
-        : tool === "browser"
-          ? `The browser's rules are browser and ${PAY_RULE}. For a host, write web_fetch(HOST)`
-          : "Only shell and the file tools take a pattern, and web_fetch a host. Name any other tool alone",
-    );
+    context.addIssue(whyNoPattern(tool));
   });
   return z.preprocess((rules) => [rules ?? []].flat(), z.array(checked).max(10_000));
 }

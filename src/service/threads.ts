@@ -5,7 +5,7 @@ import { callDiff, grantsOfTurn, lastTurnId, requireLastTurn } from "../runs/rev
 import { createThreads } from "../runs/threads.js";
 import type { Threads, Usage } from "../runs/types.js";
 import { contextOf, usageOf } from "../runs/usage.js";
-import { threadOfSchedule } from "../store/schedules.js";
+import { isThreadOfSchedule } from "../store/schedules.js";
 import type { FileChange, FileDiff } from "../store/snapshots/types.js";
 import { newThreadId, type ThreadRow } from "../store/threads.js";
 import { type JobProcess, jobProcesses, stopJob } from "../tools/shell/jobs.js";
@@ -104,7 +104,7 @@ export function threadService(access: Access): ThreadService {
     stopJob: forOperator((thread, pid) => stopJob(runner.store.locks, thread, pid)),
 
     latest: forOperator(async () => {
-      const isAttended = ({ id, channel }: ThreadRow): boolean => !channel && !id.startsWith(threadOfSchedule(""));
+      const isAttended = ({ id, channel }: ThreadRow): boolean => !channel && !isThreadOfSchedule(id);
       const rows = await runner.store.threads.list("");
       return rows.find((row) => row.workspace === access.workspace && row.title && isAttended(row))?.id;
     }),

@@ -2,7 +2,7 @@ import { EventEmitter, on } from "node:events";
 import { pause } from "../platform/repeat.js";
 import { configFor } from "../runs/position.js";
 import type { Runner } from "../runs/runner.js";
-import { threadOfSchedule } from "../store/schedules.js";
+import { isThreadOfSchedule, threadOfSchedule } from "../store/schedules.js";
 
 /** What a client should load again. Without `thread`, it may concern any. */
 export interface Change {
@@ -96,7 +96,7 @@ export class Watcher {
     const scheduled = [
       ...differing(before.schedules, schedules),
       // A schedule that runs only once is gone before its run ends.
-      ...moved.filter(({ thread }) => thread.startsWith(threadOfSchedule(""))),
+      ...moved.filter(({ thread }) => isThreadOfSchedule(thread)),
     ];
     const stepped = [...moved, ...differing(before.steps, steps)];
     const changes = [

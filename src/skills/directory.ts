@@ -29,12 +29,8 @@ export async function findSkills(
 ): Promise<Offer[]> {
   const base = (env.SKILLS_API_URL || DIRECTORY).replace(/\/+$/, "");
   try {
-    const response = await fetchFor(env)(
-      `${base}/api/search?${new URLSearchParams({ q: query, limit: String(LIMIT) })}`,
-      {
-        signal: deadline(TIMEOUT_MS, signal),
-      },
-    );
+    const url = `${base}/api/search?${new URLSearchParams({ q: query, limit: String(LIMIT) })}`;
+    const response = await fetchFor(env)(url, { signal: deadline(TIMEOUT_MS, signal) });
     if (!response.ok) throw new Error(`HTTP ${response.status}`);
     const answer = answerSchema.safeParse(await response.json().catch(() => undefined));
     if (!answer.success) throw new Error(say("its answer is not a list of skills", "返回的不是技能列表"));

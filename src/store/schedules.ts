@@ -29,6 +29,11 @@ export function threadOfSchedule(id: string): string {
   return `schedule-${id}`;
 }
 
+/** It goes by the name, because a thread outlives its schedule. */
+export function isThreadOfSchedule(thread: string): boolean {
+  return thread.startsWith(threadOfSchedule(""));
+}
+
 export class ScheduleRows {
   constructor(private readonly db: Database) {}
 

@@ -21,7 +21,7 @@ export function filesToHold(folder: string, versions: Iterable<[string, Version]
 }
 
 /** Copies a held file's content, and returns its hash. That is undefined if there is no room. */
-type Store = (file: number, path: string, version: Uncopied) => Promise<string | undefined>;
+type StoreContent = (file: number, path: string, version: Uncopied) => Promise<string | undefined>;
 
 /** The large files that one call holds open. */
 export class HeldFiles {
@@ -46,7 +46,7 @@ export class HeldFiles {
    * Where a deleted file keeps its name until it is closed, a scan would take it for unchanged, and it would then vanish
    * unrecorded. So before the scan, this stores what was deleted, and closes all but what was moved.
    */
-  async finishDeletions(store: Store): Promise<void> {
+  async finishDeletions(store: StoreContent): Promise<void> {
     if (!mayListDeletedFiles()) return;
     for (const { file, path, version } of this.held) {
       if (!this.open.has(version.ino) || !isLarge(version)) continue;
@@ -59,7 +59,7 @@ export class HeldFiles {
   }
 
   /** Stores each held file that is no longer at any recorded path, and puts its hash into the changes. */
-  async storeRemoved(changes: Change[], store: Store): Promise<void> {
+  async storeRemoved(changes: Change[], store: StoreContent): Promise<void> {
     if (this.held.length === 0) return;
     const remaining = new Map<number, Version>();
     for (const { after } of changes) if (isLarge(after)) remaining.set(after.ino, after);
