@@ -1,6 +1,7 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import fs, { chmodSync, existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { saveText } from "../../src/tools/files/text-file.js";
 import { tempFolder } from "../support/folders.js";
 import { readTree } from "../support/tree.js";
 import { databaseBytes } from "./home.js";
@@ -213,6 +214,20 @@ describe("after a kill", () => {
     const { kept } = await goTo(0, { force: true });
     expect(sh("grep -r . . | sort")).toBe("./a:1\n./b:1\n./d/gone:1\n./e/mine:1\n./f/x:1\n./m:2\n");
     expect(kept.filter(({ copy }) => readFileSync(copy, "utf8") === "mine\n")).toHaveLength(2);
+  });
+
+  test.for(["a", "new/deep/a"])("a write of %s that never took the file's place leaves nothing", async (name) => {
+    const { snapshots, folder, tree, skipped } = await recordedFolder("echo 1 | tee a .clawgraph-other.tmp");
+    const [path, before] = [join(folder, name), Object.keys(tree())];
+    const token = await snapshots.before("t", { folders: [], paths: [path] }, quietly);
+    const rename = vi.spyOn(fs.promises, "rename").mockReturnValue(new Promise(() => {}));
+    onTestFinished(() => rename.mockRestore());
+    void saveText(path, { text: "2\n", encoding: "utf-8", bom: false }, quietly.signal);
+    await vi.waitUntil(() => rename.mock.calls.length > 0, { timeout: 10_000, interval: 5 });
+    snapshots.release(token);
+    await snapshots.after("t", "write", token);
+    expect(skipped(await snapshots.restore("t", { grants: [] }, {}))).toEqual([]);
+    expect([Object.keys(tree()), readFileSync(join(folder, "a"), "utf8")]).toEqual([before, "1\n"]);
   });
 });
 

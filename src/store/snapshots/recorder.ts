@@ -15,6 +15,7 @@ import { repositoryChanges } from "./repositories.js";
 import type { Scanner, ScanOptions } from "./scanner.js";
 import type { Delta, ScanRef, Scans } from "./scans.js";
 import type { Scope } from "./types.js";
+import { removeUnfinishedWrites } from "./unfinished-writes.js";
 import {
   type Change,
   identical,
@@ -117,6 +118,8 @@ export class Recorder {
       // It may have been killed after storing some of its large files.
       addKnownHashes(changes, await this.changeSets.largeContents(thread));
       markLateChanges(changes, heartbeat.last() ?? takenAt);
+      // Last, because it changes the folders' dates, by which late changes are told.
+      await removeUnfinishedWrites(scope.paths);
     }
     if (changes.length > 0)
       writes.push(...(await this.changeSets.add(thread, { grant, scope, changes, repositories })));

@@ -4,6 +4,7 @@ import { access, copyFile, open, readFile, rm } from "node:fs/promises";
 import { dirname, extname, join } from "node:path";
 import { ensureFolder, rename } from "../../base/disk.js";
 import { requireUsablePath } from "../../platform/portable-name.js";
+import { unfinishedPathOf } from "../../store/snapshots/unfinished-writes.js";
 import { isDocument, kindOf } from "../documents/kind.js";
 import { decoderFor, encode, encodingOf } from "./encoding.js";
 import { requireFile, statExisting, statIfThere } from "./locate.js";
@@ -67,7 +68,7 @@ export async function saveText(path: string, { text, encoding, bom }: TextFile, 
 /** Replacing a file would part it from its hard links. So it is written in place, with a copy beside it meanwhile. */
 async function overwriteFile(path: string, bytes: Uint8Array, signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
-  const copy = temporaryBeside(path);
+  const copy = join(dirname(path), `.clawgraph-${randomBytes(6).toString("hex")}.tmp`);
   await copyFile(path, copy, constants.COPYFILE_EXCL);
   try {
     await writeInPlace(path, bytes);
@@ -93,10 +94,6 @@ async function writeInPlace(path: string, bytes: Uint8Array): Promise<void> {
   }
 }
 
-function temporaryBeside(path: string): string {
-  return join(dirname(path), `.clawgraph-${randomBytes(6).toString("hex")}.tmp`);
-}
-
 /** Not write-file-atomic: on a full disk, that takes a partial write for success and puts it in the file's place. */
 async function replaceFile(
   path: string,
@@ -104,7 +101,7 @@ async function replaceFile(
   old: Stats | undefined,
   signal: AbortSignal,
 ): Promise<void> {
-  const temporary = temporaryBeside(path);
+  const temporary = unfinishedPathOf(path);
   const file = await open(temporary, "wx", old?.mode);
   try {
     try {
